@@ -7,7 +7,7 @@ import { choice, flag, list, named, orEmpty, section, size, text, whole } from "
 const listener = section({
   host: text.default(DEFAULT_HOST).describe("An address, or a name that resolves to one."),
   port: whole({ min: 0, max: 65_535 }).describe("`0` picks a free port."),
-  protocols: list(choice(["amqp", "stomp", "http"]))
+  protocols: list(choice(["amqp", "amqp091", "mqtt", "stomp", "http"]))
     .refine((names) => names.length > 0, "must name a protocol; leave it out to serve all")
     .optional()
     .meta({ byDefault: "all", description: "The protocols that this listener serves." }),

@@ -16,6 +16,8 @@ export interface Headers {
   contentEncoding?: string;
   userId?: string;
   groupSequence?: number;
+  /** Only from AMQP 0-9-1, where it runs from 0, the default, to 255. It orders a queue with `x-max-priority`. */
+  rank?: number;
   properties: Map<string, Value>;
 }
 
@@ -31,7 +33,7 @@ export type Body =
   | { readonly kind: "value"; readonly value: Value };
 
 /** The numbers are stored in the journal, so they never change. */
-export const FORMAT_CODES = { amqp10: 1, stomp: 2 } as const;
+export const FORMAT_CODES = { amqp10: 1, stomp: 2, mqtt: 3, amqp091: 4 } as const;
 
 /**
  * One protocol's way of laying a message out in bytes, and its mapping to and from the common form.
@@ -45,7 +47,7 @@ export interface MessageFormat {
   write(envelope: Envelope, headers: Headers, body: Body): Uint8Array;
   /**
    * The same message with these properties set (or removed, where `undefined`), and with the expiry and delivery
-   * time that its bytes mention replaced by the envelope's. All else stays as the sender wrote it.
+   * time, exchange and routing key that its bytes mention replaced by the envelope's. All else stays as the sender wrote it.
    */
   amend(bytes: Uint8Array, envelope: Envelope, properties: ReadonlyMap<string, Value | undefined>): Uint8Array;
 }

@@ -13,6 +13,13 @@ export type ErrorCode =
   | "CLIENT_ID_IN_USE"
   /** A destination or subscription that somebody else holds. */
   | "IN_USE"
+  /** Another connection's exclusive queue. */
+  | "QUEUE_LOCKED"
+  /** A queue or exchange exists with other settings. */
+  | "DEFINITION_CONFLICT"
+  | "UNKNOWN_EXCHANGE_TYPE"
+  /** A consumer held a delivery for longer than its queue allows. */
+  | "ACK_TIMEOUT"
   | "QUEUE_FULL"
   | "MESSAGE_TOO_LARGE"
   | "LIMIT_EXCEEDED"

@@ -56,6 +56,20 @@ export class Message implements Envelope {
   recurrence: Recurrence | undefined = undefined;
   /** A delayed message for a topic goes to the subscriptions that exist when it is sent, as JMS has it, not when due. */
   routesAtOnce = false;
+  /** For a topic: it becomes the topic's retained message, or ends that. Subscribers get it either way. */
+  retain: "keep" | "clear" | undefined = undefined;
+  /** A queue or topic that is missing is neither created nor complained of: the message just reaches nobody. */
+  neverCreates = false;
+  /**
+   * Called within the atomic change that puts the message in its queues, which may be long after the send (held back,
+   * or at a commit), and comes before its confirm. `isTaken` is false if no queue got it. The message is valid during
+   * the call, and what the callback stores is synced before the confirm.
+   */
+  onRouted: ((message: Message, isTaken: boolean) => void) | undefined = undefined;
+  /** What an inbox's owner wrote on its own copy. */
+  label: string | undefined = undefined;
+  /** Set by the core: the queues from which it has gone to a dead-letter exchange since it was last rejected. */
+  diedIn: readonly string[] | undefined = undefined;
   /** With this, `bytes` and `body` have an empty body in its place. */
   large: LargeBody | undefined = undefined;
 
@@ -116,6 +130,11 @@ export class Message implements Envelope {
     other.dedupId = this.dedupId;
     other.recurrence = this.recurrence;
     other.routesAtOnce = this.routesAtOnce;
+    other.retain = this.retain;
+    other.neverCreates = this.neverCreates;
+    other.onRouted = this.onRouted;
+    other.label = this.label;
+    other.diedIn = this.diedIn;
     other.large = this.large;
     return other;
   }

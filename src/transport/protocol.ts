@@ -1,4 +1,4 @@
-import type { Logger, Scheduler, Session, SessionListener, SessionOptions } from "../core/api/index.ts";
+import type { Inboxes, Logger, Scheduler, Session, SessionListener, SessionOptions } from "../core/api/index.ts";
 import type { ByteWriter } from "../message/byte-writer.ts";
 
 /** A wire protocol, as a listener sees it. */
@@ -9,6 +9,19 @@ export interface Protocol {
   recognises(firstBytes: Uint8Array): boolean | undefined;
   /** The first bytes then come to the handler like any others. */
   accept(wire: Wire, context: ProtocolContext): WireHandler;
+  /** For one with work that outlives connections. It comes after recovery, before the first `accept`. */
+  start?(context: StartContext): void;
+  /** The broker is stopping. It comes before the sessions are closed, while changes can still be stored. */
+  stop?(): void;
+}
+
+export interface StartContext {
+  readonly scheduler: Scheduler;
+  readonly logger: Logger;
+  /** By virtual host. */
+  readonly inboxes: ReadonlyMap<string, Inboxes>;
+  /** Opens a session in the name of a client that logged in earlier, and may be gone. */
+  openSessionFor(client: SessionOptions, listener: SessionListener): Promise<Session>;
 }
 
 export interface Login extends Omit<SessionOptions, "remoteAddress"> {

@@ -2,12 +2,15 @@ import type { Destination } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
 import type { ReplayStart } from "../../message/replay-start.ts";
+import type { Inbox } from "./inbox.ts";
 import type { SubscriptionName } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 
 export interface ConsumerOptions {
   /** A queue, a topic or a pattern; several for a composite. */
   readonly sources: readonly Destination[];
+  /** Read in place of any sources. */
+  readonly inbox?: Inbox;
   readonly selector?: string;
   /** On a topic: leave out what this client published. */
   readonly noLocal?: boolean;
@@ -17,6 +20,10 @@ export interface ConsumerOptions {
   readonly autoAck?: boolean;
   /** While a queue has exclusive consumers, only the first of them gets messages. */
   readonly exclusive?: boolean;
+  /** On a queue: it is refused with `IN_USE` if there is another consumer, and others are refused while it lasts. */
+  readonly sole?: boolean;
+  /** It is there to fetch one message, so its leaving does not end a queue that ends with its last consumer. */
+  readonly polls?: boolean;
   /** A consumer gets messages only while those of a higher priority have no room. The default is 0. */
   readonly priority?: number;
   /** On a topic. Without it, the subscription is this consumer's alone and ends with it. */
@@ -56,6 +63,9 @@ export interface Consumer {
    */
   drain(callback: () => void): void;
 
+  /** It gets no more and leaves its queues, but keeps its unsettled deliveries until they are settled or it closes. */
+  detach(): void;
+
   /** Deliveries that are in a transaction stay there. A durable subscription stays too. */
   close(departure: Departure): void;
 }
@@ -63,7 +73,7 @@ export interface Consumer {
 export interface ConsumerListener {
   /** The message is valid only during this call. */
   deliver(message: Message, delivery: Delivery): void;
-  /** The core has closed the consumer, because its destination was deleted or it was too slow. */
+  /** The core has closed the consumer, because its destination was deleted, it was too slow, or `ACK_TIMEOUT`. */
   closed(cause: BrokerError): void;
 }
 
@@ -72,6 +82,8 @@ export interface Delivery {
   readonly messageId: number;
   /** The queue that it comes from; for a subscription, the topic that it was published to. */
   readonly source: Destination;
+  /** Its place in its queue. It is the same on each delivery, across restarts, and no other message there has it. */
+  readonly position: number;
   /** How many deliveries came before this one. Above 0 means redelivered. */
   readonly deliveryCount: number;
   /** Also true while a transaction holds it. */

@@ -21,8 +21,11 @@ export interface Producer {
    */
   send(message: Message, transaction?: Transaction, alsoTo?: readonly Destination[]): void;
 
-  /** Sends that were being held back go on waiting, up to a limit for the whole broker. The listener hears no more. */
-  close(): void;
+  /**
+   * Sends that were being held back go on waiting, up to a limit for the whole broker; or, for a client that is sure
+   * to repeat them, are dropped. The listener hears no more.
+   */
+  close(heldSends?: "keep" | "drop"): void;
 }
 
 export interface ProducerListener {

@@ -3,6 +3,7 @@ import type { BrokerError } from "../../message/errors.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "./consumer.ts";
 import type { LargeBodyWriter } from "./large-body-writer.ts";
 import type { Producer, ProducerListener } from "./producer.ts";
+import type { Topology } from "./topology.ts";
 import type { Transaction } from "./transaction.ts";
 
 export interface SessionOptions {
@@ -37,6 +38,7 @@ export interface SubscriptionInfo {
  */
 export interface Session {
   readonly id: number;
+  readonly topology: Topology;
 
   /** With `targets`, they are checked (and created, if that is allowed) now; each send still names its own. */
   createProducer(listener: ProducerListener, targets?: readonly Destination[]): Producer;

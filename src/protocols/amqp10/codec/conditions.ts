@@ -15,6 +15,8 @@ const CONDITIONS: Partial<Record<ErrorCode, string>> = {
   NOT_FOUND: "amqp:not-found",
   UNAUTHORIZED: "amqp:unauthorized-access",
   IN_USE: "amqp:resource-locked",
+  QUEUE_LOCKED: "amqp:resource-locked",
+  ACK_TIMEOUT: "amqp:resource-limit-exceeded",
   LIMIT_EXCEEDED: "amqp:resource-limit-exceeded",
   QUEUE_FULL: "amqp:resource-limit-exceeded",
   MESSAGE_TOO_LARGE: "amqp:link:message-size-exceeded",
