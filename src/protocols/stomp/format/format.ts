@@ -2,12 +2,13 @@ import { FORMAT_CODES, type Headers, type MessageFormat } from "../../../message
 import type { Destination } from "../../../message/destination.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { correlationIdToString, idFromString } from "../../../message/ids.ts";
+import { toPlainBody } from "../../../message/plain-body.ts";
+import { valueToText } from "../../../message/plain-value.ts";
 import type { Value } from "../../../message/value.ts";
 import { parseAddress, printAddress } from "../addresses.ts";
 import { isReserved } from "../codec/names.ts";
-import { fromBody, toBody } from "./body.ts";
+import { toBody } from "./body.ts";
 import { type Header, store, storedBody, storedHeaders } from "./stored.ts";
-import { valueToText } from "./values.ts";
 
 export const stompFormat: MessageFormat = {
   code: FORMAT_CODES.stomp,
@@ -25,7 +26,7 @@ export const stompFormat: MessageFormat = {
   },
 
   write(envelope, headers, body) {
-    const payload = fromBody(body, headers.contentType);
+    const payload = toPlainBody(body, headers.contentType);
     const fields = {
       "content-length": payload.bytes.length,
       "content-type": payload.contentType,

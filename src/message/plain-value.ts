@@ -1,11 +1,11 @@
-import { ByteWriter } from "../../../message/byte-writer.ts";
-import { decodeText } from "../../../message/text.ts";
-import type { Value } from "../../../message/value.ts";
+import { ByteWriter } from "./byte-writer.ts";
+import { decodeText } from "./text.ts";
+import type { Value } from "./value.ts";
 
 // Escaping can make text six times longer, and a string has a greatest length.
 const SLICE_LENGTH = 1 << 20;
 
-/** A typed value as a header's value. */
+/** A typed value for a protocol whose properties are all text. Text that comes from one stays a string. */
 export function valueToText(value: Value): string {
   if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
   if (typeof value !== "object" || value === null) return String(value);
