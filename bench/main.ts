@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { runCases } from "./cases/run.ts";
 import { type Options, parseOptions } from "./options.ts";
 import { makePlan, type Plan } from "./plan.ts";
 import { writeFigures } from "./report/docs.ts";
@@ -11,12 +12,11 @@ import { buildLoadgen, Loadgen } from "./run/loadgen.ts";
 import { chooseCores, describeMachine } from "./run/machine.ts";
 import { BenchError, progress, ROOT, USAGE_STATUS, UsageError } from "./run/tools.ts";
 import { Workspace } from "./run/workspace.ts";
-import { runStoreRows } from "./store/run.ts";
 
 async function measure(plan: Plan, options: Options): Promise<Results> {
   const cores = chooseCores();
   const program = buildLoadgen();
-  for (const broker of new Set([...plan.brokers, ...plan.storeTrials.map(({ broker }) => broker)])) broker.install();
+  for (const broker of new Set([...plan.brokers, ...plan.caseTrials.map(({ broker }) => broker)])) broker.install();
 
   const workspace = new Workspace(cores);
   const machine = describeMachine(workspace.directory);
@@ -24,15 +24,15 @@ async function measure(plan: Plan, options: Options): Promise<Results> {
   const loadgen = new Loadgen(program, workspace, timeoutSeconds);
   const benchmark = new Benchmark(plan, options, workspace, loadgen);
   await benchmark.run();
-  const store = await runStoreRows(plan, repeat, { workspace, loadgen, timeoutSeconds, scale });
+  const cases = await runCases(plan, repeat, { workspace, loadgen, timeoutSeconds, scale });
 
   const args = process.argv.slice(2);
   return {
     date: new Date().toISOString().slice(0, 10),
     machine,
     command: args.length > 0 ? `npm run bench -- ${args.join(" ")}` : "npm run bench",
-    versions: { ...benchmark.versions, ...store.versions },
-    cells: [...benchmark.cells, ...store.cells],
+    versions: { ...benchmark.versions, ...cases.versions },
+    cells: [...benchmark.cells, ...cases.cells],
   };
 }
 

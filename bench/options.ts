@@ -51,7 +51,12 @@ export function parseOptions(): Options {
     .option("--seconds <s>", `length of each run (default: ${DEFAULT_SECONDS})`, seconds(0.05))
     .option("--warmup <s>", "warm-up of each broker, instead of its own", seconds(0))
     .option("--timeout <s>", "fail a run after this long without progress", seconds(0.05), 10)
-    .option("--scale <factor>", "shrink the store's rows; their targets are then not judged", factor, 1)
+    .option(
+      "--scale <factor>",
+      "shrink the rows that have a broker of their own; their targets are then not judged",
+      factor,
+      1,
+    )
     .option("--list", "list the rows and brokers")
     .option("--json", "print every run's figures as JSON")
     .addOption(new Option("--write-docs", "put the figures in docs/performance.md").conflicts(["baseline", "scale"]))

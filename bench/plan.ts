@@ -1,7 +1,7 @@
 import type { Broker, Route, Setup } from "./catalog/broker.ts";
 import { PEERS } from "./catalog/peers.ts";
 import { BASELINE_ID, baseline, POSTHORN } from "./catalog/posthorn.ts";
-import { type LoadRow, ROWS, type Row, type StoreRow } from "./catalog/rows.ts";
+import { type CaseRow, type LoadRow, ROWS, type Row } from "./catalog/rows.ts";
 import { TARGETS } from "./catalog/targets.ts";
 import { UsageError } from "./run/tools.ts";
 
@@ -28,7 +28,7 @@ export interface Plan {
   /** Those that take turns at the start-up and load rows. */
   readonly brokers: readonly Broker[];
   readonly trials: readonly Trial[];
-  readonly storeTrials: readonly { readonly row: StoreRow; readonly broker: Broker }[];
+  readonly caseTrials: readonly { readonly row: CaseRow; readonly broker: Broker }[];
 }
 
 function pick<T extends { id: string; optional?: boolean }>(
@@ -57,7 +57,7 @@ function trialsOf(row: LoadRow, broker: Broker, choice: Choice): Trial[] {
   return broker.setups
     .filter((setup) => (setup.supports?.(row) ?? true) && (everything || !setup.optional?.(row)))
     .flatMap((setup) => setup.routes.map((route) => ({ row, broker, setup, route })))
-    .filter(({ route }) => choice.protocol?.includes(route.protocol) ?? true);
+    .filter(({ route }) => (route.supports?.(row) ?? true) && (choice.protocol?.includes(route.protocol) ?? true));
 }
 
 export function makePlan(choice: Choice): Plan {
@@ -76,10 +76,10 @@ export function makePlan(choice: Choice): Plan {
     });
   const timesStarts = rows.some(({ kind }) => kind === "startup");
   const brokers = candidates.filter((broker) => timesStarts || trials.some((trial) => trial.broker === broker));
-  const storeTrials = rows
-    .filter((row) => row.kind === "store")
+  const caseTrials = rows
+    .filter((row) => row.kind === "case")
     .flatMap((row) => candidates.filter(({ ours }) => ours).map((broker) => ({ row, broker })));
-  if (brokers.length + storeTrials.length === 0)
+  if (brokers.length + caseTrials.length === 0)
     throw new UsageError("None of these brokers runs these rows on these protocols.");
-  return { rows, asked: asked.map(({ id }) => id), brokers, trials, storeTrials };
+  return { rows, asked: asked.map(({ id }) => id), brokers, trials, caseTrials };
 }

@@ -8,7 +8,7 @@ export interface Cell {
   readonly title: string;
   readonly protocol?: Protocol;
   readonly syncs?: boolean;
-  /** What a store row's sizes were multiplied by. */
+  /** What a case's sizes were multiplied by. */
   readonly scale?: number;
   readonly samples: Sample[];
   /** One failed run spoils the cell: it then has no figures. */
@@ -29,13 +29,17 @@ export function valuesOf(cell: Cell, metric: Metric): number[] {
   return cell.samples.flatMap((sample) => sample[metric] ?? []).sort((a, b) => a - b);
 }
 
+export function median(values: readonly number[]): number | undefined {
+  const ascending = values.toSorted((a, b) => a - b);
+  const below = ascending[Math.ceil(values.length / 2) - 1];
+  const above = ascending[Math.floor(values.length / 2)];
+  return below === undefined || above === undefined ? undefined : (below + above) / 2;
+}
+
 /** The median of the runs, or the worst for a count of faults. */
 export function figureOf(cell: Cell, metric: Metric): number | undefined {
   const values = valuesOf(cell, metric);
-  if (METRICS[metric].fault) return values.at(-1);
-  const below = values[Math.ceil(values.length / 2) - 1];
-  const above = values[Math.floor(values.length / 2)];
-  return below === undefined || above === undefined ? undefined : (below + above) / 2;
+  return METRICS[metric].fault ? values.at(-1) : median(values);
 }
 
 /** Of the cells that have this figure. */

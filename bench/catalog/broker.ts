@@ -40,6 +40,8 @@ export interface Setup {
 export interface Route {
   readonly protocol: Protocol;
   readonly options: (name: string, row: LoadRow) => string[];
+  /** The rows that loadgen can run on it. Default: all. */
+  readonly supports?: (row: LoadRow) => boolean;
   /** Where this protocol cannot create the destination, a route that can. */
   readonly declareBy?: Route;
 }

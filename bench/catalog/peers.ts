@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route } from "./broker.ts";
-import { ACTIVEMQ_STOMP } from "./posthorn.ts";
+import { ACTIVEMQ_STOMP, byName, MQTT } from "./posthorn.ts";
 import { isDurable, isTopic } from "./rows.ts";
 
 const SCRIPT = ["bash", join(ROOT, "bench/peers")];
@@ -29,9 +29,10 @@ function peer(facts: Omit<Broker, "install" | "prepare">): Broker {
   };
 }
 
-/** RabbitMQ's two fast protocols. Its STOMP and MQTT plug-ins reach less than half their persistent rate. */
+const login = ["--user", "guest", "--password", "guest"];
+
+/** RabbitMQ's two fast protocols. Its STOMP plug-in reaches less than half their persistent rate. */
 function rabbitRoutes(queueType: string): [Route, Route] {
-  const login = ["--user", "guest", "--password", "guest"];
   const amqp091: Route = {
     protocol: "amqp091",
     options(name, row) {
@@ -50,8 +51,7 @@ function rabbitRoutes(queueType: string): [Route, Route] {
   return [amqp091, amqp1];
 }
 
-const byName = (name: string): string[] => ["--dest", name];
-const MQTT: Route = { protocol: "mqtt", options: byName };
+const RABBIT_MQTT: Route = { protocol: "mqtt", options: (name) => [...login, ...byName(name)] };
 const NATS: Route = { protocol: "nats", options: byName };
 
 export const PEERS: readonly Broker[] = [
@@ -62,6 +62,7 @@ export const PEERS: readonly Broker[] = [
     setups: [
       { id: "quorum", title: "RabbitMQ quorum", syncs: true, routes: rabbitRoutes("quorum"), supports: isDurable },
       { id: "classic", title: "RabbitMQ classic", syncs: false, routes: rabbitRoutes("classic"), optional: isDurable },
+      { id: "rabbitmq-mqtt", title: "RabbitMQ", syncs: false, routes: [RABBIT_MQTT], optional: () => true },
     ],
   }),
   peer({

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
-import { isTopic } from "./rows.ts";
+import { isTopic, type LoadRow } from "./rows.ts";
 
 /** Also ActiveMQ's: Posthorn reads the same destination names and prefetch header. */
 export const ACTIVEMQ_STOMP: Route = {
@@ -16,7 +16,22 @@ export const ACTIVEMQ_STOMP: Route = {
   ],
 };
 
-const ROUTES: Setup["routes"] = [{ protocol: "amqp1", options: (name) => ["--dest", name] }, ACTIVEMQ_STOMP];
+export const byName = (name: string): string[] => ["--dest", name];
+const isPlain = (row: LoadRow): boolean => !row.posthornOnly;
+
+export const MQTT: Route = { protocol: "mqtt", options: byName, supports: isPlain };
+
+const ROUTES: Setup["routes"] = [
+  { protocol: "amqp1", options: byName },
+  ACTIVEMQ_STOMP,
+  {
+    protocol: "amqp091",
+    // A durable queue for each subscriber, as RabbitMQ is given.
+    options: (name, row) => [...byName(name), ...(isTopic(row) ? ["--source", `${name}-%d`] : [])],
+    supports: isPlain,
+  },
+  MQTT,
+];
 
 const programIn = (checkout: string): string => resolve(checkout, "dist/cli/main.js");
 

@@ -22,15 +22,22 @@ export interface StartupRow {
   readonly optional?: boolean;
 }
 
-/** A case of its own in `bench/store`, which only Posthorn runs. */
-export interface StoreRow {
-  readonly kind: "store";
-  readonly id: "backlog-10m" | "backlog-1m" | "unread" | "large-message" | "many-queues";
+/** A case of its own in `bench/cases`, which only Posthorn runs. */
+export interface CaseRow {
+  readonly kind: "case";
+  readonly id:
+    | "backlog-10m"
+    | "backlog-1m"
+    | "unread"
+    | "large-message"
+    | "many-queues"
+    | `idle-${"mqtt" | "subscribers"}`
+    | `unrelated-${"plain" | "wildcard"}`;
   readonly title: string;
   readonly optional: true;
 }
 
-export type Row = LoadRow | StartupRow | StoreRow;
+export type Row = LoadRow | StartupRow | CaseRow;
 
 export const isDurable = (row: LoadRow): boolean => row.options.includes("--durable");
 export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic");
@@ -41,8 +48,8 @@ function load(id: string, title: string, options: string, rest: Partial<LoadRow>
   return { kind: "load", id, title, options: options.split(" "), ...rest };
 }
 
-function store(id: StoreRow["id"], title: string): StoreRow {
-  return { kind: "store", id, title, optional: true };
+function ownCase(id: CaseRow["id"], title: string): CaseRow {
+  return { kind: "case", id, title, optional: true };
 }
 
 const optional = { optional: true };
@@ -78,9 +85,14 @@ export const ROWS: readonly Row[] = [
     repeat: 1,
   }),
 
-  store("backlog-10m", "10 million waiting messages, 100 B"),
-  store("backlog-1m", "1 million waiting messages, 100 B"),
-  store("unread", "2 GB of traffic past 40 unread messages"),
-  store("large-message", "One very large message"),
-  store("many-queues", "100,000 durable queues"),
+  ownCase("backlog-10m", "10 million waiting messages, 100 B"),
+  ownCase("backlog-1m", "1 million waiting messages, 100 B"),
+  ownCase("unread", "2 GB of traffic past 40 unread messages"),
+  ownCase("large-message", "One very large message"),
+  ownCase("many-queues", "100,000 durable queues"),
+
+  ownCase("idle-mqtt", "10,000 idle MQTT connections"),
+  ownCase("idle-subscribers", "10,000 idle MQTT connections, each with a subscription"),
+  ownCase("unrelated-plain", "MQTT at QoS 0 beside 100,000 unrelated subscriptions"),
+  ownCase("unrelated-wildcard", "MQTT at QoS 0 beside 100,000 unrelated subscriptions with wildcards"),
 ];

@@ -1,19 +1,25 @@
 import type { Metric } from "./metrics.ts";
+import type { Protocol } from "./protocols.ts";
+import { isPaced, ROWS } from "./rows.ts";
 
 /** What a figure of Posthorn's is divided by. */
 export type Reference =
-  /** The best figure of these set-ups on any protocol. All of them must have run. */
-  | { readonly title: string; readonly setups: readonly string[] }
+  /** The best figure of these set-ups on any protocol, or on the same one. All of them must have run. */
+  | { readonly title: string; readonly setups: readonly string[]; readonly sameProtocol?: boolean }
+  /** Posthorn's own figure in the same row, on another protocol. */
+  | { readonly title: string; readonly protocol: Protocol }
   /** Posthorn's own figure in another row, on the same protocol. */
   | { readonly title: string; readonly row: string };
 
 /** Holds for each of the rows, on each of Posthorn's protocols. */
 export interface Target {
   readonly rows: readonly string[];
+  /** Default: all. */
+  readonly protocols?: readonly Protocol[];
   readonly metric: Metric;
   /** Without one, the bound applies to the figure itself. */
   readonly against?: Reference;
-  readonly must: "at least" | "at most" | "under";
+  readonly must: "at least" | "at most" | "under" | "over";
   readonly bound: number;
 }
 
@@ -25,13 +31,38 @@ const plainQueue = { title: "the plain queue", row: "durable-100" };
 const smallerBacklog = { title: "that of 1 million", row: "backlog-1m" };
 const backlogs = ["backlog-10m", "backlog-1m"];
 
+const stompPath = { title: "Posthorn's on STOMP", protocol: "stomp" } as const;
+const jmsProtocols: Protocol[] = ["amqp1", "stomp"];
+const persistent = ["durable-100", "durable-1k", "durable-10k", "sync-1", "sync-32", "durable-latency"];
+const nonPersistent = ["transient-100", "transient-1k", "transient-10k", "transient-latency", "fan-out"];
+const plainRows = [...persistent, ...nonPersistent];
+const unrelated = ["unrelated-plain", "unrelated-wildcard"];
+
+/** At a fixed rate, the faster broker is the one that delivers sooner. */
+function beats(title: string, setup: string, protocol: Protocol, rows: readonly string[]): Target[] {
+  const common = { protocols: [protocol], against: { title, setups: [setup], sameProtocol: true }, bound: 1 };
+  const paced = ROWS.flatMap((row) => (row.kind === "load" && isPaced(row) ? row.id : []));
+  return [
+    { ...common, rows: rows.filter((row) => !paced.includes(row)), metric: "rate", must: "over" },
+    { ...common, rows: rows.filter((row) => paced.includes(row)), metric: "p50Ms", must: "under" },
+  ];
+}
+
+function timesAsFast(bound: number, against: Reference, rows: readonly string[]): Target {
+  return { rows, protocols: jmsProtocols, metric: "rate", against, must: "at least", bound };
+}
+
+function costsAtMost(bound: number, protocol: Protocol, rows: readonly string[]): Target {
+  return { rows, protocols: [protocol], metric: "cpuUs", against: stompPath, must: "at most", bound };
+}
+
 export const UNREAD_DISK_MB = 400;
 
 export const TARGETS: readonly Target[] = [
-  { rows: ["durable-100", "durable-1k"], metric: "rate", against: quorum, must: "at least", bound: 6 },
-  { rows: ["durable-10k"], metric: "rate", against: quorum, must: "at least", bound: 2 },
-  { rows: ["sync-32"], metric: "rate", against: syncing, must: "at least", bound: 2 },
-  { rows: ["transient-100", "transient-1k"], metric: "rate", against: transient, must: "at least", bound: 4 },
+  timesAsFast(6, quorum, ["durable-100", "durable-1k"]),
+  timesAsFast(2, quorum, ["durable-10k"]),
+  timesAsFast(2, syncing, ["sync-32"]),
+  timesAsFast(4, transient, ["transient-100", "transient-1k"]),
   { rows: ["startup"], metric: "startMs", against: rabbitmq, must: "at most", bound: 1 / 10 },
   { rows: ["startup"], metric: "idleMiB", against: rabbitmq, must: "at most", bound: 2 / 3 },
   {
@@ -43,6 +74,19 @@ export const TARGETS: readonly Target[] = [
   },
   { rows: ["scheduled"], metric: "early", must: "at most", bound: 0 },
   { rows: ["scheduled"], metric: "p99Ms", must: "under", bound: 100 },
+
+  costsAtMost(1.5, "amqp091", plainRows),
+  costsAtMost(1.5, "mqtt", nonPersistent),
+  // QoS 1 acknowledges each message singly.
+  costsAtMost(2, "mqtt", persistent),
+  ...beats("RabbitMQ quorum", "quorum", "amqp091", persistent),
+  ...beats("RabbitMQ classic", "classic", "amqp091", plainRows),
+  ...beats("RabbitMQ", "rabbitmq-mqtt", "mqtt", plainRows),
+  ...beats("Aedes", "aedes", "mqtt", plainRows),
+  { rows: ["idle-mqtt", "idle-subscribers"], metric: "residentMB", must: "at most", bound: 250 },
+  // The tenth allows for the difference between two runs of the same thing.
+  { rows: unrelated, metric: "oneTopicRatio", must: "at least", bound: 0.9 },
+  { rows: unrelated, metric: "manyTopicsRatio", must: "at least", bound: 0.9 },
 
   { rows: backlogs, metric: "peakMB", must: "at most", bound: 500 },
   { rows: backlogs, metric: "recoverySeconds", must: "at most", bound: 10 },

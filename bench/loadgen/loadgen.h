@@ -15,7 +15,7 @@ enum {
     MAX_NAME = 200,
     MAX_ARGS = 8,
     MAX_CLIENTS = 10000,
-    MARK_DIGITS = 7, /* the width of a group's name or a selected value */
+    MARK_DIGITS = 7, /* the width of a group's name, a selected value or a topic's number */
 };
 
 /* With --selectors, the property that each message has, and the selector of consumer number %d. */
@@ -28,7 +28,7 @@ struct options {
     int nargs;
     bool topic, durable, confirm, produce_only, consume_only, selectors;
     long port, size, window, inflight, prefetch, ack_batch, producers, consumers, count, pid;
-    long groups, priorities, transaction;
+    long groups, priorities, transaction, topics;
     double seconds, warmup, rate, schedule, timeout;
 };
 extern struct options opt;

@@ -31,8 +31,14 @@ static void mqtt_open(struct conn *c) {
 }
 
 static void encode_publish(struct conn *c) {
-    put_head(&c->frame, PUBLISH, opt.confirm << 1, string_size(opt.dest) + 2 * opt.confirm + opt.size);
-    put_string(&c->frame, opt.dest);
+    char topic[MAX_NAME + MARK_DIGITS];
+    const char *mark = opt.topics ? strstr(opt.dest, "%d") : NULL;
+    if (mark) snprintf(topic, sizeof topic, "%.*s%0*d%s", (int)(mark - opt.dest), opt.dest, MARK_DIGITS, 0, mark + 2);
+    else snprintf(topic, sizeof topic, "%s", opt.dest);
+
+    put_head(&c->frame, PUBLISH, opt.confirm << 1, string_size(topic) + 2 * opt.confirm + opt.size);
+    if (mark) c->mark_at = c->frame.len + 2 + (mark - opt.dest);
+    put_string(&c->frame, topic);
     c->id_at = c->frame.len;
     if (opt.confirm) put16(&c->frame, 0);
     put_body(c, 0, opt.size);
@@ -48,6 +54,7 @@ static void subscribe(struct conn *c) {
 
 static void mqtt_number(struct conn *c, uint8_t *frame) {
     if (opt.confirm) set16(frame + c->id_at, c->sent % MAX_WINDOW + 1);
+    if (opt.topics) set_digits(frame + c->mark_at, MARK_DIGITS, c->sent % opt.topics);
 }
 
 static size_t mqtt_parse(struct conn *c, const uint8_t *data, size_t len) {

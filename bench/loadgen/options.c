@@ -27,6 +27,8 @@ static void check_combination(void) {
     if (marks > 1) die("--groups, --priorities, --selectors and --schedule exclude each other");
     if ((marks || opt.transaction) && proto != &stomp && proto != &amqp1)
         die("--groups, --priorities, --selectors, --schedule and --transaction need stomp or amqp1");
+    if (opt.topics && (proto != &mqtt || !opt.source || !strstr(opt.dest, "%d")))
+        die("--topics needs mqtt, a %%d in --dest, and a --source that matches them all");
     if (opt.selectors && (opt.topic || opt.produce_only)) die("--selectors needs a queue and its consumers");
     if (opt.schedule && (opt.rate || opt.count >= 0 || opt.produce_only))
         die("--schedule excludes --rate, --count and --produce-only");
@@ -69,6 +71,7 @@ void parse_options(int argc, char **argv) {
         {"--consumers", .integer = &opt.consumers, .min = 1, .max = MAX_CLIENTS},
         {"--count", .integer = &opt.count, .min = 0, .max = 1e10},
         {"--groups", .integer = &opt.groups, .min = 1, .max = 1e7},
+        {"--topics", .integer = &opt.topics, .min = 1, .max = 1e7},
         {"--priorities", .integer = &opt.priorities, .min = 1, .max = 10},
         {"--transaction", .integer = &opt.transaction, .min = 1, .max = MAX_WINDOW},
         {"--pid", .integer = &opt.pid, .min = 1, .max = INT32_MAX},

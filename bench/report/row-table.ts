@@ -72,14 +72,14 @@ function startupColumns(cells: readonly Cell[]): Column<Cell>[] {
 }
 
 /** Whatever the case measured, in its own order. */
-function storeColumns(cells: readonly Cell[]): Column<Cell>[] {
+function caseColumns(cells: readonly Cell[]): Column<Cell>[] {
   const metrics = new Set(cells.flatMap(({ samples }) => Object.keys(samples[0] ?? {}) as Metric[]));
   return [...metrics].map(figureColumn);
 }
 
 function columnsOf(row: Row, cells: readonly Cell[]): Column<Cell>[] {
   if (row.kind === "load") return loadColumns(row, cells);
-  return row.kind === "store" ? storeColumns(cells) : startupColumns(cells);
+  return row.kind === "case" ? caseColumns(cells) : startupColumns(cells);
 }
 
 export function rowTable(row: Row, cells: readonly Cell[]): string {

@@ -15,15 +15,17 @@ const HOLDS: Record<Target["must"], (measured: number, bound: number) => boolean
   "at least": (measured, bound) => measured >= bound,
   "at most": (measured, bound) => measured <= bound,
   under: (measured, bound) => measured < bound,
+  over: (measured, bound) => measured > bound,
 };
 
 function findReference(against: Reference, target: Target, cell: Cell, cells: readonly Cell[]): Cell | undefined {
-  if ("row" in against) {
-    return cells.find(
-      (other) => other.row === against.row && other.setup === cell.setup && other.protocol === cell.protocol,
-    );
+  if (!("setups" in against)) {
+    const { row, setup, protocol } = { ...cell, ...against };
+    return cells.find((other) => other.row === row && other.setup === setup && other.protocol === protocol);
   }
-  const rivals = cells.filter((other) => other.row === cell.row && against.setups.includes(other.setup));
+  const rivals = cells
+    .filter((other) => other.row === cell.row && against.setups.includes(other.setup))
+    .filter((other) => !against.sameProtocol || other.protocol === cell.protocol);
   // A rival that is absent or failed might have been the best.
   const complete =
     against.setups.every((setup) => rivals.some((rival) => rival.setup === setup)) &&
@@ -45,6 +47,7 @@ export function judgeTargets(cells: readonly Cell[]): Verdict[] {
   return TARGETS.flatMap((target) =>
     target.rows
       .flatMap((row) => cells.filter((cell) => cell.setup === POSTHORN.id && cell.row === row))
+      .filter((cell) => target.protocols?.some((protocol) => protocol === cell.protocol) ?? true)
       .map((cell) => judge(target, cell, cells)),
   );
 }

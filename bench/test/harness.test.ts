@@ -112,6 +112,19 @@ test("the store's rows run to their ends at a small scale", async () => {
   ]);
 }, 120_000);
 
+test("the MQTT cases run to their ends at a small scale", async () => {
+  const rows = "idle-mqtt,idle-subscribers,unrelated-plain,unrelated-wildcard";
+  const { status, stdout, stderr } = await bench(["--row", rows, "--scale", "0.01", "--json"]).ended;
+
+  expect(status, stderr).toBe(0);
+  expect(JSON.parse(stdout).cells.map(({ figures }) => figures)).toMatchObject([
+    { connections: 100, subscriptions: 0, residentMB: expect.any(Number) },
+    { connections: 100, subscriptions: 100 },
+    { subscriptions: 1000, manyTopicsRatio: expect.any(Number) },
+    { subscriptions: 1000, oneTopicRatio: expect.any(Number) },
+  ]);
+}, 120_000);
+
 test("an unknown row is refused with the known ones", async () => {
   const { status, stderr } = await bench(["--row", "durable"]).ended;
 

@@ -32,6 +32,32 @@ test("a target is not met by leaving out a peer that it names, or by that peer's
   expect(judged([...cells, failed])).toEqual([["stomp", undefined, "not measured"]]);
 });
 
+test("AMQP 0-9-1 is judged against a peer on AMQP 0-9-1, and a draw is a miss", () => {
+  const cells = [
+    cell("durable-100", "posthorn", "amqp091", 20),
+    cell("durable-100", "quorum", "amqp091", 10),
+    cell("durable-100", "quorum", "amqp1", 40),
+    cell("durable-100", "classic", "amqp091", 20),
+  ];
+
+  expect(judged(cells).filter(([, measured]) => measured)).toEqual([
+    ["amqp091", 2, "met"],
+    ["amqp091", 1, "missed"],
+  ]);
+});
+
+test("MQTT may cost twice the CPU of STOMP only at QoS 1", () => {
+  const cost = (row, protocol, cpuUs) => ({ row, setup: "posthorn", protocol, samples: [{ cpuUs }] });
+  const cells = ["fan-out", "durable-100"].flatMap((row) => [cost(row, "stomp", 5), cost(row, "mqtt", 9)]);
+
+  const verdicts = judgeTargets(cells).filter(({ target }) => target.metric === "cpuUs");
+
+  expect(verdicts.map(({ cell, measured, result }) => [cell.row, measured, result])).toEqual([
+    ["fan-out", 1.8, "missed"],
+    ["durable-100", 1.8, "met"],
+  ]);
+});
+
 test("one run with an early message misses the target, whatever the median", () => {
   const scheduled = { ...cell("scheduled", "posthorn", "stomp"), samples: [{ early: 0 }, { early: 1 }, { early: 0 }] };
 
@@ -45,7 +71,7 @@ test("a feature's row brings the plain queue with it, and no peer", () => {
   expect(brokers.map(({ id }) => id)).toEqual(["posthorn"]);
 });
 
-test("a store row's target is judged only at full size", () => {
+test("a case's target is judged only at full size", () => {
   const unread = (scale) => ({ row: "unread", setup: "posthorn", scale, samples: [{ diskMB: 300 }] });
 
   expect(judgeTargets([unread(1), unread(0.1)]).map(({ result }) => result)).toEqual(["met", "not measured"]);

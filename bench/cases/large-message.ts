@@ -8,7 +8,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { peakResidentMB } from "../run/machine.ts";
 import { BenchError, progress } from "../run/tools.ts";
-import type { Scene, StoreCase } from "./scene.ts";
+import type { Case, Scene } from "./scene.ts";
 
 const MIB = 2 ** 20;
 const FULL_MIB = 8192;
@@ -122,7 +122,7 @@ async function diskP99MsUntil(end: Promise<unknown>, scene: Scene): Promise<numb
   }
 }
 
-export const LARGE_MESSAGE: StoreCase = {
+export const LARGE_MESSAGE: Case = {
   settings: { limits: { messageSize: "16GiB" } },
   async run(scene) {
     const { bavail, bsize } = statfsSync(scene.dataDirectory);

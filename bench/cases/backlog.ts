@@ -1,8 +1,8 @@
 import { progress } from "../run/tools.ts";
-import type { StoreCase } from "./scene.ts";
+import type { Case } from "./scene.ts";
 
 /** Fills a queue, kills the broker, and drains the queue; then passes messages through an empty one, to compare. */
-export function backlog(fullCount: number): StoreCase {
+export function backlog(fullCount: number): Case {
   return {
     async run(scene) {
       const messages = scene.scaled(fullCount);

@@ -1,26 +1,32 @@
-import type { StoreRow } from "../catalog/rows.ts";
+import type { CaseRow } from "../catalog/rows.ts";
 import type { Plan } from "../plan.ts";
 import type { Cell } from "../results.ts";
 import { BenchError, progress } from "../run/tools.ts";
 import { backlog } from "./backlog.ts";
+import { idleConnections } from "./idle-connections.ts";
 import { LARGE_MESSAGE } from "./large-message.ts";
 import { MANY_QUEUES } from "./many-queues.ts";
-import { Scene, type StoreCase, type Tools } from "./scene.ts";
+import { type Case, Scene, type Tools } from "./scene.ts";
 import { UNREAD } from "./unread.ts";
+import { unrelatedSubscriptions } from "./unrelated-subscriptions.ts";
 
-const CASES: Record<StoreRow["id"], StoreCase> = {
+const CASES: Record<CaseRow["id"], Case> = {
   "backlog-10m": backlog(10_000_000),
   "backlog-1m": backlog(1_000_000),
   unread: UNREAD,
   "large-message": LARGE_MESSAGE,
   "many-queues": MANY_QUEUES,
+  "idle-mqtt": idleConnections(0),
+  "idle-subscribers": idleConnections(1),
+  "unrelated-plain": unrelatedSubscriptions("plain"),
+  "unrelated-wildcard": unrelatedSubscriptions("wildcard"),
 };
 
-/** Runs the plan's store rows, each on a new broker with no data. */
-export async function runStoreRows(plan: Plan, repeat: number, tools: Tools) {
+/** Runs the plan's cases, each on a new broker with no data. */
+export async function runCases(plan: Plan, repeat: number, tools: Tools) {
   const cells: Cell[] = [];
   const versions: Record<string, string> = {};
-  for (const { row, broker } of plan.storeTrials) {
+  for (const { row, broker } of plan.caseTrials) {
     const cell: Cell = { row: row.id, setup: broker.id, title: broker.title, scale: tools.scale, samples: [] };
     cells.push(cell);
     for (let round = 1; round <= repeat && cell.failure === undefined; round++) {

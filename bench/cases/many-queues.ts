@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { filesIn } from "./files.ts";
-import type { StoreCase } from "./scene.ts";
+import type { Case } from "./scene.ts";
 
 const QUEUES = 100_000;
 const QUEUES_PER_CONFIRM = 2000;
 
 /** Each queue is made by a persistent message, which stays in it. */
-export const MANY_QUEUES: StoreCase = {
+export const MANY_QUEUES: Case = {
   async run(scene) {
     const queues = scene.scaled(QUEUES);
     const names = Array.from({ length: queues }, (_, index) => `orders.${index}`);

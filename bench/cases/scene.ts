@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Broker } from "../catalog/broker.ts";
+import type { Broker, Route } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
 import type { LoadRow } from "../catalog/rows.ts";
 import { Instance } from "../run/instance.ts";
@@ -18,8 +18,8 @@ export interface Tools {
   readonly scale: number;
 }
 
-/** One of the store's rows. It throws a `BenchError` if a message is unaccounted for. */
-export interface StoreCase {
+/** A row with a broker of its own. It throws a `BenchError` if a message is unaccounted for. */
+export interface Case {
   /** What it cannot leave at the default. */
   readonly settings?: object;
   run(scene: Scene): Promise<Sample>;
@@ -31,7 +31,7 @@ export class Scene {
   readonly tools: Tools;
   #earlierPeakMB = 0;
 
-  static async start(broker: Broker, { settings }: StoreCase, tools: Tools): Promise<Scene> {
+  static async start(broker: Broker, { settings }: Case, tools: Tools): Promise<Scene> {
     const prepare: Broker["prepare"] = (directory, port) => {
       const launch = broker.prepare(directory, port);
       if (settings === undefined) return launch;
@@ -70,9 +70,13 @@ export class Scene {
   }
 
   /** Runs loadgen on a queue, with persistent messages over AMQP 1.0. */
-  async load(queue: string, options: string): Promise<Sample> {
-    const row: LoadRow = { kind: "load", id: queue, title: queue, options: ["--durable", ...options.split(" ")] };
-    const outcome = await this.tools.loadgen.runOn(this.instance, this.instance.broker.setups[0].routes[0], row, queue);
+  load(queue: string, options: string): Promise<Sample> {
+    return this.loadBy(this.instance.broker.setups[0].routes[0], queue, `--durable ${options}`);
+  }
+
+  async loadBy(route: Route, name: string, options: string): Promise<Sample> {
+    const row: LoadRow = { kind: "load", id: name, title: name, options: options.split(" ") };
+    const outcome = await this.tools.loadgen.runOn(this.instance, route, row, name);
     if ("failure" in outcome) throw new BenchError(outcome.failure);
     return outcome.sample;
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UNREAD_DISK_MB } from "../catalog/targets.ts";
 import { diskMB } from "./files.ts";
-import type { StoreCase } from "./scene.ts";
+import type { Case } from "./scene.ts";
 
 const UNREAD_MESSAGES = 40;
 const TRAFFIC_BYTES = 2e9;
@@ -22,7 +22,7 @@ async function settledDiskMB(directory: string): Promise<number> {
 }
 
 /** Spreads messages that nobody reads evenly through traffic that is read, so that each could pin a journal file. */
-export const UNREAD: StoreCase = {
+export const UNREAD: Case = {
   async run(scene) {
     const count = scene.scaled(TRAFFIC_BYTES / MESSAGE_BYTES / UNREAD_MESSAGES);
     const client = await scene.connect();
