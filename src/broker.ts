@@ -92,7 +92,7 @@ async function startParts(
   lifetime.atEnd(() => scheduler.stop());
 
   // Nothing reaches the core through this until the services are released, after recovery.
-  const { transport, wireServices, http } = createTransport({
+  const { transport, wireServices, http } = createTransport(settings.allowedOrigins, {
     scheduler,
     logger: clientLogger,
     brokerName: settings.name,
@@ -166,9 +166,9 @@ function createLog({ store, data }: Settings, logger: Logger): Log {
   return store === "memory" ? new MemoryLog() : new FileLog({ disk: new NodeDisk(resolve(data)), logger });
 }
 
-function createTransport(context: BrokerContext) {
+function createTransport(allowedOrigins: readonly string[], context: BrokerContext) {
   const pool = new OutputPool();
   const wireServices = PROTOCOLS.map((protocol) => new HeldService(new ProtocolService(protocol, context, pool)));
-  const http = new HttpService(context);
+  const http = new HttpService(context, allowedOrigins);
   return { transport: new Transport([...wireServices, http], context.scheduler, context.logger), wireServices, http };
 }

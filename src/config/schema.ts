@@ -3,6 +3,7 @@ import { defaultMemoryLimit } from "../system/memory-limit.ts";
 import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
 import { choice, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
+import { origin } from "./origins.ts";
 
 const listener = section({
   host: text.default(DEFAULT_HOST).describe("An address, or a name that resolves to one."),
@@ -48,6 +49,9 @@ export const configSchema = section({
     .meta({ byDefault: "the customary ports; for `startBroker`, none", description: "Where clients connect." }),
   limits: orEmpty(limits).prefault({}),
   allowAnonymous: flag.default(false).describe("Permits a host beyond loopback."),
+  allowedOrigins: list(origin)
+    .default([])
+    .meta({ byDefault: "none", description: "The web pages that may open a WebSocket to the broker." }),
   ...hostSettings,
   vhosts: orEmpty(named(section(hostSettings)))
     .optional()

@@ -2,11 +2,14 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Duplex } from "node:stream";
 import { BrokerError } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
+import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
+import type { Entrance } from "../transport/recognise.ts";
 import { answer, answerJson, answerProblem } from "./answers.ts";
 import type { Api } from "./api.ts";
 import { checkOrigin } from "./origin.ts";
 import type { Availability } from "./service.ts";
+import { openWebSocket, Request } from "./websockets.ts";
 
 const LIMITS = {
   /** Room for the longest name, escaped. */
@@ -28,26 +31,36 @@ Topics:  /api/v1/topics
 Health:  /health/live and /health/ready
 `;
 
+interface Arrival {
+  readonly peer: Peer;
+  readonly entrance: Entrance;
+}
+
 /** Node's HTTP server, fed the listeners' connections. It answers health checks itself, and loads the API for the rest. */
 export class HttpServer {
   readonly #context: BrokerContext;
   readonly #availability: Availability;
   readonly #server: Server;
+  readonly #arrivals = new WeakMap<Duplex, Arrival>();
   #loading: Promise<Api> | undefined;
   #api: Api | undefined;
 
-  constructor(context: BrokerContext, availability: Availability) {
+  constructor(context: BrokerContext, availability: Availability, allowedOrigins: readonly string[]) {
     this.#context = context;
     this.#availability = availability;
-    this.#server = createServer(LIMITS, (request, response) => {
+    this.#server = createServer({ ...LIMITS, IncomingMessage: Request }, (request, response) => {
       response.setTimeout(STALLED_ANSWER_MS, () => response.writableEnded && response.destroy());
       this.#route(request, response).catch((error) => this.#fail(response, error));
+    });
+    this.#server.on("upgrade", (request, socket, head) => {
+      void openWebSocket({ request, socket, head, ...this.#arrivalOf(socket) }, allowedOrigins, context.logger);
     });
     // Node enforces its time-outs from this event on, and this server never listens by itself.
     this.#server.emit("listening");
   }
 
-  take(stream: Duplex): void {
+  take(stream: Duplex, peer: Peer, entrance: Entrance): void {
+    this.#arrivals.set(stream, { peer, entrance });
     this.#server.emit("connection", stream);
     stream.resume();
   }
@@ -58,7 +71,12 @@ export class HttpServer {
     this.#server.close();
   }
 
+  #arrivalOf(stream: Duplex): Arrival {
+    return this.#arrivals.get(stream) as Arrival;
+  }
+
   async #route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (!this.#arrivalOf(request.socket).entrance.protocols.includes("http")) return this.#dropRequest(request);
     checkOrigin(request);
     const path = request.method === "GET" || request.method === "HEAD" ? request.url?.split("?", 1)[0] : undefined;
     if (path === "/health/live") return answerJson(response, { status: "live" });
@@ -73,6 +91,17 @@ export class HttpServer {
     this.#api = await this.#loading;
     if (this.#availability.isStopping) throw shuttingDown();
     this.#api.route(request, response);
+  }
+
+  /** On a listener that lets HTTP in only for WebSocket. */
+  #dropRequest({ socket }: IncomingMessage): void {
+    const { peer, entrance } = this.#arrivalOf(socket);
+    this.#context.logger.warn("A client was dropped because it speaks none of the listener's protocols", {
+      client: peer.address,
+      speaks: "http",
+      protocols: entrance.protocols.join(", "),
+    });
+    socket.destroy();
   }
 
   #fail(response: ServerResponse, error: unknown): void {

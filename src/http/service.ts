@@ -1,8 +1,10 @@
 import type { Duplex } from "node:stream";
 import type { Managed } from "../admin/perform.ts";
 import { describeError } from "../system/describe-error.ts";
+import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
-import type { Service } from "../transport/recognise.ts";
+import type { Entrance, Service } from "../transport/recognise.ts";
+import { CARRIED_PROTOCOLS } from "../transport/websocket/subprotocols.ts";
 import type { HttpServer } from "./server.ts";
 
 const OPENINGS = ["GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ", "OPTIONS "];
@@ -15,15 +17,18 @@ export interface Availability {
   isStopping: boolean;
 }
 
-/** HTTP, as a listener sees it. Nothing more is loaded until somebody speaks it. */
+/** HTTP and WebSocket, as a listener sees them. Nothing more is loaded until somebody speaks one. */
 export class HttpService implements Service {
   readonly name = "http";
+  readonly carries = CARRIED_PROTOCOLS;
   readonly #context: BrokerContext;
+  readonly #allowedOrigins: readonly string[];
   readonly #availability: Availability = { managed: undefined, isStopping: false };
   #server: HttpServer | undefined;
 
-  constructor(context: BrokerContext) {
+  constructor(context: BrokerContext, allowedOrigins: readonly string[] = []) {
     this.#context = context;
+    this.#allowedOrigins = allowedOrigins;
   }
 
   recognises(firstBytes: Uint8Array): boolean | undefined {
@@ -32,8 +37,8 @@ export class HttpService implements Service {
     return OPENINGS.some((opening) => opening.startsWith(text)) ? undefined : false;
   }
 
-  serve(stream: Duplex): void {
-    this.#handOver(stream).catch((error) => {
+  serve(stream: Duplex, peer: Peer, entrance: Entrance): void {
+    this.#handOver(stream, peer, entrance).catch((error) => {
       this.#context.logger.error("HTTP could not be served", { error: describeError(error) });
       stream.destroy();
     });
@@ -48,13 +53,13 @@ export class HttpService implements Service {
     this.#server?.close();
   }
 
-  async #handOver(stream: Duplex): Promise<void> {
+  async #handOver(stream: Duplex, peer: Peer, entrance: Entrance): Promise<void> {
     const { HttpServer } = await import("./server.ts");
     if (this.#availability.isStopping || stream.destroyed) {
       stream.destroy();
       return;
     }
-    this.#server ??= new HttpServer(this.#context, this.#availability);
-    this.#server.take(stream);
+    this.#server ??= new HttpServer(this.#context, this.#availability, this.#allowedOrigins);
+    this.#server.take(stream, peer, entrance);
   }
 }

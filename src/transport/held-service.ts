@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Peer } from "./peer.ts";
-import type { Service } from "./recognise.ts";
+import type { Entrance, Service } from "./recognise.ts";
 
 /** Clients that give up and try again leave their old connections here, unread. */
 const MAX_HELD = 4096;
@@ -9,7 +9,7 @@ const MAX_HELD = 4096;
 export class HeldService implements Service {
   readonly name: string;
   readonly #service: Service;
-  #held: Map<Duplex, Peer> | undefined = new Map();
+  #held: Map<Duplex, () => void> | undefined = new Map();
 
   constructor(service: Service) {
     this.name = service.name;
@@ -20,18 +20,19 @@ export class HeldService implements Service {
     return this.#service.recognises(firstBytes);
   }
 
-  serve(stream: Duplex, peer: Peer): void {
-    if (this.#held === undefined) this.#service.serve(stream, peer);
-    else if (this.#held.size < MAX_HELD) this.#held.set(stream, peer);
+  serve(stream: Duplex, peer: Peer, entrance: Entrance): void {
+    const serve = (): void => this.#service.serve(stream, peer, entrance);
+    if (this.#held === undefined) serve();
+    else if (this.#held.size < MAX_HELD) this.#held.set(stream, serve);
     else stream.destroy();
   }
 
   release(): void {
     const held = this.#held ?? [];
     this.#held = undefined;
-    for (const [stream, peer] of held) {
+    for (const [stream, serve] of held) {
       if (stream.destroyed || stream.readableEnded) stream.destroy();
-      else this.#service.serve(stream, peer);
+      else serve();
     }
   }
 

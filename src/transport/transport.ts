@@ -6,7 +6,7 @@ import type { InProcessListener, InProcessStream } from "../message/in-process.t
 import { ConnectionLimit } from "./connection-limit.ts";
 import { inProcessPair } from "./in-process.ts";
 import { formatAddress, type ListenAddress, type Peer } from "./peer.ts";
-import { recognise, type Service } from "./recognise.ts";
+import { type Entrance, recognise, type Service } from "./recognise.ts";
 import { listenOnTcp } from "./tcp.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -35,9 +35,11 @@ export class Transport {
 
   /** Serves the named protocols, or all of them, and returns the address that it got. */
   async listen({ host, port }: ListenAddress, protocols?: readonly string[]): Promise<ListenAddress> {
-    const services = this.#services.filter(({ name }) => protocols?.includes(name) ?? true);
+    const entrance = this.#entrance(protocols);
+    const serves = (name: string): boolean => entrance.protocols.includes(name);
+    const services = this.#services.filter(({ name, carries }) => serves(name) || carries?.some(serves));
     const server = await listenOnTcp(host, port, (socket) => {
-      if (this.#limit.admit(socket)) this.#accept(socket, peerOf(socket), services);
+      if (this.#limit.admit(socket)) this.#accept(socket, peerOf(socket), services, entrance);
       else this.#refuse(socket);
     });
     server.on("error", (error) => this.#logger.warn("A connection could not be accepted", { error: error.message }));
@@ -49,7 +51,7 @@ export class Transport {
   connectInProcess(listener: InProcessListener): InProcessStream {
     if (this.#stopping) throw new BrokerError("CONNECTION_FAILED", "The broker has stopped.");
     const { brokerEnd, clientEnd } = inProcessPair(listener);
-    this.#accept(brokerEnd, { address: "in-process", inProcess: true }, this.#services);
+    this.#accept(brokerEnd, { address: "in-process", inProcess: true }, this.#services, this.#entrance());
     return clientEnd;
   }
 
@@ -68,6 +70,21 @@ export class Transport {
     clearTimeout(deadline);
   }
 
+  #named(protocols: readonly string[] | undefined): Service[] {
+    return this.#services.filter(({ name }) => protocols?.includes(name) ?? true);
+  }
+
+  #entrance(protocols?: readonly string[]): Entrance {
+    const entrance: Entrance = {
+      protocols: this.#named(protocols).map(({ name }) => name),
+      accept: (stream, peer, carried, onRecognised) => {
+        if (this.#stopping) stream.destroy();
+        else this.#accept(stream, peer, this.#named(carried), entrance, onRecognised);
+      },
+    };
+    return entrance;
+  }
+
   #refuse(socket: Socket): void {
     this.#logger.warn("A connection was refused because the limit on open files is reached; raise it with ulimit -n", {
       client: peerOf(socket).address,
@@ -76,7 +93,13 @@ export class Transport {
     socket.destroy();
   }
 
-  #accept(stream: Duplex, peer: Peer, services: readonly Service[]): void {
+  #accept(
+    stream: Duplex,
+    peer: Peer,
+    services: readonly Service[],
+    entrance: Entrance,
+    onRecognised?: (protocol: string) => void,
+  ): void {
     const deadline = peer.inProcess ? undefined : this.#greetingDeadline(stream, peer);
     const greeted = (): void => {
       deadline?.cancel();
@@ -93,11 +116,18 @@ export class Transport {
 
     recognise(stream, services, (service, firstBytes) => {
       greeted();
-      if (service) return service.serve(stream, peer);
+      if (service) {
+        onRecognised?.(service.name);
+        service.serve(stream, peer, entrance);
+        return;
+      }
       this.#logger.warn("A client was dropped because it speaks none of the listener's protocols", {
         client: peer.address,
         firstBytes: firstBytes.toString("latin1", 0, LOGGED_BYTES),
-        protocols: services.map(({ name }) => name).join(", "),
+        protocols: services
+          .map(({ name }) => name)
+          .filter((name) => entrance.protocols.includes(name))
+          .join(", "),
       });
       stream.destroy();
     });

@@ -85,7 +85,7 @@ test("a client from another machine may check health, but not manage", async () 
   const service = new HttpService({ maxMessageBytes: 1000 } as never);
   service.recovered({} as never);
   const server = createServer({ pauseOnConnect: true }, (socket) => {
-    service.serve(Object.defineProperty(socket, "remoteAddress", { value: "192.0.2.7" }));
+    service.serve(Object.defineProperty(socket, "remoteAddress", { value: "192.0.2.7" }), {}, { protocols: ["http"] });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const address = server.address() as { port: number };
