@@ -1,7 +1,7 @@
 import { ANY_LEVELS, type Destination, type DestinationKind, type Level, ONE_LEVEL } from "../message/destination.ts";
 import { destinationFromKey, parseDestination, parseName } from "../message/parse-destination.ts";
+import { PatternTree } from "../message/pattern-tree.ts";
 import { DeadLetterQueues } from "./routing/dead-letter-queues.ts";
-import { PatternTree } from "./routing/pattern-tree.ts";
 import type { HostSettings, QueueSettings, TopicSettings, WhenFull } from "./settings.ts";
 
 const MINUTE = 60_000;

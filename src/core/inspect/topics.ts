@@ -1,6 +1,6 @@
 import type { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
-import { matcherFor } from "../routing/pattern-tree.ts";
+import { matcherFor } from "../../message/pattern-tree.ts";
 import type { Subscription } from "../routing/subscription.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import { FirstByName } from "./first-by-name.ts";

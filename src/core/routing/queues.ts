@@ -1,11 +1,11 @@
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
+import { matcherFor, PatternTree } from "../../message/pattern-tree.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import { Queue } from "../queue/queue.ts";
 import type { QueueDefinition } from "./definitions.ts";
 import type { HostContext } from "./host-context.ts";
 import { IdleQueues } from "./idle-queues.ts";
-import { matcherFor, PatternTree } from "./pattern-tree.ts";
 import { isHiddenFrom } from "./reserved.ts";
 import { virtualTopicOf } from "./virtual-topics.ts";
 

@@ -2,6 +2,7 @@ import { Deque } from "../../message/deque.ts";
 import { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
 import { destinationFromKey } from "../../message/parse-destination.ts";
+import { PatternTree } from "../../message/pattern-tree.ts";
 import { POSITION_PROPERTY } from "../../message/replay-start.ts";
 import type { Entry } from "../entries/entry.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
@@ -9,7 +10,6 @@ import { Heap } from "../heap.ts";
 import type { Policy } from "../policy.ts";
 import { Queue } from "../queue/queue.ts";
 import type { HostContext } from "./host-context.ts";
-import { PatternTree } from "./pattern-tree.ts";
 import { isHiddenFrom } from "./reserved.ts";
 
 export interface RetainedTopic {

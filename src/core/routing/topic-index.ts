@@ -1,8 +1,8 @@
 import type { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
+import { PatternTree } from "../../message/pattern-tree.ts";
 import type { Policies, Policy } from "../policy.ts";
 import type { Queue } from "../queue/queue.ts";
-import { PatternTree } from "./pattern-tree.ts";
 import { isHiddenFrom } from "./reserved.ts";
 
 /** Bounded, so that publishing to ever new names costs no lasting memory. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ANY_LEVELS, type Level, ONE_LEVEL } from "../../message/destination.ts";
+import { ANY_LEVELS, type Level, ONE_LEVEL } from "./destination.ts";
 import { matcherFor, PatternTree } from "./pattern-tree.ts";
 
 function naivelyMatches([head, ...rest]: Level[], name: string[]): boolean {

@@ -1,4 +1,4 @@
-import { ANY_LEVELS, type Level, ONE_LEVEL } from "../../message/destination.ts";
+import { ANY_LEVELS, type Level, ONE_LEVEL } from "./destination.ts";
 
 class Node<T> {
   readonly children = new Map<Level, Node<T>>();
