@@ -1,8 +1,7 @@
 // Bodies for the protocols that carry only bytes and a content type. docs/conversion.md has the table.
-import { isUtf8 } from "node:buffer";
 import type { Body } from "./content.ts";
 import { valueToJson } from "./plain-value.ts";
-import { decodeText, encodeText } from "./text.ts";
+import { decodeIfUtf8, encodeText } from "./text.ts";
 import type { Value } from "./value.ts";
 
 const JAVA_OBJECT = "application/x-java-serialized-object";
@@ -23,16 +22,18 @@ export interface BodyTraits {
 export function isPlainText(body: BodyTraits, contentType: string | undefined, declared?: DeclaredKind): boolean {
   const type = contentType?.toLowerCase() ?? "";
   const charset = CHARSET.exec(type)?.[1] ?? "utf-8";
-  // Whatever the sender says, bytes that decoding would damage stay bytes.
-  if (declared === "bytes" || !UTF8_CHARSETS.has(charset) || !body.isUtf8()) return false;
-  if (declared === "text") return true;
+  if (declared === "bytes" || !UTF8_CHARSETS.has(charset)) return false;
   const [mediaType = ""] = type.split(";", 1);
-  return mediaType === "" ? !body.hasNul() : TEXTUAL.test(mediaType.trim());
+  const seemsText = declared === "text" || (mediaType === "" ? !body.hasNul() : TEXTUAL.test(mediaType.trim()));
+  // Whatever the sender says, bytes that decoding would damage stay bytes.
+  return seemsText && body.isUtf8();
 }
 
 export function fromPlainBody(bytes: Uint8Array, contentType: string | undefined, declared?: DeclaredKind): Body {
-  const traits = { isUtf8: () => isUtf8(bytes), hasNul: () => bytes.includes(0) };
-  if (isPlainText(traits, contentType, declared)) return { kind: "text", text: decodeText(bytes) };
+  // Decoding shows whether it is UTF-8.
+  const traits = { isUtf8: () => true, hasNul: () => bytes.includes(0) };
+  const text = isPlainText(traits, contentType, declared) ? decodeIfUtf8(bytes) : undefined;
+  if (text !== undefined) return { kind: "text", text };
   return { kind: contentType === JAVA_OBJECT ? "object" : "bytes", bytes };
 }
 
