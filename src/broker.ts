@@ -30,10 +30,11 @@ import { HeldService } from "./transport/held-service.ts";
 import { listenEarly } from "./transport/listeners.ts";
 import { OutputPool } from "./transport/output-pool.ts";
 import { formatAddress, type ListenAddress } from "./transport/peer.ts";
+import type { Protocol } from "./transport/protocol.ts";
 import { type BrokerContext, ProtocolService } from "./transport/protocol-service.ts";
 import { Transport } from "./transport/transport.ts";
 
-const PROTOCOLS = [amqp10, stomp];
+const createProtocols = (): Protocol[] => [amqp10, stomp];
 export const FORMATS = [amqp10Format, stompFormat];
 /** How a message that came in no protocol's form is stored. */
 export const COMMON_FORMAT = amqp10Format;
@@ -91,8 +92,9 @@ async function startParts(
   const clientLogger = throttledLogger(logger, scheduler);
   lifetime.atEnd(() => scheduler.stop());
 
+  const protocols = createProtocols();
   // Nothing reaches the core through this until the services are released, after recovery.
-  const { transport, wireServices, http } = createTransport(settings.allowedOrigins, {
+  const { transport, wireServices, http } = createTransport(protocols, settings.allowedOrigins, {
     scheduler,
     logger: clientLogger,
     brokerName: settings.name,
@@ -139,6 +141,11 @@ async function startParts(
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.
   lifetime.atEnd(() => transport.close());
   lifetime.atEnd(() => core.stop());
+  const openSessionFor = core.openSession.bind(core);
+  for (const protocol of protocols) {
+    lifetime.atEnd(() => protocol.stop?.());
+    protocol.start?.({ scheduler, logger: clientLogger, inboxes: core.inboxes, openSessionFor });
+  }
 
   const addresses = await finishListening(optionalPorts, logger);
   for (const service of wireServices) service.release();
@@ -166,9 +173,9 @@ function createLog({ store, data }: Settings, logger: Logger): Log {
   return store === "memory" ? new MemoryLog() : new FileLog({ disk: new NodeDisk(resolve(data)), logger });
 }
 
-function createTransport(allowedOrigins: readonly string[], context: BrokerContext) {
+function createTransport(protocols: readonly Protocol[], allowedOrigins: readonly string[], context: BrokerContext) {
   const pool = new OutputPool();
-  const wireServices = PROTOCOLS.map((protocol) => new HeldService(new ProtocolService(protocol, context, pool)));
+  const wireServices = protocols.map((protocol) => new HeldService(new ProtocolService(protocol, context, pool)));
   const http = new HttpService(context, allowedOrigins);
   return { transport: new Transport([...wireServices, http], context.scheduler, context.logger), wireServices, http };
 }

@@ -78,6 +78,7 @@ export const commonSettings = {
   redelivery: orEmpty(redelivery).optional(),
   deadLetter: setting(targetOrDiscard, "`queue:dlq.{queue}`", "Where a message goes when it cannot be delivered."),
   ttl: setting(timeLimit, "`unlimited`", "The longest that a message waits, from when it becomes deliverable."),
+  ackTimeout: setting(timeLimit, "`unlimited`", "A consumer that holds a delivery for longer is closed."),
   maxMessages: setting(orWord(whole({ min: 1, max: 1e12 }), "unlimited"), "`unlimited`", "The most messages it holds."),
   maxBytes: setting(orWord(anySize, "unlimited"), "`unlimited`", "The most that its messages may add up to."),
   whenFull: setting(

@@ -1,4 +1,5 @@
 import { BrokerError, quote } from "../message/errors.ts";
+import type { Inboxes } from "./api/inbox.ts";
 import type { Session, SessionListener, SessionOptions } from "./api/session.ts";
 import type { CoreContext } from "./context.ts";
 import type { Definition } from "./routing/definitions.ts";
@@ -42,6 +43,11 @@ export class Core {
     return this.#hosts.has(name);
   }
 
+  /** By virtual host. */
+  get inboxes(): ReadonlyMap<string, Inboxes> {
+    return new Map([...this.#hosts].map(([name, host]) => [name, host.inboxes]));
+  }
+
   virtualHost(name: string = DEFAULT_VHOST): VirtualHost {
     const host = this.#hosts.get(name);
     if (host === undefined) throw new BrokerError("NOT_FOUND", `There is no virtual host named ${quote(name)}.`);
@@ -73,6 +79,7 @@ export class Core {
   stop(): void {
     this.#isStopped = true;
     this.#leftovers.stop();
+    for (const host of this.#hosts.values()) host.declared.stop();
     for (const session of this.#sessions) session.evict(shuttingDown());
     for (const host of this.#hosts.values()) {
       for (const queue of host.everyQueue()) {

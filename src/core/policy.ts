@@ -20,6 +20,7 @@ export interface Policy {
   readonly maxBytes: number;
   readonly whenFull: WhenFull;
   readonly ttl: number;
+  readonly ackTimeout: number;
   readonly exclusive: boolean;
   readonly groupDelivery: "prefetch" | "one-at-a-time";
   readonly dedup: { readonly window: number; readonly maxIds: number };
@@ -64,10 +65,19 @@ export class Policies {
   }
 
   for(destination: Destination): Policy {
+    return this.#resolve(destination, destination.isTemporary);
+  }
+
+  /** For a queue that a client declared, and for an inbox. */
+  forOwned(destination: Destination): Policy {
+    return this.#resolve(destination, true);
+  }
+
+  #resolve(destination: Destination, isOwned: boolean): Policy {
     const rules = this.#rulesFor(destination);
     // Their users do not expect a message to be taken away after some attempts, or to turn up elsewhere.
     const holdsDeadLetters = this.#deadLetterQueues.has(destination);
-    const keepsTrying = destination.isTemporary || holdsDeadLetters;
+    const keepsTrying = isOwned || holdsDeadLetters;
     const key = `${keepsTrying} ${holdsDeadLetters} ${rules.map((rule) => rule.index)}`;
     let policy = this.#resolved.get(key);
     if (policy === undefined) {
@@ -165,6 +175,7 @@ function withDefaults(settings: AnySettings, keepsTrying: boolean): Policy {
     maxBytes: limit(settings.maxBytes, UNLIMITED),
     whenFull: settings.whenFull ?? "block",
     ttl: limit(settings.ttl, UNLIMITED),
+    ackTimeout: limit(settings.ackTimeout, UNLIMITED),
     exclusive: settings.exclusive ?? false,
     groupDelivery: settings.groupDelivery ?? "prefetch",
     dedup: { window: 10 * MINUTE, maxIds: 100_000, ...settings.dedup },

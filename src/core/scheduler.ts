@@ -46,6 +46,11 @@ export class Scheduler {
     return now;
   }
 
+  /** What `now` last said, for where a reading for each message would cost more than it is worth. */
+  get lastKnownTime(): number {
+    return this.#lastNow;
+  }
+
   /** Runs the task at the end of this turn. */
   defer(task: Task): void {
     this.#deferred.push(task);

@@ -28,6 +28,8 @@ export interface DeliverySettings {
   readonly whenFull?: WhenFull;
   /** The longest that a message waits, from when it becomes deliverable. */
   readonly ttl?: number | "unlimited";
+  /** How long a consumer may hold a delivery before it is closed. */
+  readonly ackTimeout?: number | "unlimited";
   /** One consumer at a time gets all the messages. */
   readonly exclusive?: boolean;
   /** Whether a group's consumer may hold several of its messages at once. */

@@ -1,8 +1,12 @@
+import { writtenByNewerVersion } from "../message/errors.ts";
 import { destinationFromKey } from "../message/parse-destination.ts";
 import { compileSelector, type Selector } from "../selector/index.ts";
 import { ClientIds } from "./client-ids.ts";
 import type { CoreContext } from "./context.ts";
+import { DeclaredQueues } from "./declared/declared-queues.ts";
 import type { EntryTable } from "./entries/entry-table.ts";
+import { Exchanges } from "./exchanges/exchanges.ts";
+import { HostInboxes } from "./inboxes/inboxes.ts";
 import { Policies } from "./policy.ts";
 import type { Queue } from "./queue/queue.ts";
 import type { QueueHost } from "./queue/queue-setup.ts";
@@ -23,7 +27,10 @@ import type { HostSettings } from "./settings.ts";
 export class VirtualHost {
   readonly context: HostContext;
   readonly queues: Queues;
+  readonly declared: DeclaredQueues;
+  readonly exchanges: Exchanges;
   readonly subscriptions: Subscriptions;
+  readonly inboxes: HostInboxes;
   readonly temporaries: Temporaries;
   readonly retained: Retained;
   readonly duplicates: Duplicates;
@@ -40,13 +47,19 @@ export class VirtualHost {
     };
     const context: HostContext = { ...core, vhost: name, policies, topics: new TopicIndex(policies), host };
     this.context = context;
-    this.queues = new Queues(context);
+    this.queues = new Queues(context, (queue) => {
+      this.declared.forget(queue);
+      this.exchanges.unbindQueue(queue);
+    });
+    this.declared = new DeclaredQueues(context, this.queues);
+    this.exchanges = new Exchanges(context);
     this.retained = new Retained(context);
     this.duplicates = new Duplicates(context);
     this.subscriptions = new Subscriptions(context, this.retained);
     this.temporaries = new Temporaries(context, this.queues);
     this.clientIds = new ClientIds(context.scheduler);
-    this.planner = new Planner(context, this.queues, this.temporaries);
+    this.planner = new Planner(context, this.queues, this.temporaries, this.exchanges);
+    this.inboxes = new HostInboxes(context, this.retained, this.planner);
     this.router = new Router(context, this);
     const moves = new Moves(context, this.planner, this.router);
   }
@@ -55,8 +68,10 @@ export class VirtualHost {
   recover(definition: Definition, table: EntryTable): void {
     if (definition.type === "queue") this.queues.adopt(destinationFromKey(definition.destination), table);
     else if (definition.type === "subscription") this.subscriptions.recover(definition, table);
+    else if (definition.type === "inbox") this.inboxes.adopt(definition, table);
     else if (definition.type === "retained") this.retained.adopt(table);
-    else this.planner.adoptScheduled(table);
+    else if (definition.type === "scheduled") this.planner.adoptScheduled(table);
+    else throw writtenByNewerVersion("a kind of queue");
   }
 
   /** Follows the recovery of the last table. */
@@ -65,6 +80,8 @@ export class VirtualHost {
     for (const destination of this.context.policies.declared.values()) {
       if (destination.kind === "queue") this.queues.open(destination);
     }
+    this.declared.start();
+    this.exchanges.start(this.queues);
   }
 
   compileSelector(text: string | undefined): Selector | undefined {
@@ -75,5 +92,6 @@ export class VirtualHost {
   *everyQueue(): Iterable<Queue> {
     yield* this.queues.all();
     for (const subscription of this.subscriptions.all()) yield subscription.queue;
+    for (const inbox of this.inboxes.all()) yield inbox.queue;
   }
 }

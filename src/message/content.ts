@@ -18,6 +18,8 @@ export interface Headers {
   groupSequence?: number;
   /** Only from AMQP 0-9-1, where it runs from 0, the default, to 255. It orders a queue with `x-max-priority`. */
   rank?: number;
+  /** Only from AMQP 0-9-1: the lifetime as its sender wrote it, which a dead letter's `x-death` repeats. */
+  expiration?: string;
   properties: Map<string, Value>;
 }
 

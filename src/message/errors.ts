@@ -55,3 +55,10 @@ const QUOTED_LENGTH = 200;
 export function quote(text: string): string {
   return JSON.stringify(text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH)}…` : text);
 }
+
+export function writtenByNewerVersion(what: string): BrokerError {
+  return new BrokerError(
+    "STORE_VERSION",
+    `The journal holds ${what} that this version of Posthorn does not know. Start it with the newer version that wrote it.`,
+  );
+}

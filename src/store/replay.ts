@@ -1,9 +1,10 @@
 import { EntryTable } from "../core/entries/entry-table.ts";
+import { writtenByNewerVersion } from "../message/errors.ts";
 import { JournalState, TABLE_SPACE } from "./journal-state.ts";
 import { Page } from "./pages/page.ts";
 import { applyEntryRecord, positionOf, removedCountOf, tableIdOf } from "./records/entry-records.ts";
 import { destinationAt, PLACE_BYTES, PLACES_AT, placeCount } from "./records/message-record.ts";
-import { type MessageRecordReader, writtenByNewerVersion } from "./records/message-record-reader.ts";
+import type { MessageRecordReader } from "./records/message-record-reader.ts";
 import {
   BATCH_FLAGS_AT,
   Block,

@@ -1,5 +1,12 @@
 import * as z from "zod";
-import { deleteQueue, existingQueue, figuresOf, purge, queueNamesAfter } from "../../core/inspect/queues.ts";
+import {
+  deleteQueue,
+  existingQueue,
+  figuresOf,
+  purge,
+  queueNamesAfter,
+  unacknowledgedSince,
+} from "../../core/inspect/queues.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import type { VirtualHost } from "../../core/virtual-host.ts";
 import { quote } from "../../message/errors.ts";
@@ -49,12 +56,23 @@ export const queueOperations = [
     permission: "manage",
     changes: false,
     input: oneQueue,
-    output: summary.extend({ policy }),
+    output: summary.extend({
+      unacknowledgedSince: z.iso
+        .datetime()
+        .nullable()
+        .describe("when the oldest delivery that a consumer holds went out"),
+      policy,
+    }),
     http: { method: "GET", path: "/queues/{name}" },
     cli: { command: ["queues", "inspect"] },
     handle({ name }, { host }) {
       const queue = existingQueue(host, name);
-      return { ...summarise(host, queue), policy: describePolicy(queue.policy, "queue") };
+      const since = unacknowledgedSince(queue);
+      return {
+        ...summarise(host, queue),
+        unacknowledgedSince: since === undefined ? null : new Date(since).toISOString(),
+        policy: describePolicy(queue.policy, "queue"),
+      };
     },
   }),
 

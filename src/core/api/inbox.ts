@@ -40,7 +40,7 @@ export interface Inbox {
   /** Adds a copy of a message, with this `Message.label`. It is deliverable after the next sync. */
   add(message: Message, label: string): void;
 
-  /** Oldest first. */
+  /** After a restart they are in no set order. */
   notes(): Iterable<[key: string, value: Json]>;
   note(key: string): Json | undefined;
   /** `undefined` removes it. */

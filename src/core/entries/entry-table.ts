@@ -4,6 +4,7 @@ import {
   type EntryFields,
   type EntryState,
   GONE,
+  MAX_ENTRY_PRIORITY,
   PRIORITY_SHIFT,
   READY,
   STATE_AND_PRIORITY_MASK,
@@ -32,7 +33,7 @@ export class EntryTable {
   #recent = 0;
   #untidy = false;
   readonly #countByState = [0, 0, 0, 0, 0, 0];
-  readonly #waitingByPriority = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+  readonly #waitingByPriority = new Array<number>(MAX_ENTRY_PRIORITY + 1).fill(0);
 
   constructor(id: number, durable: boolean) {
     this.id = id;

@@ -22,6 +22,8 @@ export const WAITING = ONLY_READY | (1 << GROUPED);
 
 export const STATE_MASK = 0b111;
 export const PRIORITY_SHIFT = 3;
+/** Those above 9 are for queues that were declared with `x-max-priority`. */
+export const MAX_ENTRY_PRIORITY = 15;
 export const STATE_AND_PRIORITY_MASK = 0b111_1111;
 const JOURNALLED = 1 << 7;
 const MAYBE_SEEN = 1 << 8;

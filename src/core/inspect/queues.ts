@@ -19,6 +19,18 @@ export function figuresOf({ table, dispatcher }: Queue) {
   };
 }
 
+/** When the oldest delivery that a consumer still holds went out. */
+export function unacknowledgedSince(queue: Queue): number | undefined {
+  const { taps, leavers = [] } = queue.dispatcher;
+  let since: number | undefined;
+  for (const consumer of [...[...taps].map((tap) => tap.consumer), ...leavers]) {
+    let delivery = consumer.oldestUnsettled;
+    while (delivery !== undefined && delivery.tap.queue !== queue) delivery = delivery.newer;
+    if (delivery !== undefined) since = Math.min(since ?? delivery.deliveredAt, delivery.deliveredAt);
+  }
+  return since;
+}
+
 export function existingQueue(host: VirtualHost, destination: Destination): Queue {
   const queue = host.queues.find(destination);
   if (queue === undefined) throw noSuch(destination);

@@ -1,5 +1,4 @@
-import { MAX_PRIORITY } from "../../message/message.ts";
-import { type Entry, ONLY_READY } from "../entries/entry.ts";
+import { type Entry, MAX_ENTRY_PRIORITY, ONLY_READY } from "../entries/entry.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import { Heap } from "../heap.ts";
 
@@ -16,7 +15,7 @@ interface Stragglers {
 export class Cursor {
   readonly #table: EntryTable;
   readonly #states: number;
-  readonly #next: number[] = new Array(MAX_PRIORITY + 1).fill(0);
+  readonly #next: number[] = new Array(MAX_ENTRY_PRIORITY + 1).fill(0);
   #stragglers: (Stragglers | undefined)[] | undefined = undefined;
 
   constructor(table: EntryTable, states: number = ONLY_READY) {

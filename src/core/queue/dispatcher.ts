@@ -1,5 +1,6 @@
 import type { CoreContext } from "../context.ts";
 import { DELIVERED, type Entry, ONLY_READY, WAITING } from "../entries/entry.ts";
+import type { QueueConsumer } from "../session/consumer.ts";
 import { Cursor } from "./cursor.ts";
 import { DeliveryMark } from "./delivery-mark.ts";
 import { Exclusivity } from "./exclusivity.ts";
@@ -17,6 +18,8 @@ const MAX_LOOKAHEAD = 8192;
 export class Dispatcher {
   readonly taps = new Set<Tap>();
   readonly mark: DeliveryMark | undefined;
+  /** Consumers that have left, and still hold deliveries. */
+  leavers: Set<QueueConsumer> | undefined = undefined;
   readonly #queue: Queue;
   readonly #context: CoreContext;
   readonly #rota = new Rota();
@@ -61,6 +64,15 @@ export class Dispatcher {
   /** Whether all its messages go to one consumer, which is then promised them in the queue's own order. */
   get hasOneReader(): boolean {
     return this.#queue.setup.isUnshared === true || this.#exclusivity?.active !== undefined;
+  }
+
+  /** How many messages, whichever they are, its consumers would take now. */
+  get consumersRoom(): number {
+    let room = 0;
+    for (const tap of this.#rota.hasRoom ? this.taps : []) {
+      if (tap.ownCursor === undefined && tap.consumer.hasRoom && this.mayServe(tap)) room += tap.consumer.room;
+    }
+    return room;
   }
 
   /** Whether the tap may be given messages, room aside. */
@@ -121,6 +133,8 @@ export class Dispatcher {
   readonly #dispatch = (): void => {
     const offers = this.#offers;
     this.#queue.table.tidy();
+    // Deliveries take their time from this one reading.
+    this.#context.scheduler.now();
     // Finding nothing costs a step too, for a turn and for a drain, and a round of that must be able to end.
     offers.stepsLeft = STEPS_PER_TURN + 2 * this.taps.size;
     this.#isAwake = false;

@@ -1,6 +1,6 @@
 import { BrokerError, quote } from "../../message/errors.ts";
 import type { CoreContext } from "../context.ts";
-import { DELAYED, type Entry, SET_ASIDE, WAITING } from "../entries/entry.ts";
+import { DELAYED, DELIVERED, type Entry, SET_ASIDE, WAITING } from "../entries/entry.ts";
 import type { Queue } from "./queue.ts";
 
 export interface Bounds {
@@ -35,8 +35,9 @@ export class Limits {
   }
 
   get spareMessages(): number {
-    const { table } = this.#queue;
-    return this.#bounds.maxMessages - (table.size - table.count(SET_ASIDE));
+    const { table, rules, dispatcher } = this.#queue;
+    const spare = this.#bounds.maxMessages - (table.size - table.count(SET_ASIDE));
+    return rules?.limitsWaitingOnly ? spare + table.count(DELIVERED) + dispatcher.consumersRoom : spare;
   }
 
   get spareBytes(): number {
@@ -47,7 +48,7 @@ export class Limits {
   /** Throws if so much more would be refused; otherwise says whether its sender has to wait. */
   blocks(messages: number, bytes: number): boolean {
     const { whenFull } = this.#bounds;
-    if (!this.#exceeds(messages, bytes)) return false;
+    if (!this.exceeds(messages, bytes)) return false;
     if (whenFull === "reject") throw this.#refusal(messages);
     // What could never fit goes in once the queue is empty, instead of waiting for ever.
     const { table } = this.#queue;
@@ -65,7 +66,7 @@ export class Limits {
   /** Makes room for a newcomer that is already in, where the policy says how. */
   admitted(newcomer: Entry, isDeadLetter: boolean): void {
     const { whenFull, warnAtBytes = Number.POSITIVE_INFINITY } = this.#bounds;
-    if (!this.#exceeds(0, 0)) {
+    if (!this.exceeds(0, 0)) {
       if (this.#queue.table.sizeBytes > warnAtBytes) this.#warnOnce("spool");
       return;
     }
@@ -88,18 +89,21 @@ export class Limits {
     this.#waiters.clear();
   }
 
-  #exceeds(moreMessages: number, moreBytes: number): boolean {
+  exceeds(moreMessages: number, moreBytes: number): boolean {
     return moreMessages > this.spareMessages || moreBytes > this.spareBytes;
   }
 
   #dropOldest(newcomerAt: number): void {
     const queue = this.#queue;
+    // A declared queue keeps to its limit even if that leaves it empty.
+    const end = queue.rules === undefined ? newcomerAt : newcomerAt + 1;
     for (const kind of this.#droppable) {
-      while (this.#exceeds(0, 0)) {
+      while (this.exceeds(0, 0)) {
         const oldest = queue.table.firstFrom(kind.from, kind.states);
         kind.from = Math.min(oldest?.position ?? newcomerAt, newcomerAt);
-        if (oldest === undefined || oldest.position >= newcomerAt) break;
-        queue.drop(oldest);
+        if (oldest === undefined || oldest.position >= end) break;
+        if (queue.rules?.deadLetters === undefined) queue.drop(oldest);
+        else queue.deadLetter(oldest, "queue-full", undefined, "later");
       }
     }
   }
@@ -126,7 +130,7 @@ export class Limits {
   #refusal(messages: number): BrokerError {
     const { destination } = this.#queue;
     const { maxMessages, maxBytes } = this.#bounds;
-    const isByCount = this.#exceeds(messages, Number.NEGATIVE_INFINITY);
+    const isByCount = this.exceeds(messages, Number.NEGATIVE_INFINITY);
     const [limit, setting] = isByCount ? [`${maxMessages} messages`, "maxMessages"] : [`${maxBytes} bytes`, "maxBytes"];
     const subject = destination.kind === "queue" ? "Queue" : "A subscription to";
     return new BrokerError(

@@ -61,7 +61,7 @@ export class Offers {
   #show(tap: Tap, entry: Entry, cursor: Cursor | undefined): Answer {
     const queue = this.#queue;
     const { store } = this.#context;
-    if (hasExpired(entry, this.#context.scheduler)) {
+    if (hasExpired(queue, entry, this.#context.scheduler)) {
       queue.deadLetter(entry, "expired");
       return "gone";
     }

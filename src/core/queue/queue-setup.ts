@@ -26,10 +26,31 @@ export interface QueueSetup {
   readonly subscriptionName?: string | undefined;
   /** For a subscription that can have only one consumer. */
   readonly isUnshared?: boolean;
+  /** For a temporary or exclusive queue: the only session that may consume from it. */
+  readonly ownerId?: number | undefined;
+  /** A message that has been delivered once no longer expires, since its consumer may be waiting to complete it. */
+  readonly keepsWhatWentOut?: boolean;
   /** For the queues in which the broker keeps topics' messages. */
   readonly role?: "scheduled" | "retained";
   /** Hears of each entry that has been removed or set aside. */
   readonly onDeparted?: (entry: Entry) => void;
+}
+
+export interface DeadLetterExchange {
+  readonly exchange: string;
+  /** Without it, a dead letter keeps its own routing keys. */
+  readonly key: string | undefined;
+}
+
+/** How a queue that a client declared follows RabbitMQ, beyond what a policy can say. */
+export interface DeclaredRules {
+  /** With 0, priorities make no difference. */
+  readonly maxPriority: number;
+  /** Its limit on messages leaves out those that consumers hold, or have room for. */
+  readonly limitsWaitingOnly: boolean;
+  /** A message that is refused because the queue is full is also dead-lettered. */
+  readonly deadLettersRefused: boolean;
+  readonly deadLetters: DeadLetterExchange | undefined;
 }
 
 /** Holds delivery back while places at the head of a queue are still being filled. */

@@ -11,11 +11,11 @@ import type { Deadlines } from "./deadlines.ts";
 import { backOffMs, Delays, isSentOnWhenDue } from "./delays.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { type Errand, Errands } from "./errands.ts";
-import { capLifetime, hasExpired, watchExpiry } from "./expiry.ts";
+import { capLifetime, hasExpired, spareIfAwaited, watchExpiry } from "./expiry.ts";
 import { Groups, isGroupMember } from "./groups.ts";
 import { LastValues } from "./last-values.ts";
 import { Limits } from "./limits.ts";
-import { type Gate, newCounters, type QueueSetup } from "./queue-setup.ts";
+import { type DeclaredRules, type Gate, newCounters, type QueueSetup } from "./queue-setup.ts";
 
 /**
  * The one kind of queue: a named queue, a subscription and a temporary destination differ only in their owners.
@@ -25,21 +25,24 @@ export class Queue {
   /** For a subscription, the first of its topics. */
   readonly destination: Destination;
   readonly table: EntryTable;
-  readonly policy: Policy;
   readonly setup: QueueSetup;
   readonly dispatcher: Dispatcher;
-  readonly limits: Limits | undefined;
   readonly counters = newCounters();
   /** Itself as a list, since routing answers with lists and most often with this one. */
   readonly alone: readonly Queue[] = [this];
+  policy: Policy;
+  rules: DeclaredRules | undefined = undefined;
+  limits: Limits | undefined;
   groups: Groups | undefined = undefined;
   lastValues: LastValues | undefined = undefined;
+  /** The first of those that are closed. */
   gate: Gate | undefined = undefined;
   setAsideBytes = 0;
   isDeleted = false;
 
   readonly #context: CoreContext;
   readonly #deliverable: SyncWatermark;
+  #gates: Set<Gate> | undefined = undefined;
   #expiries: Deadlines | undefined = undefined;
   #delays: Delays | undefined = undefined;
   #errands: Errands | undefined = undefined;
@@ -50,10 +53,7 @@ export class Queue {
     this.destination = setup.destination;
     this.table = setup.table;
     this.policy = setup.policy;
-    const { bounds = setup.policy } = setup;
-    const isBounded =
-      setup.bounds !== undefined || Number.isFinite(bounds.maxMessages) || Number.isFinite(bounds.maxBytes);
-    this.limits = isBounded ? new Limits(this, context, bounds) : undefined;
+    this.limits = this.#newLimits();
     this.dispatcher = new Dispatcher(this, context);
     this.#deliverable = new SyncWatermark(context.store, this.table.nextPosition, this.dispatcher.wake);
     this.table.visitAll((entry) => this.#recover(entry));
@@ -64,10 +64,26 @@ export class Queue {
     return this.gate === undefined ? this.#deliverable.reached : Math.min(this.#deliverable.reached, this.gate.end);
   }
 
+  /** Gives it other settings, for what happens from now on. */
+  redefine(policy: Policy, rules: DeclaredRules | undefined): void {
+    this.limits?.shrunk();
+    this.policy = policy;
+    this.rules = rules;
+    this.limits = this.#newLimits();
+  }
+
   /** Keeps the positions before this one free, for entries that are to go ahead of all that are sent from now on. */
-  reserveUpTo(position: number): void {
+  reserveUpTo(position: number, gate: Gate): void {
+    this.#gates ??= new Set();
+    this.#gates.add(gate);
+    this.gate ??= gate;
     this.table.nextPosition = Math.max(this.table.nextPosition, position);
     this.#deliverable.raise(this.table.nextPosition, false);
+  }
+
+  removeGate(gate: Gate): void {
+    this.#gates?.delete(gate);
+    [this.gate] = this.#gates ?? [];
   }
 
   find(position: number): Entry | undefined {
@@ -83,7 +99,10 @@ export class Queue {
     this.counters.enqueued++;
     if (this.policy.ttl !== Number.POSITIVE_INFINITY) capLifetime(entry, this.policy.ttl, this.#context);
     // An entry with no time, group or key has nothing in the sparse columns, and is ready as it stands.
-    if (entry.chunk.sparse !== undefined) this.#place(entry);
+    if (entry.chunk.sparse !== undefined) {
+      if (this.rules !== undefined) spareIfAwaited(this, entry, this.#context);
+      this.#place(entry);
+    }
     if (entry.journalled && entry.state !== DELAYED) this.dispatcher.expect(entry);
     this.#deliverable.raise(this.table.nextPosition, needsSync);
     this.limits?.admitted(entry, isDeadLetter);
@@ -117,7 +136,7 @@ export class Queue {
 
   /** Puts a delivered entry back in its place, at once or after a delay. */
   restore(entry: Entry, delayMs = 0): void {
-    if (hasExpired(entry, this.#context.scheduler)) this.deadLetter(entry, "expired");
+    if (hasExpired(this, entry, this.#context.scheduler)) this.deadLetter(entry, "expired");
     else if (this.lastValues?.isSuperseded(entry)) this.drop(entry);
     else this.#putBack(entry, delayMs);
   }
@@ -188,6 +207,13 @@ export class Queue {
       this.dispatcher.mark?.delete();
       this.#context.store.deleteTable(this.table);
     });
+  }
+
+  #newLimits(): Limits | undefined {
+    const { bounds } = this.setup;
+    const { maxMessages, maxBytes } = this.policy;
+    const isBounded = bounds !== undefined || Number.isFinite(maxMessages) || Number.isFinite(maxBytes);
+    return isBounded ? new Limits(this, this.#context, bounds ?? this.policy) : undefined;
   }
 
   #recover(entry: Entry): void {

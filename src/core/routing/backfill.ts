@@ -9,7 +9,7 @@ import type { Gate } from "../queue/queue-setup.ts";
 import type { Store } from "../store.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
 import type { Retained, RetainedTopic } from "./retained.ts";
-import type { Subscription } from "./subscription.ts";
+import type { Feed } from "./topic-index.ts";
 
 export const BACKFILL_SPACE = "backfill";
 const STEPS_PER_SLICE = 2048;
@@ -29,6 +29,14 @@ export type Progress = {
   readonly placesEnd: number;
 };
 
+/** What a backfill fills: a subscription, or an inbox for one of its filters. */
+export interface Fillable extends Feed {
+  /** Written on each copy. */
+  readonly label?: string;
+  /** Its owner answers only after this, so one that a restart interrupts is asked for again and need not be stored. */
+  readonly onCopied?: () => void;
+}
+
 interface Strand {
   readonly positions: Deque<number>;
   readonly next: number;
@@ -42,19 +50,22 @@ interface Strand {
 export class Backfill implements Gate {
   readonly #context: CoreContext;
   readonly #retained: Retained;
-  readonly #subscription: Subscription;
+  readonly #subscription: Fillable;
   readonly #progress: Progress;
   readonly #strands = new Heap<Strand>((strand) => strand.next);
   readonly #filled: SyncWatermark;
   readonly #unpin: (() => void) | undefined;
   #isBusy = false;
 
-  static begin(context: CoreContext, retained: Retained, subscription: Subscription, start?: ReplayStart): void {
+  static begin(context: CoreContext, retained: Retained, subscription: Fillable, start?: ReplayStart): void {
     const { queue } = subscription;
     const topics = retained.matching(subscription.topics);
     const wanted = topics.map(({ count, policy }) => (start === undefined ? Math.min(count, policy.retain) : count));
     const placeCount = wanted.reduce((sum, count) => sum + count, 0);
-    if (placeCount === 0 || retained.queue === undefined) return;
+    if (placeCount === 0 || retained.queue === undefined) {
+      subscription.onCopied?.();
+      return;
+    }
     const progress: Progress = {
       from: start !== undefined && "position" in start ? start.position : 0,
       to: retained.queue.table.nextPosition,
@@ -67,28 +78,27 @@ export class Backfill implements Gate {
   }
 
   /** Goes on with one that a restart interrupted. */
-  static resume(context: CoreContext, retained: Retained, subscription: Subscription): void {
+  static resume(context: CoreContext, retained: Retained, subscription: Fillable): void {
     const stored = context.store.get(BACKFILL_SPACE, String(subscription.queue.table.id));
     if (stored !== undefined) new Backfill(context, retained, subscription, { ...(stored as Progress) });
   }
 
-  static forget(store: Store, { queue }: Subscription): void {
+  static forget(store: Store, { queue }: Fillable): void {
     store.delete(BACKFILL_SPACE, String(queue.table.id));
   }
 
-  private constructor(context: CoreContext, retained: Retained, subscription: Subscription, progress: Progress) {
+  private constructor(context: CoreContext, retained: Retained, subscription: Fillable, progress: Progress) {
     const { queue } = subscription;
     this.#context = context;
     this.#retained = retained;
     this.#subscription = subscription;
     this.#progress = progress;
     this.#filled = new SyncWatermark(context.store, progress.place, () => {
-      if (this.#filled.reached === progress.placesEnd) queue.gate = undefined;
+      if (this.#filled.reached === progress.placesEnd) queue.removeGate(this);
       queue.dispatcher.wake();
     });
     for (const topic of retained.matching(subscription.topics)) this.#follow(topic.positions, this.#startOf(topic));
-    queue.gate = this;
-    queue.reserveUpTo(progress.placesEnd);
+    queue.reserveUpTo(progress.placesEnd, this);
     this.#unpin = progress.latestOnly ? retained.pin(progress.to) : undefined;
     this.#copySlice();
   }
@@ -119,13 +129,17 @@ export class Backfill implements Gate {
       if (this.#strands.size === 0) {
         progress.place = progress.placesEnd;
         Backfill.forget(store, this.#subscription);
-      } else if (table.durable) {
+      } else if (table.durable && this.#subscription.onCopied === undefined) {
         store.put(BACKFILL_SPACE, String(table.id), { ...progress });
       }
       this.#filled.raise(progress.place, hasDurable);
     });
-    if (this.#strands.size === 0) this.#unpin?.();
-    else if (progress.latestOnly && !this.#isBusy) this.#context.scheduler.nextTurn(this.#copySlice);
+    if (this.#strands.size === 0) {
+      this.#unpin?.();
+      this.#subscription.onCopied?.();
+    } else if (progress.latestOnly && !this.#isBusy) {
+      this.#context.scheduler.nextTurn(this.#copySlice);
+    }
   };
 
   readonly #loaded = (): void => {
@@ -165,9 +179,10 @@ export class Backfill implements Gate {
   }
 
   #copy(message: Message): void {
-    const { queue, wants } = this.#subscription;
+    const { queue, wants, label } = this.#subscription;
     if (wants?.(message, message.publisher) === false) return;
     message.lastValueKey = undefined;
+    message.label = label;
     if (message.deliverAt <= this.#context.scheduler.now()) message.deliverAt = 0;
     const entry = queue.append(message, this.#progress.place++);
     this.#context.store.add(message, [entry]);

@@ -12,7 +12,13 @@ export interface PlaceOfDeath {
 }
 
 /** The message as it goes to the dead letters: the same id and body, saying why, where and when it died. */
-export function asDeadLetter(message: Message, target: Destination, death: Death, place: PlaceOfDeath): Message {
+export function asDeadLetter(
+  message: Message,
+  target: Destination,
+  death: Death,
+  place: PlaceOfDeath,
+  moreProperties: Iterable<[string, Value | undefined]> = [],
+): Message {
   const { origin } = place;
   const letter = message.withBytes(message.bytes);
   letter.destination = target;
@@ -21,6 +27,7 @@ export function asDeadLetter(message: Message, target: Destination, death: Death
   letter.deliverAt = 0;
   letter.lastValueKey = undefined;
   letter.recurrence = undefined;
+  letter.label = undefined;
   return letter.amended(
     new Map<string, Value | undefined>([
       ["x-dead-reason", death.reason],
@@ -29,6 +36,7 @@ export function asDeadLetter(message: Message, target: Destination, death: Death
       ["x-dead-time", { type: "long", value: BigInt(Math.round(place.at)) }],
       ["x-dead-attempts", { type: "int", value: death.attempts ?? 0 }],
       ["x-dead-description", death.description?.slice(0, MAX_DESCRIPTION_LENGTH)],
+      ...moreProperties,
     ]),
   );
 }

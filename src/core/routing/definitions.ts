@@ -1,4 +1,5 @@
 // What the store keeps with each durable table, to say whose it is. Destinations are written as their keys.
+import type { InboxKind } from "../api/inbox.ts";
 
 export type QueueDefinition = {
   readonly type: "queue";
@@ -19,10 +20,17 @@ export type SubscriptionDefinition = {
   readonly shared: boolean;
 };
 
+export type InboxDefinition = {
+  readonly type: "inbox";
+  readonly vhost: string;
+  readonly kind: InboxKind;
+  readonly name: string;
+};
+
 /** The queues in which a virtual host keeps its topics' scheduled and retained messages. */
 export type InternalDefinition = {
   readonly type: "scheduled" | "retained";
   readonly vhost: string;
 };
 
-export type Definition = QueueDefinition | SubscriptionDefinition | InternalDefinition;
+export type Definition = QueueDefinition | SubscriptionDefinition | InboxDefinition | InternalDefinition;

@@ -6,6 +6,7 @@ import type { Death } from "../queue/dead-reason.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { QueueHost } from "../queue/queue-setup.ts";
 import { asDeadLetter } from "./dead-letter.ts";
+import { DeadLetterExchanges } from "./dead-letter-exchange.ts";
 import type { HostContext } from "./host-context.ts";
 import type { Planner } from "./planner.ts";
 import { post } from "./posting.ts";
@@ -19,17 +20,23 @@ export class Moves implements QueueHost {
   readonly #context: HostContext;
   readonly #planner: Planner;
   readonly #router: Router;
+  readonly #exchanges: DeadLetterExchanges;
 
   constructor(context: HostContext, planner: Planner, router: Router) {
     this.#context = context;
     this.#planner = planner;
     this.#router = router;
+    this.#exchanges = new DeadLetterExchanges(context, planner);
   }
 
   bury(queue: Queue, message: Message, death: Death): void {
     const { store, scheduler } = this.#context;
     const { deadLetter } = queue.policy;
     if (deadLetter === undefined) return;
+    if (queue.rules?.deadLetters !== undefined) {
+      this.#exchanges.bury(queue, queue.rules.deadLetters, message, death);
+      return;
+    }
     const origin = queue.destination.kind === "topic" ? message.destination : queue.destination;
     const place = { origin, subscriptionName: queue.setup.subscriptionName, at: scheduler.now() };
     const letter = asDeadLetter(message, fillTemplate(deadLetter, origin), death, place);

@@ -1,14 +1,21 @@
-import { propertyAsKey } from "../../message/controls.ts";
 import { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
+import {
+  exchangeAddressOf,
+  exchangeDestination,
+  namesAnExchange,
+  TOPIC_EXCHANGE,
+} from "../../message/exchange-address.ts";
 import type { Message } from "../../message/message.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
+import type { Exchanges } from "../exchanges/exchanges.ts";
 import { fillTemplate, keepsMessages, type Policy } from "../policy.ts";
 import { Queue } from "../queue/queue.ts";
 import { asDeadLetter } from "./dead-letter.ts";
 import type { HostContext } from "./host-context.ts";
 import type { Posting } from "./posting.ts";
 import type { Queues } from "./queues.ts";
+import { shapedFor, withLastValueKey } from "./shaping.ts";
 import type { Temporaries } from "./temporaries.ts";
 import { queuesWanting } from "./topic-index.ts";
 
@@ -19,7 +26,9 @@ interface Plan {
   readonly message: Message;
   readonly publisher: string | undefined;
   readonly postings: Posting[];
+  /** The named queues that take the message as it is. */
   readonly queues: Queue[];
+  readonly reached: Set<Queue>;
   readonly visited: Set<string>;
 }
 
@@ -30,11 +39,13 @@ export class Planner {
   readonly #context: HostContext;
   readonly #queues: Queues;
   readonly #temporaries: Temporaries;
+  readonly #exchanges: Exchanges;
 
-  constructor(context: HostContext, queues: Queues, temporaries: Temporaries) {
+  constructor(context: HostContext, queues: Queues, temporaries: Temporaries, exchanges: Exchanges) {
     this.#context = context;
     this.#queues = queues;
     this.#temporaries = temporaries;
+    this.#exchanges = exchanges;
   }
 
   adoptScheduled(table: EntryTable): Queue {
@@ -62,28 +73,68 @@ export class Planner {
   /** Throws unless messages can be sent there. */
   checkTarget(destination: Destination): void {
     if (destination.kind === "queue") this.#openQueue(destination);
+    else if (namesAnExchange(destination)) this.#checkExchange(destination);
     else this.checkExists(destination);
   }
 
   plan(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Posting[] {
+    const queues = alsoTo === undefined ? this.#queuesIfPlain(message, publisher) : undefined;
+    if (queues !== undefined) return [{ message, queues }];
+    const named = [message.destination, ...(alsoTo ?? [])];
+    const targets = named.filter((target) => this.admits(message, target));
+    return this.planUnchecked(message, targets, publisher);
+  }
+
+  /** Throws if the message is refused there, and says whether there is anything there to take it. */
+  admits({ neverCreates }: Message, target: Destination): boolean {
+    if (neverCreates && !namesAnExchange(target) && !this.#exists(target)) return false;
+    this.checkTarget(target);
+    return true;
+  }
+
+  #exists(destination: Destination): boolean {
+    if (destination.kind === "queue") return this.#queues.find(destination) !== undefined;
+    if (destination.isTemporary) return this.#temporaries.has(destination);
+    const { policies } = this.#context;
+    return policies.declared.has(destination.key) || policies.for(destination).autoCreate;
+  }
+
+  /** The usual case: one destination, and the message goes to all its queues as it is. */
+  #queuesIfPlain(message: Message, publisher: string | undefined): readonly Queue[] | undefined {
     const { destination } = message;
     if (destination.kind === "queue") {
-      const queue = this.#openQueue(destination);
-      if (alsoTo === undefined && isPlain(queue.policy)) return [{ message, queues: queue.alone }];
-    } else {
-      const audience = this.#context.topics.audienceOf(destination);
-      if (destination.isTemporary || !audience.policy.autoCreate) this.checkExists(destination);
-      if (alsoTo === undefined && isPlain(audience.policy) && message.deliverAt === 0) {
-        return [{ message, queues: queuesWanting(audience, message, publisher) }];
-      }
+      const queue = this.#queues.find(destination);
+      return queue !== undefined && takesAsItIs(queue, message) ? queue.alone : undefined;
     }
-    for (const other of alsoTo ?? []) this.checkTarget(other);
-    return this.planUnchecked(message, [destination, ...(alsoTo ?? [])], publisher);
+    if (message.deliverAt !== 0 || message.retain !== undefined) return undefined;
+    const bound = this.#exchanges.routes.from(destination, message);
+    if (bound.comesToTopics) return undefined;
+    for (const queue of bound.queues) if (!takesAsItIs(queue, message)) return undefined;
+    if (namesAnExchange(destination)) {
+      this.#checkExchange(destination);
+      return bound.queues;
+    }
+
+    const audience = this.#context.topics.audienceOf(destination);
+    if (!isPlain(audience.policy) || destination.isTemporary || !audience.policy.autoCreate) return undefined;
+    const subscribed = queuesWanting(audience, message, publisher);
+    if (bound.queues.length === 0) return subscribed;
+    return subscribed.length === 0 ? bound.queues : [...new Set([...subscribed, ...bound.queues])];
+  }
+
+  #checkExchange({ levels, isPattern, key }: Destination): void {
+    if (isPattern) {
+      const cause = `${quote(key)} is a pattern, and a message needs a routing key.`;
+      throw new BrokerError("INVALID_DESTINATION", `${cause} A backslash makes *, # or > literal.`);
+    }
+    const { name, declaration } = this.#exchanges.existing(levels[1] as string);
+    if (!declaration.internal) return;
+    throw new BrokerError("UNAUTHORIZED", `Exchange ${quote(name)} is internal: only other exchanges may send to it.`);
   }
 
   /** For destinations that the configuration names, which are created whatever `autoCreate` says. */
   planUnchecked(message: Message, targets: readonly Destination[], publisher: string | undefined): Posting[] {
-    const plan: Plan = { message, publisher, postings: [], queues: [], visited: new Set() };
+    const plan: Plan = { message, publisher, postings: [], queues: [], reached: new Set(), visited: new Set() };
     for (const target of targets) this.#visit(plan, target);
     return withQueues(plan);
   }
@@ -94,13 +145,15 @@ export class Planner {
       const cause = `Forwarding from ${quote(plan.message.destination.key)} reaches more than ${MAX_FORWARDS} destinations.`;
       throw new BrokerError("LIMIT_EXCEEDED", `${cause} Look for a forwardTo or mirror that matches its own target.`);
     }
-    const policy = this.#context.policies.for(target);
+    const { policies } = this.#context;
+    const policy = namesAnExchange(target) ? policies.internal : policies.for(target);
     if (this.#waitsUntilDue(plan.message, target, policy)) {
       this.#schedule(plan, target);
       return;
     }
     if (!policy.forwardOnly) {
       if (target.kind === "queue") this.#addQueue(plan, this.#queues.open(target));
+      else if (namesAnExchange(target)) this.#addBound(plan, target);
       else this.#addTopic(plan, target, policy);
     }
     for (const template of policy.forwardTo) this.#visit(plan, fillTemplate(template, target));
@@ -120,18 +173,35 @@ export class Planner {
   }
 
   #addQueue(plan: Plan, queue: Queue): void {
-    const keyed = withLastValueKey(plan.message, queue.policy);
-    if (keyed === plan.message) plan.queues.push(queue);
-    else plan.postings.push({ message: keyed, queues: queue.alone });
+    if (plan.reached.has(queue)) return;
+    plan.reached.add(queue);
+    const shaped = shapedFor(queue, plan.message);
+    if (shaped === plan.message) plan.queues.push(queue);
+    else plan.postings.push({ message: shaped, queues: queue.alone });
   }
 
-  #addTopic({ message, publisher, postings }: Plan, topic: Destination, policy: Policy): void {
+  /** Returns whether the bindings lead to any queue. */
+  #addBound(plan: Plan, address: Destination): boolean {
+    const { queues, comesToTopics } = this.#exchanges.routes.from(address, plan.message);
+    for (const queue of queues) {
+      if (queue.policy.forwardTo.length > 0) this.#visit(plan, queue.destination);
+      else this.#addQueue(plan, queue);
+    }
+    if (comesToTopics) this.#visit(plan, topicOfKey(address));
+    return queues.length > 0;
+  }
+
+  #addTopic(plan: Plan, topic: Destination, policy: Policy): void {
+    const { message, publisher, postings } = plan;
+    const isBound = this.#addBound(plan, topic);
     const copy = addressed(withLastValueKey(message, policy), topic);
     const queues = queuesWanting(this.#context.topics.audienceOf(topic), copy, publisher);
-    const isKept = keepsMessages(policy) && !topic.isPattern;
+    // A history is not a sender's to clear.
+    const clearsRetained = message.retain === "clear" && policy.history === undefined;
+    const isKept = (keepsMessages(policy) || message.retain === "keep") && !topic.isPattern && !clearsRetained;
     if (isKept) copy.publisher = publisher;
-    if (queues.length > 0 || isKept || policy.unroutable === undefined) {
-      postings.push({ message: copy, queues, keptUnder: isKept ? policy : undefined });
+    if (queues.length > 0 || isBound || isKept || clearsRetained || policy.unroutable === undefined) {
+      postings.push({ message: copy, queues, keptUnder: isKept ? policy : undefined, clearsRetained });
       return;
     }
     const target = fillTemplate(policy.unroutable, topic);
@@ -148,7 +218,16 @@ export class Planner {
   queuesAt(letter: Message): readonly Queue[] {
     const { destination } = letter;
     if (destination.kind === "queue") return this.#queues.open(destination).alone;
-    return queuesWanting(this.#context.topics.audienceOf(destination), letter, undefined);
+    return this.existingQueuesAt(destination, letter);
+  }
+
+  /** As `queuesAt`, but for any destination, and creating nothing. */
+  existingQueuesAt(destination: Destination, letter: Message): readonly Queue[] {
+    if (destination.kind === "queue") return this.#queues.find(destination)?.alone ?? [];
+    const { queues, comesToTopics } = this.#exchanges.routes.from(destination, letter);
+    if (namesAnExchange(destination) && !comesToTopics) return queues;
+    const audience = this.#context.topics.audienceOf(comesToTopics ? topicOfKey(destination) : destination);
+    return [...new Set([...queues, ...queuesWanting(audience, letter, undefined)])];
   }
 
   #openQueue(destination: Destination): Queue {
@@ -161,6 +240,14 @@ export class Planner {
     this.checkExists(destination);
     return this.#queues.open(destination);
   }
+}
+
+function takesAsItIs(queue: Queue, message: Message): boolean {
+  return isPlain(queue.policy) && (queue.rules === undefined || shapedFor(queue, message) === message);
+}
+
+function topicOfKey(address: Destination): Destination {
+  return exchangeDestination(TOPIC_EXCHANGE, exchangeAddressOf(address).key);
 }
 
 function isPlain(policy: Policy): boolean {
@@ -187,13 +274,6 @@ function withQueues({ message, postings, queues }: Plan): Posting[] {
 function addressed(message: Message, destination: Destination): Message {
   const copy = message.withBytes(message.bytes);
   copy.destination = destination;
-  return copy;
-}
-
-function withLastValueKey(message: Message, { lastValueProperty }: Policy): Message {
-  if (lastValueProperty === undefined || message.lastValueKey !== undefined) return message;
-  const copy = message.withBytes(message.bytes);
-  copy.lastValueKey = propertyAsKey(lastValueProperty, message.headers.properties.get(lastValueProperty) ?? null);
   return copy;
 }
 

@@ -10,6 +10,8 @@ export interface Posting {
   readonly queues: readonly Queue[];
   /** Its topic's policy, if that says to keep it. */
   readonly keptUnder?: Policy | undefined;
+  /** Its topic's retained messages end with it. */
+  readonly clearsRetained?: boolean;
   /** No queue refuses a dead letter, or makes it wait. */
   readonly isDeadLetter?: boolean;
 }

@@ -7,6 +7,7 @@ import type { QueueDefinition } from "./definitions.ts";
 import type { HostContext } from "./host-context.ts";
 import { IdleQueues } from "./idle-queues.ts";
 import { isHiddenFrom } from "./reserved.ts";
+import type { Feed } from "./topic-index.ts";
 import { virtualTopicOf } from "./virtual-topics.ts";
 
 interface Watcher {
@@ -20,9 +21,13 @@ export class Queues {
   readonly #idle: IdleQueues;
   readonly #byName = new Map<string, Queue>();
   readonly #watchers = new PatternTree<Watcher>();
+  readonly #virtualFeeds = new Map<Queue, Feed>();
+  readonly #onDelete: (queue: Queue) => void;
 
-  constructor(context: HostContext) {
+  /** `onDelete` comes within the atomic change that deletes a queue. */
+  constructor(context: HostContext, onDelete: (queue: Queue) => void) {
     this.#context = context;
+    this.#onDelete = onDelete;
     this.#idle = new IdleQueues(context.scheduler, (queue) => this.delete(queue));
   }
 
@@ -36,31 +41,49 @@ export class Queues {
 
   /** Finds the queue, or creates it. */
   open(destination: Destination): Queue {
-    const known = this.#byName.get(destination.name);
-    if (known !== undefined) return known;
-    const definition: QueueDefinition = { type: "queue", vhost: this.#context.vhost, destination: destination.key };
-    return this.adopt(destination, this.#context.store.createTable(destination.isTemporary ? undefined : definition));
+    return this.#byName.get(destination.name) ?? this.create(destination, !destination.isTemporary, undefined);
   }
 
-  adopt(destination: Destination, table: EntryTable): Queue {
+  create(destination: Destination, durable: boolean, ownerId: number | undefined): Queue {
+    const definition: QueueDefinition = { type: "queue", vhost: this.#context.vhost, destination: destination.key };
+    return this.adopt(destination, this.#context.store.createTable(durable ? definition : undefined), ownerId);
+  }
+
+  adopt(destination: Destination, table: EntryTable, ownerId?: number): Queue {
     const { host, policies, topics } = this.#context;
-    const queue = new Queue(this.#context, { host, destination, table, policy: policies.for(destination) });
+    const queue = new Queue(this.#context, { host, destination, table, ownerId, policy: policies.for(destination) });
     this.#byName.set(destination.name, queue);
     const virtualTopic = virtualTopicOf(destination);
     // A virtual topic's queue stands for a subscription, and has to stay to collect.
-    if (virtualTopic !== undefined) topics.add({ topics: [virtualTopic], queue });
-    else if (table.durable && !policies.declared.has(destination.key)) this.#idle.watch(queue);
+    if (virtualTopic !== undefined) {
+      const feed = { topics: [virtualTopic], queue };
+      this.#virtualFeeds.set(queue, feed);
+      topics.add(feed);
+    } else if (table.durable && !policies.declared.has(destination.key)) {
+      this.#idle.watch(queue);
+    }
     for (const watcher of this.#watchers.match(destination.levels)) {
       if (!isHiddenFrom(watcher.pattern, destination)) watcher.found(queue);
     }
     return queue;
   }
 
+  /** For one that a client has declared or bound, and so counts on. */
+  keepWhenIdle(queue: Queue): void {
+    this.#idle.forget(queue);
+  }
+
   delete(queue: Queue): void {
+    const { store, topics } = this.#context;
+    const feed = this.#virtualFeeds.get(queue);
+    if (feed !== undefined) topics.delete(feed);
+    this.#virtualFeeds.delete(queue);
     this.#byName.delete(queue.destination.name);
     this.#idle.forget(queue);
-    this.#context.topics.delete(queue);
-    queue.delete(new BrokerError("DESTINATION_DELETED", `Queue ${quote(queue.destination.name)} was deleted.`));
+    store.atomically(() => {
+      this.#onDelete(queue);
+      queue.delete(new BrokerError("DESTINATION_DELETED", `Queue ${quote(queue.destination.name)} was deleted.`));
+    });
   }
 
   matching(pattern: Destination): Queue[] {

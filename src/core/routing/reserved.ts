@@ -1,7 +1,10 @@
 import type { Destination } from "../../message/destination.ts";
 
+export function isReserved({ levels: [first] }: Destination): boolean {
+  return typeof first === "string" && first.startsWith("$");
+}
+
 /** A name that starts with `$`, such as a temporary one, is not matched by a pattern that starts with a wildcard. */
 export function isHiddenFrom(pattern: Destination, name: Destination): boolean {
-  const first = name.levels[0];
-  return typeof pattern.levels[0] !== "string" && typeof first === "string" && first.startsWith("$");
+  return typeof pattern.levels[0] !== "string" && isReserved(name);
 }

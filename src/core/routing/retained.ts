@@ -12,9 +12,13 @@ import { Queue } from "../queue/queue.ts";
 import type { HostContext } from "./host-context.ts";
 import { isHiddenFrom } from "./reserved.ts";
 
+/** Goes before the topic in the key of a message that is kept because its sender asked, whatever the policy says. */
+export const ASKED_PREFIX = "asked ";
+
 export interface RetainedTopic {
   readonly topic: Destination;
-  readonly policy: Policy;
+  /** Its own; but keeping one at least, once a sender has asked for that. */
+  policy: Policy;
   /** In the queue of retained messages, oldest first. Some beyond the first may have expired. */
   readonly positions: Deque<number>;
   count: number;
@@ -32,6 +36,7 @@ export class Retained {
   readonly #byKey = new Map<string, RetainedTopic>();
   readonly #tree = new PatternTree<RetainedTopic>();
   readonly #untrimmed = new Set<RetainedTopic>();
+  readonly #policiesKeepingOne = new WeakMap<Policy, Policy>();
   readonly #pins = new Heap<{ readonly end: number; isReleased: boolean }>(({ end }) => end);
 
   constructor(context: HostContext) {
@@ -74,7 +79,10 @@ export class Retained {
     const message = policy.history === undefined ? published : published.amended(stamp);
 
     const copy = message.withBytes(message.bytes);
-    copy.lastValueKey = message.destination.key;
+    const isAsked = message.retain === "keep";
+    copy.lastValueKey = isAsked ? ASKED_PREFIX + message.destination.key : message.destination.key;
+    // It replaces a stored one, and a restart must not leave neither.
+    copy.durable ||= isAsked;
     copy.deliverAt = Math.max(scheduler.now(), message.deliverAt);
     // What is replayed goes out in the topic's order, which a group would hold up behind its live messages.
     copy.group = undefined;
@@ -107,16 +115,24 @@ export class Retained {
   }
 
   #note(entry: Entry): RetainedTopic {
-    const key = entry.lastValueKey as string;
+    const key = topicKeyOf(entry);
     const retained = this.#byKey.get(key) ?? this.#open(destinationFromKey(key));
-    // All of a topic's entries then share one string.
-    entry.lastValueKey = retained.topic.key;
+    // A topic's other entries all share one string.
+    if (key === entry.lastValueKey) entry.lastValueKey = retained.topic.key;
+    else retained.policy = this.#keepingOne(retained.policy);
     const agesOutAt = entry.dueAt + (retained.policy.history?.age ?? Number.POSITIVE_INFINITY);
     if (agesOutAt < (entry.expiresAt || Number.POSITIVE_INFINITY)) entry.expiresAt = agesOutAt;
     retained.positions.push(entry.position);
     retained.count++;
     retained.sizeBytes += entry.sizeBytes;
     return retained;
+  }
+
+  #keepingOne(policy: Policy): Policy {
+    if (policy.retain > 0) return policy;
+    const changed = this.#policiesKeepingOne.get(policy) ?? { ...policy, retain: 1 };
+    this.#policiesKeepingOne.set(policy, changed);
+    return changed;
   }
 
   #open(topic: Destination): RetainedTopic {
@@ -145,7 +161,7 @@ export class Retained {
   }
 
   #departed(entry: Entry): void {
-    const retained = this.#byKey.get(entry.lastValueKey as string) as RetainedTopic;
+    const retained = this.#byKey.get(topicKeyOf(entry)) as RetainedTopic;
     const { topic, positions } = retained;
     retained.count--;
     retained.sizeBytes -= entry.sizeBytes;
@@ -154,6 +170,10 @@ export class Retained {
     this.#byKey.delete(topic.key);
     this.#tree.delete(topic.levels, retained);
   }
+}
+
+function topicKeyOf({ lastValueKey = "" }: Entry): string {
+  return lastValueKey.startsWith(ASKED_PREFIX) ? lastValueKey.slice(ASKED_PREFIX.length) : lastValueKey;
 }
 
 function hasTooMany({ policy: { history, retain }, count, sizeBytes }: RetainedTopic): boolean {

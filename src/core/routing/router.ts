@@ -58,6 +58,13 @@ export class Router {
     this.#parts.planner.checkTarget(destination);
   }
 
+  /** Throws if the message is refused for any of its destinations. */
+  checkSend(message: Message, alsoTo: readonly Destination[] | undefined): void {
+    const { planner } = this.#parts;
+    planner.admits(message, message.destination);
+    for (const destination of alsoTo ?? []) planner.admits(message, destination);
+  }
+
   route(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Route {
     const { planner, duplicates } = this.#parts;
     const isRepeat = message.dedupId !== undefined && duplicates.isRepeat(message);
@@ -78,6 +85,18 @@ export class Router {
     return true;
   }
 
+  /** For a route that a full queue has refused: the queues that ask for it keep the message as a dead letter. */
+  buryRefused({ postings }: Route): void {
+    const { store, host } = this.#context;
+    for (const { message, queues } of postings) {
+      for (const queue of queues) {
+        if (!queue.rules?.deadLettersRefused || !queue.limits?.exceeds(1, message.sizeBytes)) continue;
+        store.atomically(() => host.bury(queue, message, { reason: "queue-full" }));
+        queue.counters.deadLettered++;
+      }
+    }
+  }
+
   /** Lets go of a `retry`, and so of the connection behind it. Returns whether it was still waiting. */
   stopWaiting(retry: () => void): boolean {
     return this.#blockers.get(retry)?.stopWaiting(retry) === true;
@@ -92,10 +111,13 @@ export class Router {
   post({ message, postings }: Route, afterSync: boolean): boolean {
     const { store } = this.#context;
     const only = postings.length === 1 ? postings[0] : undefined;
-    if (only !== undefined && message.dedupId === undefined && isOneRecord(only)) {
+    if (only !== undefined && message.dedupId === undefined && message.onRouted === undefined && isOneRecord(only)) {
       return post(store, only.message, only.queues, afterSync, only.isDeadLetter === true);
     }
-    store.atomically(() => this.#postAll(message, postings, afterSync));
+    store.atomically(() => {
+      const isTaken = this.#postAll(message, postings, afterSync);
+      message.onRouted?.(message, isTaken);
+    });
     // That goes for a repeat too, whose original may not be durable yet.
     return message.durable;
   }
@@ -124,26 +146,29 @@ export class Router {
     return true;
   }
 
-  #postAll(sent: Message, postings: readonly Posting[], afterSync: boolean): void {
+  /** Returns whether a queue has the message. */
+  #postAll(sent: Message, postings: readonly Posting[], afterSync: boolean): boolean {
     const { duplicates, retained } = this.#parts;
     if (duplicates.isRepeat(sent)) {
       duplicates.dropped++;
-      return;
+      return true;
     }
     if (sent.dedupId !== undefined) duplicates.remember(sent, sent.dedupId);
     // Those that store nothing may come first, and have to wait for the others' sync.
     if (sent.durable && postings.length > 1) this.#context.store.touch();
-    for (const { message, queues, keptUnder, isDeadLetter = false } of postings) {
+    for (const { message, queues, keptUnder, clearsRetained, isDeadLetter = false } of postings) {
+      if (clearsRetained) retained.clear(message.destination);
       const published = keptUnder === undefined ? message : retained.keep(message, keptUnder);
       post(this.#context.store, published, queues, afterSync || message.durable, isDeadLetter);
     }
+    return postings.some(({ queues, isDeadLetter }) => queues.length > 0 && !isDeadLetter);
   }
 }
 
 // The lifetime that a queue gives a message is a record of its own, which a crash must not part from it.
-function isOneRecord({ keptUnder, queues }: Posting): boolean {
+function isOneRecord({ keptUnder, clearsRetained, queues }: Posting): boolean {
   for (const { policy } of queues) if (policy.ttl !== Number.POSITIVE_INFINITY) return false;
-  return keptUnder === undefined;
+  return keptUnder === undefined && !clearsRetained;
 }
 
 function findBlocker(routes: readonly Route[]): Limits | undefined {

@@ -60,7 +60,7 @@ export class Subscription implements Feed {
 }
 
 /** A topic's own limits come first. Spooling goes on until the subscriber would crowd out everyone else. */
-function slowSubscriberBounds(policy: Policy, store: Store): Bounds | undefined {
+export function slowSubscriberBounds(policy: Policy, store: Store): Bounds | undefined {
   if (Number.isFinite(policy.maxMessages) || Number.isFinite(policy.maxBytes)) return undefined;
   const { policy: action, backlog } = policy.slowSubscribers;
   return {

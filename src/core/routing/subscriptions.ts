@@ -87,7 +87,7 @@ export class Subscriptions {
     if (!this.#all.delete(subscription)) return;
     const { name, clientId } = subscription.definition;
     if (name !== undefined) this.#named.delete(keyOf(subscription.isDurable, clientId, name));
-    this.#context.topics.delete(subscription.queue);
+    this.#context.topics.delete(subscription);
     this.#context.store.atomically(() => {
       this.#abandonment.end(subscription);
       Backfill.forget(this.#context.store, subscription);

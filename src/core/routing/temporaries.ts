@@ -35,8 +35,12 @@ export class Temporaries {
     const temporary = { destination, ownerId, consumers: new Set<QueueConsumer>() };
     this.#byKey.set(destination.key, temporary);
     this.#byOwner.set(ownerId, owned.add(temporary));
-    if (kind === "queue") this.#queues.open(destination);
+    if (kind === "queue") this.#queues.create(destination, false, ownerId);
     return destination;
+  }
+
+  has(destination: Destination): boolean {
+    return this.#byKey.has(destination.key);
   }
 
   checkExists(destination: Destination): void {

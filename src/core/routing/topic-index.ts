@@ -8,10 +8,11 @@ import { isHiddenFrom } from "./reserved.ts";
 /** Bounded, so that publishing to ever new names costs no lasting memory. */
 const MAX_REMEMBERED_TOPICS = 4096;
 
-/** A queue that topics feed: a subscription's, or that of a virtual topic's consumer. */
+/** A queue that topics feed: a subscription's, an inbox's, or that of a virtual topic's consumer. */
 export interface Feed {
   readonly topics: readonly Destination[];
   readonly queue: Queue;
+  readonly isNoLocal?: boolean;
   /** Absent if it takes every message. */
   readonly wants?: ((message: Message, publisher: string | undefined) => boolean) | undefined;
 }
@@ -34,7 +35,7 @@ export interface Audience {
 export class TopicIndex {
   readonly #policies: Policies;
   readonly #tree = new PatternTree<Filing>();
-  readonly #filings = new Map<Queue, Filing[]>();
+  readonly #filings = new Map<Feed, Filing[]>();
   readonly #remembered = new Map<string, Audience>();
 
   constructor(policies: Policies) {
@@ -44,14 +45,14 @@ export class TopicIndex {
   add(feed: Feed): void {
     const filings = feed.topics.map((pattern) => ({ pattern, feed }));
     for (const filing of filings) this.#tree.add(filing.pattern.levels, filing);
-    this.#filings.set(feed.queue, filings);
+    this.#filings.set(feed, filings);
     this.#forget(filings);
   }
 
-  delete(queue: Queue): void {
-    const filings = this.#filings.get(queue) ?? [];
+  delete(feed: Feed): void {
+    const filings = this.#filings.get(feed) ?? [];
     for (const filing of filings) this.#tree.delete(filing.pattern.levels, filing);
-    this.#filings.delete(queue);
+    this.#filings.delete(feed);
     this.#forget(filings);
   }
 
@@ -74,18 +75,24 @@ export class TopicIndex {
   }
 
   #search(topic: Destination): Audience {
-    const feeds = new Set<Feed>();
+    const feeds = new Map<Queue, Feed>();
     for (const { pattern, feed } of this.#tree.match(topic.levels)) {
-      if (!isHiddenFrom(pattern, topic) && !isHiddenFrom(topic, pattern)) feeds.add(feed);
+      if (isHiddenFrom(pattern, topic) || isHiddenFrom(topic, pattern)) continue;
+      feeds.set(feed.queue, wider(feeds.get(feed.queue), feed));
     }
     const queues: Queue[] = [];
     const choosy: Feed[] = [];
-    for (const feed of feeds) {
+    for (const feed of feeds.values()) {
       if (feed.wants === undefined) queues.push(feed.queue);
       else choosy.push(feed);
     }
     return { policy: this.#policies.for(topic), queues, choosy };
   }
+}
+
+/** Of two feeds into one queue. All that an inbox's differ in is whether they are no-local. */
+function wider(known: Feed | undefined, other: Feed): Feed {
+  return known === undefined || known.isNoLocal ? other : known;
 }
 
 export function queuesWanting(audience: Audience, message: Message, publisher: string | undefined): readonly Queue[] {

@@ -6,6 +6,7 @@ import type { Entry } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 import { Tap, type TapOptions } from "../queue/tap.ts";
 import type { Timer } from "../scheduler.ts";
+import { AckDeadline } from "./ack-deadline.ts";
 import { consume, QueueDelivery, restore, restoreAsFailed, restoreAsSeen, restoreAsSuspect } from "./delivery.ts";
 import { Unsettled } from "./unsettled.ts";
 
@@ -31,6 +32,8 @@ export class QueueConsumer implements Consumer {
   readonly #taps = new Map<Queue, Tap>();
   readonly #unsettled = new Unsettled();
   readonly #onClose: (() => void)[] = [];
+  readonly #onDetach: (() => void)[] = [];
+  #ackDeadline: AckDeadline | undefined = undefined;
   #prefetch: number;
   #isPaused = false;
   #delivered = 0;
@@ -91,27 +94,39 @@ export class QueueConsumer implements Consumer {
     if (this.#taps.size === 0) this.#context.scheduler.defer(() => this.#finishDrain());
   }
 
+  detach(): void {
+    for (const { dispatcher } of this.#unsettled.size > 0 ? this.#taps.keys() : []) {
+      dispatcher.leavers ??= new Set();
+      dispatcher.leavers.add(this);
+      this.onClose(() => dispatcher.leavers?.delete(this));
+    }
+    this.#leaveQueues();
+  }
+
   close(departure: Departure): void {
     if (this.isClosed) return;
     this.isClosed = true;
     this.credit = 0;
-    this.#drain = undefined;
     if (departure === "lost") this.#unsettled.oldest?.settle(restoreAsSuspect);
     while (this.#unsettled.oldest) this.#unsettled.oldest.settle(departure === "unseen" ? restore : restoreAsSeen);
-    for (const tap of this.#taps.values()) tap.queue.dispatcher.detach(tap);
-    this.#taps.clear();
+    this.#leaveQueues();
     for (const task of this.#onClose) task();
   }
 
   /** Closes it, and tells its protocol why. */
-  evict(cause: BrokerError): void {
+  evict(cause: BrokerError, departure: Departure = "interrupted"): void {
     if (this.isClosed) return;
-    this.close("interrupted");
+    this.close(departure);
     this.#listener.closed(cause);
   }
 
   onClose(task: () => void): void {
     this.#onClose.push(task);
+  }
+
+  /** For when it gets no more: at `detach`, or else when it closes. */
+  onDetach(task: () => void): void {
+    this.#onDetach.push(task);
   }
 
   tapInto(queue: Queue, options: TapOptions): void {
@@ -137,8 +152,7 @@ export class QueueConsumer implements Consumer {
     const source = isFromTopic ? message.destination : queue.destination;
     const delivery = new QueueDelivery(tap, entry, this.#delivered++, message.id, source);
     this.credit--;
-    if (!this.#settlesAtOnce) this.#unsettled.push(delivery);
-    if (entry.suspect && !this.#settlesAtOnce) this.#startTrial(delivery);
+    if (!this.#settlesAtOnce) this.#hold(delivery, entry);
     try {
       this.#listener.deliver(message, delivery);
     } catch (error) {
@@ -157,10 +171,28 @@ export class QueueConsumer implements Consumer {
 
   takeBack(delivery: QueueDelivery): void {
     this.#unsettled.reinsert(delivery);
+    this.#ackDeadline?.watch(delivery);
   }
 
   tapDrained(tap: Tap): void {
     if (this.#drain?.pending.delete(tap)) this.#finishDrain();
+  }
+
+  #hold(delivery: QueueDelivery, entry: Entry): void {
+    const { scheduler } = this.#context;
+    delivery.deliveredAt = scheduler.lastKnownTime;
+    this.#unsettled.push(delivery);
+    if (entry.suspect) this.#startTrial(delivery);
+    if (delivery.tap.queue.policy.ackTimeout === Number.POSITIVE_INFINITY) return;
+    this.#ackDeadline ??= new AckDeadline(scheduler, this);
+    this.#ackDeadline.watch(delivery);
+  }
+
+  #leaveQueues(): void {
+    this.#drain = undefined;
+    for (const tap of this.#taps.values()) tap.queue.dispatcher.detach(tap);
+    this.#taps.clear();
+    for (const task of this.#onDetach.splice(0)) task();
   }
 
   #finishDrain(): void {

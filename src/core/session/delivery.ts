@@ -15,7 +15,8 @@ export const restoreAsSeen: Outcome = (queue, entry) => queue.restoreAsSeen(entr
 export const restoreAsFailed: Outcome = (queue, entry) => queue.restoreAsFailed(entry);
 export const restoreAsSuspect: Outcome = (queue, entry) => {
   // One loss is usually chance; but no message's last attempt is judged in company.
-  entry.suspect = entry.attempts > 0 || queue.policy.maxDeliveries <= 2;
+  const { maxDeliveries } = queue.policy;
+  entry.suspect = Number.isFinite(maxDeliveries) && (entry.attempts > 0 || maxDeliveries <= 2);
   queue.restoreAsFailed(entry);
 };
 
@@ -27,6 +28,7 @@ export class QueueDelivery implements Delivery {
   readonly messageId: number;
   readonly source: Destination;
   readonly deliveryCount: number;
+  deliveredAt = 0;
   settled = true;
   older: QueueDelivery | undefined = undefined;
   newer: QueueDelivery | undefined = undefined;

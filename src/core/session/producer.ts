@@ -6,7 +6,7 @@ import type { Message } from "../../message/message.ts";
 import type { Producer, ProducerListener } from "../api/producer.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
-import type { Router } from "../routing/router.ts";
+import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
 import { isDurable } from "./large-send.ts";
@@ -74,10 +74,11 @@ export class QueueProducer implements Producer {
     }
   }
 
-  close(): void {
+  close(heldSends: "keep" | "drop" = "keep"): void {
     if (this.#isClosed) return;
     this.#isClosed = true;
     this.#owner.router.stopWaiting(this.#postHeld);
+    while (heldSends === "drop" && this.#held.length > 0) this.#held.shift()?.body?.abandon();
     this.#postHeld();
     this.#owner.producerClosed(this);
   }
@@ -91,7 +92,7 @@ export class QueueProducer implements Producer {
     if (body !== undefined && !isDurable(body, this.#postHeld)) return false;
     const { router, publisher, leftovers } = this.#owner;
     const route = router.route(message, alsoTo, publisher);
-    if (!this.#isClosed && router.waitsForRoom([route], this.#postHeld)) return false;
+    if (!this.#isClosed && this.#waitsForRoom(route)) return false;
     if (this.#isClosed && !leftovers.isStopped && router.lacksRoom([route])) {
       this.#leaveHeldBehind();
       return false;
@@ -99,6 +100,16 @@ export class QueueProducer implements Producer {
     this.#safe.raise(number, router.post(route, false));
     body?.abandon();
     return true;
+  }
+
+  #waitsForRoom(route: Route): boolean {
+    const { router } = this.#owner;
+    try {
+      return router.waitsForRoom([route], this.#postHeld);
+    } catch (refusal) {
+      router.buryRefused(route);
+      throw refusal;
+    }
   }
 
   #leaveHeldBehind(): void {

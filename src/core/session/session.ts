@@ -14,6 +14,7 @@ import { connectConsumer } from "./connect-consumer.ts";
 import { QueueConsumer } from "./consumer.ts";
 import type { Leftovers } from "./leftovers.ts";
 import { QueueProducer } from "./producer.ts";
+import { SessionTopology } from "./topology.ts";
 import { LocalTransaction, type TransactionMemory } from "./transaction.ts";
 
 export interface SessionSetup {
@@ -41,6 +42,7 @@ export class CoreSession implements Session {
   readonly #consumers = new Set<QueueConsumer>();
   readonly #transactions = new Set<LocalTransaction>();
   readonly #unsentBodies = new Map<LargeBody, IncomingBody>();
+  #topology: SessionTopology | undefined = undefined;
   #isClosed = false;
 
   constructor(context: CoreContext, setup: SessionSetup) {
@@ -52,6 +54,12 @@ export class CoreSession implements Session {
     this.router = setup.host.router;
     this.leftovers = setup.leftovers;
     this.publisher = setup.options.clientId === undefined ? `session:${setup.id}` : `client:${setup.options.clientId}`;
+  }
+
+  get topology(): SessionTopology {
+    this.#checkOpen();
+    this.#topology ??= new SessionTopology(this.#host, this.id);
+    return this.#topology;
   }
 
   createProducer(listener: ProducerListener, targets: readonly Destination[] = []): Producer {
@@ -133,6 +141,7 @@ export class CoreSession implements Session {
     for (const incoming of this.#unsentBodies.values()) incoming.abandon();
     for (const consumer of this.#consumers) consumer.close(departure);
     this.#host.temporaries.deleteAllOf(this.id);
+    this.#topology?.close();
     this.#setup.onClose();
   }
 

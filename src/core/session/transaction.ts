@@ -72,8 +72,7 @@ export class LocalTransaction implements Transaction {
 
   addSend(message: Message, alsoTo: readonly Destination[] | undefined, body: IncomingBody | undefined): void {
     if (this.#hasEnded) throw ended();
-    this.#owner.router.checkTarget(message.destination);
-    for (const destination of alsoTo ?? []) this.#owner.router.checkTarget(destination);
+    this.#owner.router.checkSend(message, alsoTo);
     const bytes = message.bytes.length + HELD_OVERHEAD_BYTES;
     this.#memory.take(bytes);
     this.#heldBytes += bytes;

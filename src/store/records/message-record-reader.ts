@@ -1,7 +1,7 @@
 import type { EntryFields } from "../../core/entries/entry.ts";
 import type { MessageFormat } from "../../message/content.ts";
 import type { Destination } from "../../message/destination.ts";
-import { BrokerError } from "../../message/errors.ts";
+import { writtenByNewerVersion } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
 import { Message, type Recurrence } from "../../message/message.ts";
 import { destinationFromKey } from "../../message/parse-destination.ts";
@@ -9,9 +9,11 @@ import {
   destinationAt,
   FLAGS_AT,
   FORMAT_AT,
+  HAS_DEATHS,
   HAS_DELIVERY_TIME,
   HAS_EXPIRY,
   HAS_GROUP,
+  HAS_LABEL,
   HAS_LARGE_BODY,
   HAS_LAST_VALUE_KEY,
   HAS_PUBLISHER,
@@ -24,7 +26,7 @@ import {
 } from "./message-record.ts";
 import type { Block } from "./record.ts";
 
-const KNOWN_FLAGS = HAS_LARGE_BODY * 2 - 1;
+const KNOWN_FLAGS = HAS_DEATHS * 2 - 1;
 
 /** Gives the body that a record names. */
 export interface LargeBodySource {
@@ -41,6 +43,8 @@ export class MessageRecordReader implements EntryFields {
   publisher: string | undefined = undefined;
   recurrence: Recurrence | undefined = undefined;
   large: LargeBody | undefined = undefined;
+  label: string | undefined = undefined;
+  diedIn: readonly string[] | undefined = undefined;
   bytesAt = 0;
 
   readonly #bodies: LargeBodySource;
@@ -68,6 +72,8 @@ export class MessageRecordReader implements EntryFields {
     this.publisher = flags & HAS_PUBLISHER ? this.#nextText(block) : undefined;
     this.recurrence = flags & HAS_RECURRENCE ? (JSON.parse(this.#nextText(block)) as Recurrence) : undefined;
     this.large = flags & HAS_LARGE_BODY ? this.#nextLargeBody(block) : undefined;
+    this.label = flags & HAS_LABEL ? this.#nextText(block) : undefined;
+    this.diedIn = flags & HAS_DEATHS ? (JSON.parse(this.#nextText(block)) as string[]) : undefined;
   }
 
   /** The message's bytes are borrowed from the block. */
@@ -87,6 +93,8 @@ export class MessageRecordReader implements EntryFields {
     message.publisher = this.publisher;
     message.recurrence = this.recurrence;
     message.large = this.large;
+    message.label = this.label;
+    message.diedIn = this.diedIn;
     return message;
   }
 
@@ -123,11 +131,4 @@ export class MessageRecordReader implements EntryFields {
     }
     return true;
   }
-}
-
-export function writtenByNewerVersion(what: string): BrokerError {
-  return new BrokerError(
-    "STORE_VERSION",
-    `The journal holds ${what} that this version of Posthorn does not know. Start it with the newer version that wrote it.`,
-  );
 }

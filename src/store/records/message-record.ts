@@ -22,6 +22,8 @@ export const HAS_LAST_VALUE_KEY = 1 << 4;
 export const HAS_PUBLISHER = 1 << 5;
 export const HAS_RECURRENCE = 1 << 6;
 export const HAS_LARGE_BODY = 1 << 7;
+export const HAS_LABEL = 1 << 8;
+export const HAS_DEATHS = 1 << 9;
 /** Its id, its size, and whether it is text. */
 export const LARGE_BODY_FIELD_BYTES = 17;
 
@@ -40,6 +42,8 @@ export class MessageRecordWriter {
     if (message.publisher !== undefined) length += textBytes(message.publisher);
     if (message.recurrence !== undefined) length += textBytes(JSON.stringify(message.recurrence));
     if (message.large !== undefined) length += LARGE_BODY_FIELD_BYTES;
+    if (message.label !== undefined) length += textBytes(message.label);
+    if (message.diedIn !== undefined) length += textBytes(JSON.stringify(message.diedIn));
     return length + message.bytes.length;
   }
 
@@ -113,6 +117,15 @@ function writeOptionalFields(block: Block, start: number, message: Message): num
     block.view.setFloat64(at, message.large.id);
     block.view.setFloat64(at + 8, message.large.sizeBytes);
     block.bytes[at + 16] = message.large.kind === "text" ? 1 : 0;
+    at += LARGE_BODY_FIELD_BYTES;
+  }
+  if (message.label !== undefined) {
+    flags |= HAS_LABEL;
+    at = block.writeText(at, message.label);
+  }
+  if (message.diedIn !== undefined) {
+    flags |= HAS_DEATHS;
+    block.writeText(at, JSON.stringify(message.diedIn));
   }
   return flags;
 }
