@@ -19,6 +19,7 @@ import { Queues } from "./routing/queues.ts";
 import { Retained } from "./routing/retained.ts";
 import { Router } from "./routing/router.ts";
 import { Subscriptions } from "./routing/subscriptions.ts";
+import { Targets } from "./routing/targets.ts";
 import { Temporaries } from "./routing/temporaries.ts";
 import { TopicIndex } from "./routing/topic-index.ts";
 import type { HostSettings } from "./settings.ts";
@@ -35,6 +36,7 @@ export class VirtualHost {
   readonly retained: Retained;
   readonly duplicates: Duplicates;
   readonly clientIds: ClientIds;
+  readonly targets: Targets;
   readonly planner: Planner;
   readonly router: Router;
 
@@ -58,8 +60,9 @@ export class VirtualHost {
     this.subscriptions = new Subscriptions(context, this.retained);
     this.temporaries = new Temporaries(context, this.queues);
     this.clientIds = new ClientIds(context.scheduler);
-    this.planner = new Planner(context, this.queues, this.temporaries, this.exchanges);
-    this.inboxes = new HostInboxes(context, this.retained, this.planner);
+    this.targets = new Targets(policies, this);
+    this.planner = new Planner(context, this.queues, this.targets, this.exchanges);
+    this.inboxes = new HostInboxes(context, this.retained, this.targets);
     this.router = new Router(context, this);
     const moves = new Moves(context, this.planner, this.router);
   }

@@ -4,19 +4,19 @@ import type { Inboxes, InboxKind } from "../api/inbox.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { InboxDefinition } from "../routing/definitions.ts";
 import type { HostContext } from "../routing/host-context.ts";
-import type { Planner } from "../routing/planner.ts";
 import type { Retained } from "../routing/retained.ts";
+import type { Targets } from "../routing/targets.ts";
 import { type InboxParts, QueueInbox } from "./inbox.ts";
 
 export class HostInboxes implements Inboxes {
   readonly #parts: InboxParts;
   readonly #byName = { session: new Map<string, QueueInbox>(), group: new Map<string, QueueInbox>() };
 
-  constructor(context: HostContext, retained: Retained, planner: Planner) {
+  constructor(context: HostContext, retained: Retained, targets: Targets) {
     this.#parts = {
       context,
       retained,
-      checkTopic: (topic) => checkTopic(planner, topic),
+      checkTopic: (topic) => checkTopic(targets, topic),
       deleted: ({ kind, name }) => this.#byName[kind].delete(name),
     };
   }
@@ -48,9 +48,9 @@ export class HostInboxes implements Inboxes {
   }
 }
 
-function checkTopic(planner: Planner, topic: Destination): void {
+function checkTopic(targets: Targets, topic: Destination): void {
   if (topic.isTemporary) {
     throw new BrokerError("UNAUTHORIZED", `Only the connection that made ${quote(topic.key)} may subscribe to it.`);
   }
-  planner.checkExists(topic);
+  targets.checkExists(topic);
 }

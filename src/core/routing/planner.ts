@@ -16,7 +16,7 @@ import type { HostContext } from "./host-context.ts";
 import type { Posting } from "./posting.ts";
 import type { Queues } from "./queues.ts";
 import { shapedFor, withLastValueKey } from "./shaping.ts";
-import type { Temporaries } from "./temporaries.ts";
+import type { Targets } from "./targets.ts";
 import { queuesWanting } from "./topic-index.ts";
 
 /** Settings that forward to ever longer names would otherwise never end. */
@@ -38,13 +38,13 @@ export class Planner {
   scheduled: Queue | undefined = undefined;
   readonly #context: HostContext;
   readonly #queues: Queues;
-  readonly #temporaries: Temporaries;
+  readonly #targets: Targets;
   readonly #exchanges: Exchanges;
 
-  constructor(context: HostContext, queues: Queues, temporaries: Temporaries, exchanges: Exchanges) {
+  constructor(context: HostContext, queues: Queues, targets: Targets, exchanges: Exchanges) {
     this.#context = context;
     this.#queues = queues;
-    this.#temporaries = temporaries;
+    this.#targets = targets;
     this.#exchanges = exchanges;
   }
 
@@ -61,42 +61,12 @@ export class Planner {
     return this.scheduled;
   }
 
-  /** Throws unless the destination exists, or may be created on first use. */
-  checkExists(destination: Destination): void {
-    const { policies } = this.#context;
-    if (destination.isTemporary) this.#temporaries.checkExists(destination);
-    if (destination.isTemporary || destination.isPattern || policies.declared.has(destination.key)) return;
-    if (destination.kind === "queue" && this.#queues.find(destination)) return;
-    if (!policies.for(destination).autoCreate) throw notDeclared(destination);
-  }
-
-  /** Throws unless messages can be sent there. */
-  checkTarget(destination: Destination): void {
-    if (destination.kind === "queue") this.#openQueue(destination);
-    else if (namesAnExchange(destination)) this.#checkExchange(destination);
-    else this.checkExists(destination);
-  }
-
   plan(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Posting[] {
     const queues = alsoTo === undefined ? this.#queuesIfPlain(message, publisher) : undefined;
     if (queues !== undefined) return [{ message, queues }];
     const named = [message.destination, ...(alsoTo ?? [])];
-    const targets = named.filter((target) => this.admits(message, target));
+    const targets = named.filter((target) => this.#targets.admits(message, target));
     return this.planUnchecked(message, targets, publisher);
-  }
-
-  /** Throws if the message is refused there, and says whether there is anything there to take it. */
-  admits({ neverCreates }: Message, target: Destination): boolean {
-    if (neverCreates && !namesAnExchange(target) && !this.#exists(target)) return false;
-    this.checkTarget(target);
-    return true;
-  }
-
-  #exists(destination: Destination): boolean {
-    if (destination.kind === "queue") return this.#queues.find(destination) !== undefined;
-    if (destination.isTemporary) return this.#temporaries.has(destination);
-    const { policies } = this.#context;
-    return policies.declared.has(destination.key) || policies.for(destination).autoCreate;
   }
 
   /** The usual case: one destination, and the message goes to all its queues as it is. */
@@ -108,10 +78,10 @@ export class Planner {
     }
     if (message.deliverAt !== 0 || message.retain !== undefined) return undefined;
     const bound = this.#exchanges.routes.from(destination, message);
-    if (bound.comesToTopics) return undefined;
+    if (bound.comesToTopics || destination.isPattern) return undefined;
     for (const queue of bound.queues) if (!takesAsItIs(queue, message)) return undefined;
     if (namesAnExchange(destination)) {
-      this.#checkExchange(destination);
+      this.#targets.checkExchange(destination);
       return bound.queues;
     }
 
@@ -120,16 +90,6 @@ export class Planner {
     const subscribed = queuesWanting(audience, message, publisher);
     if (bound.queues.length === 0) return subscribed;
     return subscribed.length === 0 ? bound.queues : [...new Set([...subscribed, ...bound.queues])];
-  }
-
-  #checkExchange({ levels, isPattern, key }: Destination): void {
-    if (isPattern) {
-      const cause = `${quote(key)} is a pattern, and a message needs a routing key.`;
-      throw new BrokerError("INVALID_DESTINATION", `${cause} A backslash makes *, # or > literal.`);
-    }
-    const { name, declaration } = this.#exchanges.existing(levels[1] as string);
-    if (!declaration.internal) return;
-    throw new BrokerError("UNAUTHORIZED", `Exchange ${quote(name)} is internal: only other exchanges may send to it.`);
   }
 
   /** For destinations that the configuration names, which are created whatever `autoCreate` says. */
@@ -229,17 +189,6 @@ export class Planner {
     const audience = this.#context.topics.audienceOf(comesToTopics ? topicOfKey(destination) : destination);
     return [...new Set([...queues, ...queuesWanting(audience, letter, undefined)])];
   }
-
-  #openQueue(destination: Destination): Queue {
-    if (destination.isPattern) {
-      const cause = `${quote(destination.key)} is a pattern, and a message needs a queue's name.`;
-      throw new BrokerError("INVALID_DESTINATION", `${cause} A backslash makes *, # or > literal.`);
-    }
-    const known = this.#queues.find(destination);
-    if (known !== undefined) return known;
-    this.checkExists(destination);
-    return this.#queues.open(destination);
-  }
 }
 
 function takesAsItIs(queue: Queue, message: Message): boolean {
@@ -275,9 +224,4 @@ function addressed(message: Message, destination: Destination): Message {
   const copy = message.withBytes(message.bytes);
   copy.destination = destination;
   return copy;
-}
-
-function notDeclared({ kind, name }: Destination): BrokerError {
-  const cause = `There is no ${kind} named ${quote(name)}, and autoCreate is off for it.`;
-  return new BrokerError("NOT_FOUND", `${cause} Declare it under ${kind}s: in the configuration.`);
 }

@@ -10,6 +10,7 @@ import type { Planner } from "./planner.ts";
 import { type Posting, post } from "./posting.ts";
 import { startRecurrence } from "./recurrence.ts";
 import type { Retained } from "./retained.ts";
+import type { Targets } from "./targets.ts";
 
 /** One send, and all the places that it goes to. */
 export interface Route {
@@ -18,6 +19,7 @@ export interface Route {
 }
 
 export interface RouterParts {
+  readonly targets: Targets;
   readonly planner: Planner;
   readonly duplicates: Duplicates;
   readonly retained: Retained;
@@ -55,14 +57,14 @@ export class Router {
   }
 
   checkTarget(destination: Destination): void {
-    this.#parts.planner.checkTarget(destination);
+    this.#parts.targets.checkSendable(destination);
   }
 
   /** Throws if the message is refused for any of its destinations. */
   checkSend(message: Message, alsoTo: readonly Destination[] | undefined): void {
-    const { planner } = this.#parts;
-    planner.admits(message, message.destination);
-    for (const destination of alsoTo ?? []) planner.admits(message, destination);
+    const { targets } = this.#parts;
+    targets.admits(message, message.destination);
+    for (const destination of alsoTo ?? []) targets.admits(message, destination);
   }
 
   route(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Route {

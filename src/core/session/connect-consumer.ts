@@ -38,7 +38,7 @@ export function connectConsumer(host: VirtualHost, owner: ConsumerOwner, consume
   }
 
   const selector = host.compileSelector(consumer.options.selector);
-  for (const source of sources) host.planner.checkExists(source);
+  for (const source of sources) host.targets.checkExists(source);
   for (const queue of queues.flatMap((source) => host.queues.find(source) ?? [])) {
     checkUnlocked(queue, owner.id);
     checkSharing(queue, consumer);

@@ -1,0 +1,71 @@
+import type { Destination } from "../../message/destination.ts";
+import { BrokerError, quote } from "../../message/errors.ts";
+import { namesAnExchange } from "../../message/exchange-address.ts";
+import type { Message } from "../../message/message.ts";
+import type { Exchanges } from "../exchanges/exchanges.ts";
+import type { Policies } from "../policy.ts";
+import type { Queues } from "./queues.ts";
+import type { Temporaries } from "./temporaries.ts";
+
+export interface Namespace {
+  readonly queues: Queues;
+  readonly temporaries: Temporaries;
+  readonly exchanges: Exchanges;
+}
+
+/** Decides whether a destination that a client names is there, or may be made. */
+export class Targets {
+  readonly #policies: Policies;
+  readonly #namespace: Namespace;
+
+  constructor(policies: Policies, namespace: Namespace) {
+    this.#policies = policies;
+    this.#namespace = namespace;
+  }
+
+  /** Throws unless the destination exists, or may be created on first use. */
+  checkExists(destination: Destination): void {
+    if (destination.isTemporary) this.#namespace.temporaries.checkExists(destination);
+    if (destination.isTemporary || destination.isPattern || this.#exists(destination)) return;
+    if (!this.#policies.for(destination).autoCreate) throw notDeclared(destination);
+  }
+
+  /** Throws unless messages can be sent there. A queue is created now, if need be. */
+  checkSendable(destination: Destination): void {
+    const isExchange = namesAnExchange(destination);
+    if (destination.isPattern && (isExchange || destination.kind === "queue")) throw needsAName(destination);
+    if (isExchange) this.checkExchange(destination);
+    else this.checkExists(destination);
+    if (destination.kind === "queue") this.#namespace.queues.open(destination);
+  }
+
+  /** Throws if the message is refused there, and says whether there is anything there to take it. */
+  admits({ neverCreates }: Message, target: Destination): boolean {
+    if (neverCreates && !namesAnExchange(target) && !this.#exists(target)) return false;
+    this.checkSendable(target);
+    return true;
+  }
+
+  checkExchange({ levels }: Destination): void {
+    const { name, declaration } = this.#namespace.exchanges.existing(levels[1] as string);
+    if (!declaration.internal) return;
+    throw new BrokerError("UNAUTHORIZED", `Exchange ${quote(name)} is internal: only other exchanges may send to it.`);
+  }
+
+  /** A topic needs no making, so it is there wherever it could be made. */
+  #exists(destination: Destination): boolean {
+    if (destination.kind === "queue") return this.#namespace.queues.find(destination) !== undefined;
+    if (destination.isTemporary) return this.#namespace.temporaries.has(destination);
+    return this.#policies.declared.has(destination.key) || this.#policies.for(destination).autoCreate;
+  }
+}
+
+function needsAName({ key, kind }: Destination): BrokerError {
+  const cause = `${quote(key)} is a pattern, and a message needs a ${kind === "queue" ? "queue's name" : "routing key"}.`;
+  return new BrokerError("INVALID_DESTINATION", `${cause} A backslash makes *, # or > literal.`);
+}
+
+function notDeclared({ kind, name }: Destination): BrokerError {
+  const cause = `There is no ${kind} named ${quote(name)}, and autoCreate is off for it.`;
+  return new BrokerError("NOT_FOUND", `${cause} Declare it under ${kind}s: in the configuration.`);
+}
