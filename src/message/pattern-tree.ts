@@ -33,27 +33,31 @@ export class PatternTree<T> {
     // Remembering where each node has been tried keeps patterns like `#.#.#` from taking exponential time.
     const tried: Set<Node<T>>[] = [];
 
-    const visit = (node: Node<T> | undefined, index: number): void => {
-      if (node === undefined || tried[index]?.has(node)) return;
-      tried[index] ??= new Set();
-      tried[index].add(node);
+    // Until a `#` has been passed there is only one way to each node, and nothing to remember.
+    const visit = (node: Node<T> | undefined, index: number, hasManyWays: boolean): void => {
+      if (node === undefined) return;
+      if (hasManyWays) {
+        if (tried[index]?.has(node)) return;
+        tried[index] ??= new Set();
+        tried[index].add(node);
+      }
 
       const anyLevels = node.children.get(ANY_LEVELS);
-      for (let after = index; anyLevels && after <= name.length; after++) visit(anyLevels, after);
+      for (let after = index; anyLevels && after <= name.length; after++) visit(anyLevels, after, true);
 
       const level = name[index];
       if (level === undefined) {
         for (const value of node.values) found.add(value);
       } else if (typeof level === "string") {
-        visit(node.children.get(level), index + 1);
-        visit(node.children.get(ONE_LEVEL), index + 1);
+        visit(node.children.get(level), index + 1, hasManyWays);
+        visit(node.children.get(ONE_LEVEL), index + 1, hasManyWays);
       } else {
-        if (level === ANY_LEVELS) visit(node, index + 1);
-        for (const child of node.children.values()) visit(child, level === ANY_LEVELS ? index : index + 1);
+        if (level === ANY_LEVELS) visit(node, index + 1, true);
+        for (const child of node.children.values()) visit(child, level === ANY_LEVELS ? index : index + 1, true);
       }
     };
 
-    visit(this.#root, 0);
+    visit(this.#root, 0, false);
     return found;
   }
 }
