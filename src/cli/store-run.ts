@@ -74,7 +74,12 @@ export async function exportLines(file: string | undefined, flags: Flags): Promi
 
 export async function importLines(file: string, flags: Flags): Promise<void> {
   const place = await workplaceOf(flags);
-  const options = { format: COMMON_FORMAT, compress: place.compress, xpath: new WorkerXPath(place.logger) };
+  const options = {
+    format: COMMON_FORMAT,
+    formats: FORMATS,
+    compress: place.compress,
+    xpath: new WorkerXPath(place.logger),
+  };
   const summary = await withSource(file, (source) => importStore(place, source, options));
   if (summary === undefined) tell(flags, { resumed: true }, ONLY_RESUMED);
   else tell(flags, { summary }, `Imported ${describeSummary(summary)}.`);

@@ -28,6 +28,14 @@ export class KeyValues {
     for (const [key, stored] of this.#spaces.get(space) ?? []) yield [key, stored.value];
   }
 
+  /** Those of every space that starts so, each with the rest of its space's name. */
+  *valuesUnder(prefix: string): Iterable<[rest: string, key: string, value: Json]> {
+    for (const space of this.#spaces.keys()) {
+      if (space.startsWith(prefix))
+        for (const [key, value] of this.values(space)) yield [space.slice(prefix.length), key, value];
+    }
+  }
+
   put(writer: BatchWriter, space: string, key: string, value: Json): void {
     const json = JSON.stringify(value);
     const recordBytes = putRecordBytes(space, key, json);
@@ -38,9 +46,8 @@ export class KeyValues {
 
   delete(writer: BatchWriter, space: string, key: string): void {
     if (!this.#forget(space, key)) return;
-    const recordBytes = RECORD_HEADER_BYTES + textBytes(space) + textBytes(key);
-    const start = writer.allocate(recordBytes);
-    writeName(writer.block, start, DELETE_RECORD, recordBytes, space, key);
+    const start = writer.allocate(deleteRecordBytes(space, key));
+    writeDeleteRecord(writer.block, start, space, key);
   }
 
   /** Applies a put or delete record. */
@@ -105,6 +112,14 @@ export function putRecordBytes(space: string, key: string, json: string): number
 
 export function writePutRecord(block: Block, start: number, space: string, key: string, json: string): void {
   block.writeText(writeName(block, start, PUT_RECORD, putRecordBytes(space, key, json), space, key), json);
+}
+
+export function deleteRecordBytes(space: string, key: string): number {
+  return RECORD_HEADER_BYTES + textBytes(space) + textBytes(key);
+}
+
+export function writeDeleteRecord(block: Block, start: number, space: string, key: string): void {
+  writeName(block, start, DELETE_RECORD, deleteRecordBytes(space, key), space, key);
 }
 
 /** A delete record has no value. */

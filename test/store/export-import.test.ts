@@ -160,7 +160,7 @@ test("a bad line is named by number and field, and nothing is imported", async (
   await importLines(data, [hello]);
   const before = fingerprint(data);
   const cases = [
-    [{ ...hello, priority: 10 }, 'line 3: the field "priority" must be a whole number from 0 to 9'],
+    [{ ...hello, priority: 16 }, 'line 3: the field "priority" must be a whole number from 0 to 15'],
     [{ ...hello, prority: 1 }, 'line 3: the field "prority" is not known'],
     [{ type: "message" }, 'line 3: the field "destination" is missing'],
     [{ ...hello, expiresAt: "tomorrow" }, 'line 3: the field "expiresAt" must be an ISO 8601 time'],

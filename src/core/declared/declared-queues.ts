@@ -157,6 +157,6 @@ function otherExclusivity({ setup, destination }: Queue): BrokerError {
   );
 }
 
-function compared({ durable, autoDelete, arguments: plain }: StoredDeclaration): PlainArguments {
+export function compared({ durable, autoDelete, arguments: plain }: StoredDeclaration): PlainArguments {
   return { durable, autoDelete, ...comparedArguments(plain) };
 }

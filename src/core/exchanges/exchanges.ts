@@ -14,12 +14,12 @@ export const BINDING_SPACE_PREFIX = "bindings ";
 
 /** As JSON, a binding's id. The target is a queue's key, or `exchange:` and a name. */
 export type StoredBinding = readonly [source: string, target: string, key: string, arguments: PlainArguments];
-const EXCHANGE_PREFIX = "exchange:";
+export const EXCHANGE_PREFIX = "exchange:";
 
 export const MAX_EXCHANGES = 100_000;
 export const MAX_BINDINGS = 1_000_000;
 
-const PREDECLARED = {
+export const PREDECLARED = {
   "amq.direct": "direct",
   "amq.fanout": "fanout",
   "amq.headers": "headers",
@@ -166,7 +166,7 @@ function idOf(source: Exchange, target: Queue | Exchange, key: string, plain: Pl
   return JSON.stringify([source.name, targetKey, key, plain] satisfies StoredBinding);
 }
 
-function checkNotReserved(name: string): void {
+export function checkNotReserved(name: string): void {
   if (!name.startsWith("amq.")) return;
   throw new BrokerError("UNAUTHORIZED", `The name ${quote(name)} is the broker's, as are all that start with "amq.".`);
 }

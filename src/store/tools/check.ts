@@ -21,6 +21,7 @@ export interface CheckReport {
 
 export interface Examination {
   readonly report: CheckReport;
+  readonly contents: Contents;
   readonly clues: Clues;
   readonly tables: readonly OwnedTable[];
   readonly rehomed: readonly OwnedTable[];
@@ -64,7 +65,7 @@ export async function examine({ disk, logger, formats }: Workplace): Promise<Exa
   const { tables, rehomed } = rehome(contents, clues);
   const damagedBodies = await checkBodies(blobs, tables, clues);
   const report = { ...found, damage: [...found.damage, ...damagedBodies.values()], summary: summarise(tables) };
-  return { report, clues, tables, rehomed, damagedBodies };
+  return { report, contents, clues, tables, rehomed, damagedBodies };
 }
 
 async function checkBodies(blobs: FileBlobs, tables: readonly OwnedTable[], clues: Clues) {

@@ -1,4 +1,5 @@
 import type { Definition } from "../../core/routing/definitions.ts";
+import { ASKED_PREFIX } from "../../core/routing/retained.ts";
 import type { Message } from "../../message/message.ts";
 import { ID_KEY, ID_SPACE } from "../id-sequence.ts";
 import { TABLE_SPACE } from "../journal-state.ts";
@@ -72,7 +73,8 @@ export class Clues {
     forEachPlace(batch, start, (tableId) => {
       const clue = this.tables.get(tableId) ?? { destination, looksRetained: true };
       if (clue.destination !== destination) clue.destination = undefined;
-      clue.looksRetained &&= message.destination.kind === "topic" && message.lastValueKey === destination;
+      const isFiledByTopic = [destination, ASKED_PREFIX + destination].includes(message.lastValueKey ?? "");
+      clue.looksRetained &&= message.destination.kind === "topic" && isFiledByTopic;
       this.tables.set(tableId, clue);
     });
     return message;

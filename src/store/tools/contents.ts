@@ -12,6 +12,7 @@ const PAGE_BYTES = 256 * 2 ** 10;
 
 export interface Summary {
   readonly queues: number;
+  /** With the inboxes. */
   readonly subscriptions: number;
   /** One that waits in several places counts for each. */
   readonly messages: number;
@@ -74,7 +75,7 @@ export function summarise(tables: readonly OwnedTable[]): Summary {
   const count = (type: Definition["type"]) => tables.filter(({ definition }) => definition.type === type).length;
   return {
     queues: count("queue"),
-    subscriptions: count("subscription"),
+    subscriptions: count("subscription") + count("inbox"),
     messages: tables.reduce((sum, { table }) => sum + table.size, 0),
     largeBodies: largeBodiesOf(tables).size,
   };
@@ -85,6 +86,7 @@ export function identityOf(definition: Definition): string {
   const { type, vhost } = definition;
   if (type === "queue") return JSON.stringify([type, vhost, definition.destination]);
   if (type === "subscription") return JSON.stringify([type, vhost, definition.clientId, definition.name]);
+  if (type === "inbox") return JSON.stringify([type, vhost, definition.kind, definition.name]);
   return JSON.stringify([type, vhost]);
 }
 

@@ -1,7 +1,7 @@
 import type { Json } from "../../core/store.ts";
 import type { Message } from "../../message/message.ts";
 import { ID_KEY, ID_SPACE } from "../id-sequence.ts";
-import { putRecordBytes, writePutRecord } from "../key-values.ts";
+import { deleteRecordBytes, putRecordBytes, writeDeleteRecord, writePutRecord } from "../key-values.ts";
 import type { Log } from "../log/log.ts";
 import {
   ENTRY_RECORD_BYTES,
@@ -42,6 +42,10 @@ export class LogBuilder {
     return this.#add(putRecordBytes(space, key, json), (block, start) =>
       writePutRecord(block, start, space, key, json),
     );
+  }
+
+  delete(space: string, key: string): Promise<void> {
+    return this.#add(deleteRecordBytes(space, key), (block, start) => writeDeleteRecord(block, start, space, key));
   }
 
   setNextId(id: number): Promise<void> {

@@ -4,6 +4,8 @@ import { destinationFromKey } from "../../message/parse-destination.ts";
 import type { Clues } from "./clues.ts";
 import { type Contents, identityOf, type OwnedTable } from "./contents.ts";
 
+export const recoveredName = (tableId: number | string): string => `queue:recovered.${tableId}`;
+
 /**
  * Finds owners for the tables whose messages a start would otherwise pass over: those whose definition was lost, and
  * those whose deletion was lost, so that a newer table has their name. Returns all tables, and those among them.
@@ -14,7 +16,7 @@ export function rehome(contents: Contents, clues: Clues): { tables: OwnedTable[]
   const rehomed: OwnedTable[] = [];
   const place = (table: OwnedTable["table"], wanted: Definition | undefined, vhost: string): void => {
     let definition = wanted;
-    for (let name = `queue:recovered.${table.id}`; !definition || byIdentity.has(identityOf(definition)); name += "_") {
+    for (let name = recoveredName(table.id); !definition || byIdentity.has(identityOf(definition)); name += "_") {
       definition = { type: "queue", vhost, destination: name };
     }
     byIdentity.set(identityOf(definition), { table, definition });

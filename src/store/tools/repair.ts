@@ -10,6 +10,7 @@ import { largeBodiesOf, summarise } from "./contents.ts";
 import { assertHoldsJournal, namesIn, type Workplace, whileLocked } from "./directory.ts";
 import { ID_LEAP, type LogBuilder } from "./log-builder.ts";
 import { replaceJournal, resumeReplacing } from "./replace-journal.ts";
+import { ownerlessValues } from "./spaces.ts";
 import { wholeBatches } from "./whole-changes.ts";
 
 export interface RepairReport extends CheckReport {
@@ -49,6 +50,7 @@ export async function repairStore(place: Workplace): Promise<RepairReport> {
 async function rebuild(disk: Disk, builder: LogBuilder, found: Examination, bodiless: readonly Place[]): Promise<void> {
   for await (const batch of wholeBatches(disk, () => {})) await builder.copy(batch);
   for (const { table, definition } of found.rehomed) await builder.put(TABLE_SPACE, String(table.id), definition);
+  for (const [space, key] of ownerlessValues(found.contents, found.tables)) await builder.delete(space, key);
   for (const place of bodiless) await builder.remove(place);
   await builder.setNextId(found.clues.highestId + ID_LEAP);
 }

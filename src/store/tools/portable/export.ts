@@ -2,7 +2,6 @@ import { DEFAULT_VHOST } from "../../../core/core.ts";
 import type { Entry } from "../../../core/entries/entry.ts";
 import { Heap } from "../../../core/heap.ts";
 import { MARK_SPACE } from "../../../core/queue/delivery-mark.ts";
-import { ABANDONED_SPACE } from "../../../core/routing/abandonment.ts";
 import { BACKFILL_SPACE } from "../../../core/routing/backfill.ts";
 import type { Definition } from "../../../core/routing/definitions.ts";
 import { DEDUP_SPACE_PREFIX } from "../../../core/routing/duplicates.ts";
@@ -12,6 +11,8 @@ import type { Page } from "../../pages/page.ts";
 import { Block } from "../../records/record.ts";
 import { type Contents, type OwnedTable, piecesOf, type Summary, summarise } from "../contents.ts";
 import { type Workplace, withOpenLog } from "../directory.ts";
+import { assertAllKnown } from "../spaces.ts";
+import { ownerToLine, topologyLines } from "./definition-lines.ts";
 import { EXPORT_VERSION, type WrittenLine, writeTime } from "./lines.ts";
 import { messageToLine } from "./message-lines.ts";
 import { toBase64 } from "./values.ts";
@@ -21,6 +22,7 @@ const CACHED_PAGES = 8;
 
 export function exportStore(place: Workplace, write: (text: AsyncIterable<string>) => Promise<void>): Promise<Summary> {
   return withOpenLog(place, async (log, contents) => {
+    assertAllKnown(contents);
     for (const [table] of contents.state.values.values(BACKFILL_SPACE)) {
       place.logger.warn("A subscription was still being filled from its topic's history; the rest is left out", {
         table,
@@ -46,15 +48,11 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
   const { values } = contents.state;
   const tables = contents.tables();
   yield { type: "header", version: EXPORT_VERSION, nextId: contents.nextId };
-  for (const { table, definition } of tables) {
-    if (definition.type === "queue")
-      yield inHost({ type: "queue", destination: definition.destination }, definition.vhost);
-    if (definition.type !== "subscription") continue;
-    const { vhost, name = "", clientId, topics, selector, notFrom, shared } = definition;
-    const abandonedAt = writeTime(values.get(ABANDONED_SPACE, String(table.id)) as number | undefined);
-    const fields = { name, clientId, topics: [...topics], selector, notFrom, shared, abandonedAt };
-    yield inHost({ type: "subscription", ...fields }, vhost);
+  for (const owned of tables) {
+    const line = ownerToLine(owned, values);
+    if (line !== undefined) yield inHost(line, owned.definition.vhost);
   }
+  for (const [vhost, line] of topologyLines(tables, values)) yield inHost(line, vhost);
 
   const messages = new MessageReader(log, contents);
   for (const { entry, definition } of inJournalOrder(tables)) {
@@ -65,13 +63,9 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
     for await (const piece of piecesOf(message.large.open())) yield { type: "part", base64: toBase64(piece) };
   }
 
-  for (const space of values.spaces()) {
-    if (!space.startsWith(DEDUP_SPACE_PREFIX)) continue;
-    for (const [key, time] of values.values(space)) {
-      const [destination, dedupId] = JSON.parse(key) as [string, string];
-      const until = writeTime(Number(time)) ?? 0;
-      yield inHost({ type: "duplicate", destination, dedupId, until }, space.slice(DEDUP_SPACE_PREFIX.length));
-    }
+  for (const [vhost, key, time] of values.valuesUnder(DEDUP_SPACE_PREFIX)) {
+    const [destination, dedupId] = JSON.parse(key) as [string, string];
+    yield inHost({ type: "duplicate", destination, dedupId, until: writeTime(Number(time)) ?? 0 }, vhost);
   }
   yield { type: "end" };
 }

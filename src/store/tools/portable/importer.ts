@@ -1,5 +1,6 @@
 import { DEDUP_SPACE_PREFIX, storedKey } from "../../../core/routing/duplicates.ts";
-import type { Body, MessageFormat } from "../../../message/content.ts";
+import { ASKED_PREFIX } from "../../../core/routing/retained.ts";
+import type { Body } from "../../../message/content.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { LARGE_BODY_BYTES, type LargeBody } from "../../../message/large-body.ts";
 import type { Message } from "../../../message/message.ts";
@@ -11,13 +12,12 @@ import { ID_LEAP, type LogBuilder } from "../log-builder.ts";
 import { bodyFromJson, bodyOf } from "./bodies.ts";
 import { BodyInParts } from "./body-in-parts.ts";
 import type { Line, MessageLine } from "./lines.ts";
-import { inField, messageFromLine, progressFromLine } from "./message-lines.ts";
+import { type Formats, inField, messageFromLine, progressFromLine } from "./message-lines.ts";
 import { type Owner, Owners } from "./owners.ts";
+import { TopologyImporter } from "./topology-importer.ts";
 import { badField, fromBase64 } from "./values.ts";
 
-export interface ImportOptions {
-  /** The one that messages are stored in. */
-  readonly format: MessageFormat;
+export interface ImportOptions extends Formats {
   readonly compress: boolean;
   readonly xpath: XPathEvaluator;
 }
@@ -27,6 +27,7 @@ export class Importer {
   readonly #builder: LogBuilder;
   readonly #options: ImportOptions;
   readonly #owners: Owners;
+  readonly #topology: TopologyImporter;
   readonly #now = Date.now();
   #nextId: number;
   /** A new store can take over the ids of the one that was exported: those below this. */
@@ -43,6 +44,7 @@ export class Importer {
     this.#nextId = existing.nextId;
     this.#mayKeepIds = isNewStore;
     this.#owners = new Owners(builder, existing, () => this.#nextId++);
+    this.#topology = new TopologyImporter(builder, existing, this.#owners);
   }
 
   async take(line: Line): Promise<void> {
@@ -53,7 +55,13 @@ export class Importer {
     } else if (line.type === "end") {
       this.#awaitsEnd = false;
     } else if (line.type === "queue") {
-      await this.#owners.open({ type: "queue", vhost: line.vhost, destination: line.destination.key });
+      await this.#topology.queue(line);
+    } else if (line.type === "exchange") {
+      await this.#topology.exchange(line);
+    } else if (line.type === "binding") {
+      await this.#topology.binding(line);
+    } else if (line.type === "inbox") {
+      await this.#owners.makeInbox(line);
     } else if (line.type === "subscription") {
       inField("selector", () => compileSelector(line.selector ?? "", this.#options.xpath));
       await this.#owners.subscribe(line);
@@ -70,7 +78,7 @@ export class Importer {
     this.#assertEnded();
     await this.#builder.setNextId(this.#nextId);
     const count = (type: string) => [...this.#owners.named].filter(({ definition }) => definition.type === type).length;
-    const owners = { queues: count("queue"), subscriptions: count("subscription") };
+    const owners = { queues: count("queue"), subscriptions: count("subscription") + count("inbox") };
     return { ...owners, messages: this.#messages, largeBodies: this.#largeBodies };
   }
 
@@ -121,7 +129,7 @@ export class Importer {
   async #gatherBody(line: MessageLine, kind: LargeBody["kind"], sizeBytes: number): Promise<void> {
     // So that a mistake is reported with this line's number.
     await this.#owners.of(line);
-    messageFromLine(line, { kind: "empty" }, this.#options.format, this.#now);
+    messageFromLine(line, { kind: "empty" }, this.#options, this.#now);
     const parts: Uint8Array[] = [];
     const append = async (part: Uint8Array) => void parts.push(part);
     const finish = () => this.#add(line, bodyOf(kind, Buffer.concat(parts)), undefined);
@@ -135,12 +143,14 @@ export class Importer {
 
   async #add(line: MessageLine, body: Body, large: LargeBody | undefined): Promise<void> {
     const owner = await this.#owners.of(line);
-    let message = messageFromLine(line, body, this.#options.format, this.#now);
+    let message = messageFromLine(line, body, this.#options, this.#now);
     message.id = this.#keptOrNew(line.id);
     message.large = large;
     const { type } = owner.definition;
     if (type === "scheduled" || type === "retained") message.deliverAt ||= this.#now;
     if (type === "retained") message = this.#retained(message, line, owner);
+    // An inbox's notes may name its messages by their positions.
+    if (type === "inbox") owner.nextPosition = Math.max(owner.nextPosition, line.position ?? 0);
 
     const place = { table: owner, position: owner.nextPosition++ };
     await this.#builder.addMessage(message, place);
@@ -150,11 +160,9 @@ export class Importer {
   }
 
   /** A retained message is filed under its topic, at a position that is an id, which a history's messages carry. */
-  #retained(message: Message, { position }: MessageLine, owner: Owner): Message {
-    owner.nextPosition = this.#keptOrNew(
-      position !== undefined && position >= owner.nextPosition ? position : undefined,
-    );
-    message.lastValueKey = message.destination.key;
+  #retained(message: Message, { position, bySender }: MessageLine, owner: Owner): Message {
+    owner.nextPosition = this.#keptOrNew(position && position >= owner.nextPosition ? position : undefined);
+    message.lastValueKey = (bySender ? ASKED_PREFIX : "") + message.destination.key;
     message.group = undefined;
     if (!message.headers.properties.has(POSITION_PROPERTY)) return message;
     return message.amended(new Map([[POSITION_PROPERTY, { type: "long", value: BigInt(owner.nextPosition) }]]));

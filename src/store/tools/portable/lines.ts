@@ -1,45 +1,33 @@
 import * as z from "zod";
-import { DEFAULT_VHOST } from "../../../core/core.ts";
+import { MAX_ENTRY_PRIORITY } from "../../../core/entries/entry.ts";
 import { DEAD_REASONS } from "../../../core/queue/dead-reason.ts";
 import { MAX_KEY_LENGTH, MAX_TIME } from "../../../message/controls.ts";
 import { BrokerError } from "../../../message/errors.ts";
-import { MAX_PRIORITY } from "../../../message/message.ts";
-import { parseDestination } from "../../../message/parse-destination.ts";
 import { BODY_TYPES } from "./bodies.ts";
+import {
+  destination,
+  flag,
+  id,
+  listOf,
+  milliseconds,
+  missingOr,
+  name,
+  oneOf,
+  queue,
+  text,
+  time,
+  topic,
+  vhost,
+  whole,
+} from "./fields.ts";
+import { ORIGINAL_FORMATS } from "./originals.ts";
 import { badField, isObject } from "./values.ts";
 
-// The lines of an export, which docs/backup.md describes. Each complaint is worded to follow the field's name.
+// The lines of an export, which docs/backup.md describes.
 
 export const EXPORT_VERSION = 1;
 
-const A_TIME = "must be an ISO 8601 time with a zone, such as 2030-01-31T09:00:00Z, or milliseconds since 1970";
-const missingOr = (complaint: string) => ({
-  error: ({ input }: { input?: unknown }) => (input === undefined ? "is missing" : complaint),
-});
-const text = z.string(missingOr("must be text"));
-const name = text.min(1, "must not be empty");
-const whole = (min: number, max = Number.MAX_SAFE_INTEGER) => {
-  const complaint = `must be a whole number from ${min} to ${max}`;
-  return z.int(missingOr(complaint)).min(min, complaint).max(max, complaint);
-};
-const oneOf = <const Choices extends readonly string[]>(choices: Choices) =>
-  z.enum(choices, `must be one of: ${choices.join(", ")}`);
-const milliseconds = z.union([z.number(), z.iso.datetime({ offset: true }).transform(Date.parse)], missingOr(A_TIME));
-const time = milliseconds.refine((at) => at >= 0, A_TIME);
-const destination = (bareKind: "queue" | "topic") =>
-  name.transform((written, context) => {
-    try {
-      return parseDestination(written, bareKind);
-    } catch (error) {
-      context.addIssue(`is not valid: ${(error as Error).message}`);
-      return z.NEVER;
-    }
-  });
-const queue = destination("queue")
-  .refine(({ kind, isPattern }) => kind === "queue" && !isPattern, "must name one queue")
-  .refine(({ isTemporary }) => !isTemporary, "must not name a temporary queue");
-const vhost = name.default(DEFAULT_VHOST);
-const id = whole(1, 2 ** 52);
+const inboxName = { kind: oneOf(["session", "group"]), name: text };
 
 const messageLine = z.strictObject({
   type: z.enum(["message", "scheduled", "retained"]),
@@ -47,15 +35,19 @@ const messageLine = z.strictObject({
   destination: destination("queue"),
   queue: queue.optional(),
   subscription: z.strictObject({ name: text, clientId: text.optional() }, "must be an object with a name").optional(),
-  position: id.optional(),
+  inbox: z.strictObject(inboxName, "must be an object with a kind and a name").optional(),
+  position: whole(0, 2 ** 52).optional(),
+  bySender: flag.optional(),
   id: id.optional(),
   receivedAt: time.optional(),
-  priority: whole(0, MAX_PRIORITY).optional(),
+  priority: whole(0, MAX_ENTRY_PRIORITY).optional(),
   expiresAt: time.optional(),
   deliverAt: time.optional(),
   group: text.optional(),
   lastValueKey: text.optional(),
   publisher: text.optional(),
+  label: text.optional(),
+  diedIn: listOf(queue).optional(),
   recurrence: z
     .strictObject(
       {
@@ -84,6 +76,9 @@ const messageLine = z.strictObject({
   bodyType: oneOf(BODY_TYPES).optional(),
   body: z.unknown().optional(),
   bodyBytes: whole(1).optional(),
+  original: z
+    .strictObject({ format: oneOf(ORIGINAL_FORMATS), base64: text }, "must be an object with a format and base64")
+    .optional(),
 });
 
 const subscriptionLine = z.strictObject({
@@ -91,22 +86,61 @@ const subscriptionLine = z.strictObject({
   vhost,
   name: text,
   clientId: text.optional(),
-  topics: z
-    .array(
-      destination("topic").refine(({ kind }) => kind === "topic", "must be a topic"),
-      missingOr("must be a list of topics"),
-    )
-    .min(1, "must not be empty"),
+  topics: z.array(topic, missingOr("must be a list of topics")).min(1, "must not be empty"),
   selector: text.optional(),
   notFrom: text.optional(),
-  shared: z.boolean("must be true or false").default(false),
+  shared: flag.default(false),
   abandonedAt: time.optional(),
+});
+
+const inboxLine = z.strictObject({
+  type: z.literal("inbox"),
+  vhost,
+  ...inboxName,
+  filters: listOf(
+    z.strictObject(
+      { topic, noLocal: flag.default(false), options: z.unknown().optional() },
+      "must be an object with a topic",
+    ),
+  ).default([]),
+  notes: listOf(z.tuple([text, z.unknown()], "must be a [key, value] pair")).default([]),
+});
+
+const declared = { autoDelete: flag.default(false), arguments: z.unknown().optional() };
+
+const queueLine = z.strictObject({
+  type: z.literal("queue"),
+  vhost,
+  destination: queue,
+  declaration: z.strictObject({ durable: flag.default(true), ...declared }, "must be an object").optional(),
+});
+
+const exchangeLine = z.strictObject({
+  type: z.literal("exchange"),
+  vhost,
+  name,
+  exchangeType: name,
+  internal: flag.default(false),
+  ...declared,
+});
+
+const bindingLine = z.strictObject({
+  type: z.literal("binding"),
+  vhost,
+  exchange: name,
+  queue: queue.optional(),
+  toExchange: name.optional(),
+  key: text.default(""),
+  arguments: z.unknown().optional(),
 });
 
 const LINES = {
   header: z.strictObject({ type: z.literal("header"), version: whole(1), nextId: id.optional() }),
-  queue: z.strictObject({ type: z.literal("queue"), vhost, destination: queue }),
+  queue: queueLine,
   subscription: subscriptionLine,
+  inbox: inboxLine,
+  exchange: exchangeLine,
+  binding: bindingLine,
   message: messageLine,
   scheduled: messageLine,
   retained: messageLine,
@@ -124,6 +158,10 @@ const LINES = {
 export type Line = z.output<(typeof LINES)[keyof typeof LINES]>;
 export type WrittenLine = z.input<(typeof LINES)[keyof typeof LINES]>;
 export type MessageLine = z.output<typeof messageLine>;
+export type QueueLine = z.output<typeof queueLine>;
+export type InboxLine = z.output<typeof inboxLine>;
+export type ExchangeLine = z.output<typeof exchangeLine>;
+export type BindingLine = z.output<typeof bindingLine>;
 export type SubscriptionLine = z.output<typeof subscriptionLine>;
 
 export function parseLine(line: string): Line {

@@ -1,3 +1,4 @@
+import { FILTER_SPACE_PREFIX, NOTE_SPACE_PREFIX, type StoredFilter } from "../../../core/inboxes/inbox.ts";
 import { MARK_SPACE } from "../../../core/queue/delivery-mark.ts";
 import { ABANDONED_SPACE } from "../../../core/routing/abandonment.ts";
 import { BACKFILL_SPACE, type Progress } from "../../../core/routing/backfill.ts";
@@ -5,8 +6,10 @@ import type { Definition, SubscriptionDefinition } from "../../../core/routing/d
 import { TABLE_SPACE } from "../../journal-state.ts";
 import { type Contents, identityOf } from "../contents.ts";
 import type { LogBuilder } from "../log-builder.ts";
-import type { MessageLine, SubscriptionLine } from "./lines.ts";
-import { badField } from "./values.ts";
+import type { InboxLine, MessageLine, SubscriptionLine } from "./lines.ts";
+import { badField, plainJson } from "./values.ts";
+
+export const NOT_DEFINED = "names one that neither the store nor an earlier line defines";
 
 export interface Owner {
   readonly id: number;
@@ -60,18 +63,34 @@ export class Owners {
     }
   }
 
+  /** Its notes are of its own messages, so it cannot be merged with another. */
+  async makeInbox({ vhost, kind, name, filters, notes }: InboxLine): Promise<void> {
+    const definition = { type: "inbox", vhost, kind, name } as const;
+    if (this.has(definition))
+      throw badField("name", `is that of a ${kind} which the store or an earlier line already has`);
+    const { id } = await this.open(definition);
+    for (const [index, { topic, noLocal, options = null }] of filters.entries()) {
+      const filter: StoredFilter = { noLocal, options: plainJson(options, `filters.${index}.options`) };
+      await this.#builder.put(FILTER_SPACE_PREFIX + id, topic.key, filter);
+    }
+    for (const [index, [key, value]] of notes.entries()) {
+      await this.#builder.put(NOTE_SPACE_PREFIX + id, key, plainJson(value ?? null, `notes.${index}`));
+    }
+  }
+
+  has(definition: Definition): boolean {
+    return this.#byIdentity.has(identityOf(definition));
+  }
+
   /** Where the line's message is to wait. */
-  of({ type, vhost, destination, queue, subscription }: MessageLine): Promise<Owner> {
-    if (queue && subscription) throw badField("queue", 'cannot stand together with "subscription"');
-    if (type !== "message" && (queue || subscription)) {
-      throw badField(queue ? "queue" : "subscription", `is not known in a line of the type "${type}"`);
-    }
+  of(line: MessageLine): Promise<Owner> {
+    const { type, vhost, destination, queue, subscription, inbox } = line;
+    const [field, otherField] = (["queue", "subscription", "inbox"] as const).filter((name) => line[name]);
+    if (field && otherField) throw badField(field, `cannot stand together with "${otherField}"`);
+    if (field && type !== "message") throw badField(field, `is not known in a line of the type "${type}"`);
     if (queue) return this.open({ type: "queue", vhost, destination: queue.key });
-    if (subscription) {
-      const definition = { type: "subscription", vhost, ...subscription, topics: [], shared: false } as const;
-      if (this.#byIdentity.has(identityOf(definition))) return this.open(definition);
-      throw badField("subscription", "names one that neither the store nor an earlier line defines");
-    }
+    if (subscription) return this.#known({ type: "subscription", vhost, ...subscription, topics: [], shared: false });
+    if (inbox) return this.#known({ type: "inbox", vhost, ...inbox });
     if (destination.kind === "queue" && (destination.isPattern || destination.isTemporary)) {
       throw badField("destination", "must be neither a pattern nor temporary");
     }
@@ -80,5 +99,10 @@ export class Owners {
     // The broker publishes it when it starts, since only its configuration says who is to get it.
     if (destination.kind === "topic") return this.open({ type: "scheduled", vhost });
     return this.open({ type: "queue", vhost, destination: destination.key });
+  }
+
+  #known(definition: Definition): Promise<Owner> {
+    if (this.has(definition)) return this.open(definition);
+    throw badField(definition.type, NOT_DEFINED);
   }
 }

@@ -32,6 +32,16 @@ export function isObject(written: unknown): written is Record<string, unknown> {
   return typeof written === "object" && written !== null && !Array.isArray(written);
 }
 
+/** What was parsed, once it is known not to be too deep to write again. With `sorts`, names are put in order. */
+export function plainJson(written: unknown, field: string, sorts = false, depth = 0): Json {
+  if (depth > MAX_DEPTH) throw badField(field, `is nested more than ${MAX_DEPTH} deep`);
+  const inner = (item: unknown): Json => plainJson(item, field, sorts, depth + 1);
+  if (Array.isArray(written)) return written.map(inner);
+  if (!isObject(written)) return written as Json;
+  const names = sorts ? Object.keys(written).sort() : Object.keys(written);
+  return Object.fromEntries(names.map((name) => [name, inner(written[name])]));
+}
+
 export function valueToJson(value: Value): Json {
   if (value instanceof Uint8Array) return { type: "binary", value: toBase64(value) };
   if (!isTagged(value)) return value;
