@@ -1,11 +1,11 @@
-import type { LargeBodyWriter, Producer, Session, Transaction } from "../core/api/index.ts";
+import type { Inbox, LargeBodyWriter, Producer, Session, Transaction } from "../core/api/index.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { Destination } from "../message/destination.ts";
 import { Message } from "../message/message.ts";
 import { parseDestinations } from "../message/parse-destination.ts";
 import { drillFormat } from "./format.ts";
 import { contentOf } from "./inventory.ts";
-import { Change } from "./ledger/change.ts";
+import { Change, Violation } from "./ledger/change.ts";
 import type { Copy } from "./ledger/copy.ts";
 import type { Place } from "./ledger/place.ts";
 import { Reader } from "./reader.ts";
@@ -111,6 +111,13 @@ export class Client {
     const reader = new Reader(this.#stage, this, place);
     this.#readers.set(place, reader);
     return reader;
+  }
+
+  /** One that the ledger expects to be there. */
+  inbox(name: string): Inbox {
+    const inbox = this.host.inboxes.find("session", name);
+    if (inbox === undefined) throw new Violation(`the inbox ${name} is missing`);
+    return inbox;
   }
 
   /** The one that is open, or a new one. */

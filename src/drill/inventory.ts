@@ -3,10 +3,11 @@ import type { EntryTable } from "../core/entries/entry-table.ts";
 import type { Definition } from "../core/routing/definitions.ts";
 import type { Store } from "../core/store.ts";
 import type { Message } from "../message/message.ts";
+import { factNames, storedFacts } from "./facts.ts";
 import { checkLargeBody } from "./large-body.ts";
 import { Violation } from "./ledger/change.ts";
 import type { Content } from "./ledger/copy.ts";
-import type { Inventory } from "./ledger/ledger.ts";
+import type { Inventory, Ledger } from "./ledger/ledger.ts";
 
 /** The place of every message that recurs, whichever queue or topic it is for. */
 export const RECURRING = "recurring";
@@ -20,7 +21,7 @@ interface Item {
 }
 
 /** Reads all that a store holds. No core runs on it yet, so nothing expires or falls due meanwhile. */
-export async function takeInventory(store: Store): Promise<Inventory> {
+export async function takeInventory(store: Store, ledger: Ledger): Promise<Inventory> {
   const inventory = new Map<string, Content[]>();
   const items: Item[] = [];
   for (const { table, definition } of store.durableTables()) {
@@ -28,7 +29,8 @@ export async function takeInventory(store: Store): Promise<Inventory> {
     if (inventory.has(owner)) throw new Violation(`${owner} exists twice after a restart`);
     inventory.set(owner, []);
     table.visitAll((entry) => {
-      items.push({ table, position: entry.position, address: entry.address, placeName: placeOf(entry, owner) });
+      const { position, address } = entry;
+      for (const placeName of placesOf(entry, owner, ledger)) items.push({ table, position, address, placeName });
     });
   }
   for (const item of items.toSorted((first, second) => first.address - second.address)) {
@@ -41,7 +43,7 @@ export async function takeInventory(store: Store): Promise<Inventory> {
     if (!inventory.has(placeName)) inventory.set(placeName, []);
     inventory.get(placeName)?.push(content as Content);
   }
-  return inventory;
+  return { messages: inventory, facts: new Set(storedFacts(store)) };
 }
 
 /** Without `bytes`, it borrows the message's. */
@@ -52,13 +54,14 @@ export function contentOf(message: Message, bytes: Uint8Array = message.bytes): 
 
 function nameOf(definition: Definition): string {
   if (definition.type === "queue") return definition.destination;
+  if (definition.type === "inbox") return factNames.inbox(definition.name);
   return definition.type === "subscription" ? `subscription:${definition.name}` : definition.type;
 }
 
 // One whose verdict is stored is as good as moved: the core sees to that when it starts.
-function placeOf(entry: Entry, owner: string): string {
-  if (entry.doom !== 0) return owner.replace("queue:", "queue:dlq.");
-  return entry.recurs ? RECURRING : owner;
+function placesOf(entry: Entry, owner: string, ledger: Ledger): readonly string[] {
+  if (entry.doom !== 0) return ledger.gravesOf(owner);
+  return [entry.recurs ? RECURRING : owner];
 }
 
 function read(store: Store, { table, position }: Item): Message | undefined {

@@ -27,8 +27,9 @@ export class Reader {
     this.#stage = stage;
     this.#client = client;
     this.#place = place;
+    const { consumer, inbox } = place.options;
     this.#consumer = client.session.createConsumer(
-      { ...(place.options.consumer as ConsumerOptions), credit: 0 },
+      { ...(consumer as ConsumerOptions), inbox: inbox === undefined ? undefined : client.inbox(inbox), credit: 0 },
       { deliver: (message, delivery) => this.#deliver(message, delivery), closed: () => this.#closed(true) },
     );
   }
@@ -55,7 +56,7 @@ export class Reader {
     for (let taken = this.pick(); taken; taken = this.pick()) this.acknowledge(taken);
   }
 
-  acknowledge({ copy, delivery }: Taken, within?: Unit): void {
+  acknowledge({ copy, delivery }: Taken, within?: Partial<Unit>): void {
     copy.leftHand(true);
     copy.removeBy(within?.change ?? this.#client.change("An acknowledgement"));
     delivery.ack(within?.transaction);

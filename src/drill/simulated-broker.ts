@@ -66,7 +66,7 @@ export class SimulatedBroker {
       onFailure: (error) => this.#failed(error),
     });
     this.phase = "auditing";
-    stage.ledger.audit(await takeInventory(store));
+    stage.ledger.audit(await takeInventory(store, stage.ledger));
     await checkBlobs(disk, stage.ledger.copies);
 
     const core = new Core({ store, scheduler, logger, settings, xpath: NO_XPATH });

@@ -1,6 +1,12 @@
 import { createHash, type Hash } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { DeclaredQueues } from "../../src/core/declared/declared-queues.ts";
+import { Exchanges } from "../../src/core/exchanges/exchanges.ts";
+import { QueueInbox } from "../../src/core/inboxes/inbox.ts";
+import { HostInboxes } from "../../src/core/inboxes/inboxes.ts";
 import { DeliveryMark } from "../../src/core/queue/delivery-mark.ts";
+import { Retained } from "../../src/core/routing/retained.ts";
+import { Router } from "../../src/core/routing/router.ts";
 import { CRASHES_PER_SEED, runDrill } from "../../src/drill/drill.ts";
 import { BatchWriter } from "../../src/store/batch-writer.ts";
 import { Compactor } from "../../src/store/compactor.ts";
@@ -90,6 +96,37 @@ const SABOTAGE = {
   ],
   "nothing is compacted": [() => replace(Compactor, "consider", () => {}), /journal still takes/],
   "large bodies are never deleted": [() => replace(LargeBodies, "delete", () => {}), /left behind/],
+  "a binding is not stored": [() => within(Exchanges, "bind", Journal, "put", () => {}), /the binding .* is missing/],
+  "an unbinding is not stored": [
+    () => within(Exchanges, "unbind", Journal, "delete", () => {}),
+    /the binding .* is there/,
+  ],
+  "a restart forgets a queue's dead-letter exchange": [
+    () => replace(DeclaredQueues, "start", () => {}),
+    /dlq\.tasks|parked|alerts/,
+  ],
+  "the removal of a filter is not stored": [
+    () => within(QueueInbox, "unsubscribe", Journal, "delete", () => {}),
+    /the filter .* is there/,
+  ],
+  "a note may be parted from its send": [
+    () => {
+      const { post } = Router.prototype;
+      replace(Router, "post", function (route, afterSync) {
+        const { onRouted } = route.message;
+        route.message.onRouted = undefined;
+        const waits = post.call(this, route, afterSync);
+        onRouted?.(route.message, true);
+        return waits;
+      });
+    },
+    /A send to topic:readings.* the note/,
+  ],
+  "a note may be parted from its acknowledgement": [
+    () => replace(HostInboxes, "atomically", (change) => change()),
+    /An acknowledgement with a note|inbox:meter.* is missing/,
+  ],
+  "a retained message is not cleared": [() => replace(Retained, "clear", () => 0), /lamps|inbox:panel/],
   "ids start again": [
     () =>
       replace(IdSequence, "next", function () {

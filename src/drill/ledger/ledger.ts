@@ -1,11 +1,17 @@
 import type { ConsumerOptions } from "../../core/api/index.ts";
 import { parseDestination } from "../../message/parse-destination.ts";
-import { Violation } from "./change.ts";
+import { type Change, Violation } from "./change.ts";
 import type { Content, Copy } from "./copy.ts";
+import { Fact } from "./fact.ts";
 import { Place, type PlaceOptions } from "./place.ts";
 
-/** What a restart found in the store, by the name of each place. */
-export type Inventory = ReadonlyMap<string, readonly Content[]>;
+/** What a restart found in the store. */
+export interface Inventory {
+  /** By the name of each place. */
+  readonly messages: ReadonlyMap<string, readonly Content[]>;
+  /** The names of the declarations, bindings, filters and notes. */
+  readonly facts: ReadonlySet<string>;
+}
 
 /** All that the clients have asked for and been told, against which deliveries and each restart are checked. */
 export class Ledger {
@@ -13,6 +19,7 @@ export class Ledger {
   /** From a failed write or sync until the process ends. */
   hasStoreFailed = false;
   readonly #places = new Map<string, Place>();
+  readonly #facts = new Map<string, Fact>();
   /** The broker's own tables, which all topics share. */
   readonly scheduled = this.place("scheduled");
   readonly retained = this.place("retained", { keeps: true });
@@ -44,6 +51,18 @@ export class Ledger {
     return this.place(`subscription:${name}`, { consumer, ...options });
   }
 
+  /** Something other than a message or a place that the change stores. No two may have the same name. */
+  fact(name: string, arrival: Change): Fact {
+    const fact = new Fact(name, arrival);
+    this.#facts.set(name, fact);
+    return fact;
+  }
+
+  /** Where a place's dead letters go. */
+  gravesOf(name: string): readonly string[] {
+    return this.#places.get(name)?.options.graves?.map((grave) => grave.name) ?? [name.replace("queue:", "queue:dlq.")];
+  }
+
   noteId(id: number): void {
     if (id <= this.#highestId) throw new Violation(`id ${id} was given out after id ${this.#highestId}`);
     this.#highestId = id;
@@ -64,7 +83,12 @@ export class Ledger {
   }
 
   /** Settles whether each change that the crash cut short has happened. Whichever it is must hold from now on. */
-  audit(inventory: Inventory): void {
+  audit({ messages: inventory, facts }: Inventory): void {
+    for (const name of facts) {
+      const fact = this.#facts.get(name);
+      if (fact === undefined) throw new Violation(`${name} is there after a restart, and should not exist`);
+      fact.found("is there after a restart");
+    }
     // Moves come first, so that a message which is at both ends of one is a stranger where it came from.
     for (const [name, stored] of inventory) {
       const place = this.#places.get(name);
@@ -80,7 +104,12 @@ export class Ledger {
       existence.missing();
       this.#places.delete(name);
     }
-    // Newest first: whether a message was replaced depends on whether the one after it arrived.
+    // Newest first: whether a filter or a message was replaced depends on whether the one after it arrived.
+    for (const [name, fact] of [...this.#facts].reverse()) {
+      if (facts.has(name)) continue;
+      fact.missing();
+      this.#facts.delete(name);
+    }
     for (const { place, copy } of missing.reverse()) {
       copy.missing();
       place.copies.delete(copy.content.id);

@@ -6,6 +6,10 @@ import type { Fact } from "./fact.ts";
 export interface PlaceOptions {
   /** How to consume from it, if anyone does. */
   readonly consumer?: ConsumerOptions;
+  /** The name of the inbox that it is, which the consumer reads. */
+  readonly inbox?: string;
+  /** The queues of its dead-letter exchange. */
+  readonly graves?: readonly Place[];
   /** Its messages are meant to stay to the end of the run. */
   readonly keeps?: boolean;
   /** Accounts for a message that no client sent there: whether the broker may have moved or made it. */

@@ -1,18 +1,23 @@
 import type { Part } from "../stage.ts";
 import { composites } from "./composites.ts";
+import { deadLetterExchanges } from "./dead-letter-exchanges.ts";
 import { delays } from "./delays.ts";
 import { deletedQueues } from "./deleted-queues.ts";
 import { duplicateIds } from "./duplicate-ids.ts";
+import { exchanges } from "./exchanges.ts";
 import { expiry } from "./expiry.ts";
 import { failures } from "./failures.ts";
 import { history } from "./history.ts";
+import { inboxes } from "./inboxes.ts";
 import { largeBodies } from "./large-bodies.ts";
 import { lastValues } from "./last-values.ts";
 import { nonPersistent } from "./non-persistent.ts";
+import { notes } from "./notes.ts";
 import { oldMessages } from "./old-messages.ts";
 import { queues } from "./queues.ts";
 import { recurring } from "./recurring.ts";
 import { retained } from "./retained.ts";
+import { retainedByFlag } from "./retained-by-flag.ts";
 import { subscriptions } from "./subscriptions.ts";
 import { transactions } from "./transactions.ts";
 
@@ -34,4 +39,9 @@ export const PARTS: readonly Part[] = [
   nonPersistent,
   largeBodies,
   history,
+  exchanges,
+  deadLetterExchanges,
+  inboxes,
+  notes,
+  retainedByFlag,
 ];
