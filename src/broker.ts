@@ -11,6 +11,7 @@ import { HttpService } from "./http/service.ts";
 import { BrokerError } from "./message/errors.ts";
 import { CONNECT_IN_PROCESS, type InProcessBroker } from "./message/in-process.ts";
 import { amqp10, amqp10Format } from "./protocols/amqp10/index.ts";
+import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
 import { stomp, stompFormat } from "./protocols/stomp/index.ts";
 import { admit } from "./security/admit.ts";
@@ -35,8 +36,9 @@ import type { Protocol } from "./transport/protocol.ts";
 import { type BrokerContext, ProtocolService } from "./transport/protocol-service.ts";
 import { Transport } from "./transport/transport.ts";
 
-const createProtocols = (): Protocol[] => [amqp10, stomp, createMqtt()];
-export const FORMATS = [amqp10Format, stompFormat, mqttFormat];
+// AMQP 0-9-1 comes first, since AMQP 1.0 answers every other version.
+const createProtocols = (): Protocol[] => [amqp091, amqp10, stomp, createMqtt()];
+export const FORMATS = [amqp10Format, stompFormat, mqttFormat, amqp091Format];
 /** How a message that came in no protocol's form is stored. */
 export const COMMON_FORMAT = amqp10Format;
 
