@@ -1,51 +1,18 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { crc32, gunzipSync } from "node:zlib";
+import { crc32 } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { get } from "../admin/support.ts";
 import { bodies, takeAll } from "../client/support.ts";
 import { FakeClock, runProgram } from "../support/index.ts";
-import { exportLines, FIRST_SEGMENT, fingerprint, hash, report, scratch, store, withBroker } from "./support.ts";
+import { openSample } from "./samples.ts";
+import { exportLines, FIRST_SEGMENT, fingerprint, hash, report, withBroker } from "./support.ts";
 
-const SAMPLE = fileURLToPath(new URL("formats/version-1", import.meta.url));
-const unzipped = (name: string) => gunzipSync(readFileSync(join(SAMPLE, `${name}.gz`)));
-const config = JSON.parse(readFileSync(join(SAMPLE, "config.json"), "utf8"));
-const exported = unzipped("export.jsonl")
-  .toString()
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
-const writtenAt = Date.parse(exported.find(({ receivedAt }) => receivedAt).receivedAt);
-
-function copyOfSample(): string {
-  const data = scratch()("data");
-  cpSync(join(SAMPLE, "data"), data, { recursive: true });
-  return data;
-}
-
-async function fromFile(command: string, name: string): Promise<string> {
-  const path = scratch();
-  writeFileSync(path(name), unzipped(name));
-  expect(await store(path("data"), command, path(name))).toMatchObject({ status: 0 });
-  return path("data");
-}
+const { copyOfSample, sources, config, exported, writtenAt, encodings } = openSample("version-1");
 
 describe("format version 1", () => {
-  // Read by the numbers in docs/storage.md, and not by the code that is being tested.
   test("its sample has every record type, optional field, message format and batch flag", () => {
-    const bytes = readFileSync(join(SAMPLE, "data", FIRST_SEGMENT));
-    const [types, formats, batchFlags] = [new Set(), new Set(), new Set()];
-    let messageFlags = 0;
-    for (let batch = 64; batch < bytes.length; batch += bytes.readUInt32BE(batch + 16)) {
-      batchFlags.add(bytes[batch + 32]);
-      for (let at = batch + 37; at < batch + bytes.readUInt32BE(batch + 16); at += bytes.readUInt32BE(at + 1)) {
-        types.add(bytes[at]);
-        if (bytes[at] !== 1) continue;
-        formats.add(bytes[at + 21]);
-        messageFlags |= bytes.readUInt16BE(at + 23);
-      }
-    }
+    const { types, formats, batchFlags, messageFlags } = encodings();
     expect([types, formats, batchFlags]).toEqual([new Set([1, 2, 3, 4, 5]), new Set([1, 2]), new Set([0, 1, 2, 3])]);
     expect(messageFlags).toBe(255);
   });
@@ -56,11 +23,7 @@ describe("format version 1", () => {
     expect(await exportLines(data)).toEqual(exported);
   });
 
-  test.each([
-    ["directory", copyOfSample],
-    ["backup", () => fromFile("restore", "backup")],
-    ["export", () => fromFile("import", "export.jsonl")],
-  ])("a broker serves everything in its %s", async (_, prepare) => {
+  test.each(sources)("a broker serves everything in its %s", async (_, prepare) => {
     const clock = new FakeClock(writtenAt + 60_000);
     const use = async (client, broker) => {
       const take = (name: string) => takeAll(client.queue(name));

@@ -1,23 +1,10 @@
 // Writes a sample of the stored formats with the built program: node test/store/formats/write-sample.js DIRECTORY
 // A sample that is committed is never written again. A new format version gets a directory of its own.
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect as dial } from "node:net";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { gzipSync } from "node:zlib";
 import { connect } from "../../../dist/client/index.js";
-import { startBroker } from "../../../dist/index.js";
+import { broker, saveSample } from "./sample-directory.js";
 
-const PROGRAM = fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url));
-const [directory] = process.argv.slice(2);
-const data = join(directory, "data");
-mkdirSync(directory);
-cpSync(new URL("sample-config.json", import.meta.url), join(directory, "config.json"));
-const config = JSON.parse(readFileSync(join(directory, "config.json"), "utf8"));
-
-const broker = await startBroker({ ...config, data, listen: [{ port: 0 }] });
 const client = await connect(broker.url);
 await sendEnvelopes();
 await settleSome();
@@ -32,18 +19,7 @@ await stomp("SEND\ndestination:/queue/a\npersistent:true\nreceipt:1\n\nin anothe
 await client.queue("deleted").send("goes with its queue");
 await fetch(`http://127.0.0.1:${broker.port}/api/v1/queues/deleted`, { method: "DELETE" });
 await client.close();
-await broker.close();
-
-for (const [command, name] of [
-  ["export", "export.jsonl"],
-  ["backup", "backup"],
-]) {
-  const file = join(directory, name);
-  execFileSync(process.execPath, [PROGRAM, "store", command, file, "--data", data], { stdio: "inherit" });
-  writeFileSync(`${file}.gz`, gzipSync(readFileSync(file)));
-  rmSync(file);
-}
-for (const name of readdirSync(data)) if (/\.(lock|reserve)$/.test(name)) rmSync(join(data, name));
+await saveSample();
 
 async function sendEnvelopes() {
   const queue = client.queue("envelopes");
