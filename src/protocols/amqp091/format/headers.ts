@@ -32,6 +32,7 @@ export function toHeaders(properties: Properties): Headers {
     contentEncoding: optionalText(properties.contentEncoding),
     userId: optionalText(properties.userId),
     rank: properties.priority?.[0] ?? 0,
+    expiration: optionalText(properties.expiration),
     properties: table,
   };
 }
