@@ -214,3 +214,21 @@ test("$queue/ reaches a queue, and a level that MQTT cannot carry is spelt so th
   await client.publish(request.properties.responseTopic, "answer");
   expect((await replies.next()).body).toBe("answer");
 });
+
+test("what another protocol publishes to a pattern goes only to filters that match it as a name", async () => {
+  await using broker = await startTestBroker();
+  const [wide, narrow] = await Promise.all([connectRaw(broker), connectRaw(broker)]);
+  await Promise.all([wide.subscribe("+/b"), narrow.subscribe("a/b")]);
+  await (await connectStomp(broker)).send("/topic/*.b", "x");
+
+  expect([await wide.rest(), await narrow.rest()]).toMatchObject([[{ topic: "*/b" }], []]);
+});
+
+test("a topic that keeps its history gives a new subscription its latest message", async () => {
+  await using broker = await startTestBroker({ topics: { t: { history: { maxMessages: 10 } } } });
+  const [publisher, client] = await Promise.all([connectRaw(broker), connectRaw(broker)]);
+  for (const payload of ["old", "new"]) await publisher.publish("t", payload, { retain: true });
+  await client.subscribe("t");
+
+  expect(payloads(await client.rest())).toEqual(["new"]);
+});

@@ -153,13 +153,13 @@ export class Deliveries implements ConsumerListener {
       delivery.reject(problem);
       return;
     }
-    if (message.large !== undefined) this.#sendPayload(message.large);
+    if (message.large !== undefined) this.#sendPayload(message.large, delivery);
     if (qos === 0) delivery.ack();
     else this.inFlight.add(packetId, qos, delivery);
     if (qos > 0 || this.#link.wire.congested) this.adjustFlow();
   }
 
-  #sendPayload(payload: LargeBody): void {
+  #sendPayload(payload: LargeBody, delivery: Delivery): void {
     const link = this.#link;
     const onSent = (): void => {
       this.adjustFlow();
@@ -167,7 +167,10 @@ export class Deliveries implements ConsumerListener {
     };
     link.wire.sendPayload(payload, onSent, (error) => {
       link.context.logger.error("A large MQTT payload could not be read", { error: describeError(error) });
-      link.fail(new BrokerError("STORE_DAMAGED", "A large payload could not be read."));
+      const problem = "A large payload could not be read.";
+      // Or it would be the first that the session is sent, each time that it comes back.
+      if (error instanceof BrokerError && error.code === "STORE_DAMAGED") delivery.reject(problem);
+      link.fail(new BrokerError("STORE_DAMAGED", problem));
     });
   }
 }

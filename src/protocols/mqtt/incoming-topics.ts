@@ -1,4 +1,5 @@
 import type { Destination } from "../../message/destination.ts";
+import { BrokerError } from "../../message/errors.ts";
 import { findProperty } from "./codec/properties.ts";
 import type { Publish } from "./codec/publish.ts";
 import { MqttError, protocolError, REASON } from "./codec/reasons.ts";
@@ -8,7 +9,7 @@ import type { TopicCache } from "./topic-cache.ts";
 /** Where one connection's PUBLISH packets go. Its aliases end with it [MQTT-3.3.2-7]. */
 export class IncomingTopics {
   readonly #cache: TopicCache;
-  #aliases: Map<number, string> | undefined = undefined;
+  #aliases: Map<number, Destination | BrokerError> | undefined = undefined;
   #lastSpelling = "";
   #last: Destination | undefined = undefined;
 
@@ -19,7 +20,7 @@ export class IncomingTopics {
   /** Throws as `parseTopic` does. */
   destinationOf(publish: Publish): Destination {
     const alias = findProperty(publish.properties, "topicAlias");
-    if (alias !== undefined) return this.#cache.destinationOf(this.#spellingByAlias(alias, publish));
+    if (alias !== undefined) return this.#byAlias(alias, publish);
     if (this.#last === undefined || !this.#isLast(publish)) {
       const spelling = spellingOf(publish);
       this.#last = this.#cache.destinationOf(spelling);
@@ -38,16 +39,27 @@ export class IncomingTopics {
     return true;
   }
 
-  #spellingByAlias(alias: number, publish: Publish): string {
+  #byAlias(alias: number, publish: Publish): Destination {
     if (alias === 0 || alias > MAX_TOPIC_ALIASES) {
       // [MQTT-3.3.2-8] [MQTT-3.3.2-9]
       throw new MqttError(REASON.topicAliasInvalid, `The topic alias ${alias} is not from 1 to ${MAX_TOPIC_ALIASES}.`);
     }
     this.#aliases ??= new Map();
-    if (publish.topicEnd > publish.topicStart) this.#aliases.set(alias, spellingOf(publish)); // [MQTT-3.3.2-12]
-    const spelling = this.#aliases.get(alias);
-    if (spelling === undefined) throw protocolError(`The topic alias ${alias} has not been set on this connection.`);
-    return spelling;
+    if (publish.topicEnd > publish.topicStart) this.#aliases.set(alias, this.#meaningOf(publish)); // [MQTT-3.3.2-12]
+    const meaning = this.#aliases.get(alias);
+    if (meaning === undefined) throw protocolError(`The topic alias ${alias} has not been set on this connection.`);
+    if (meaning instanceof BrokerError) throw meaning;
+    return meaning;
+  }
+
+  /** A name that is refused still replaces the alias's last, or later messages would go to the wrong topic. */
+  #meaningOf(publish: Publish): Destination | BrokerError {
+    try {
+      return this.#cache.destinationOf(spellingOf(publish));
+    } catch (error) {
+      if (error instanceof BrokerError) return error;
+      throw error;
+    }
   }
 }
 

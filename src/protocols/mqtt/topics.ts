@@ -54,7 +54,8 @@ export function parseFilter(text: string): Filter {
 
 /** `#` also matches its parent, and neither wildcard matches a first level that starts with `$` [MQTT-4.7.2-1]. */
 export function matches(pattern: readonly Level[], name: readonly Level[]): boolean {
-  if (typeof pattern[0] !== "string" && (name[0] as string).startsWith("$")) return false;
+  // Another protocol may have published to a pattern, whose wildcards are then just levels that no filter names.
+  if (typeof pattern[0] !== "string" && typeof name[0] === "string" && name[0].startsWith("$")) return false;
   for (let index = 0; index < pattern.length; index++) {
     const level = pattern[index];
     if (level === ANY_LEVELS) return true;
