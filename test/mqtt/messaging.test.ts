@@ -225,7 +225,7 @@ test("what another protocol publishes to a pattern goes only to filters that mat
 });
 
 test("a topic that keeps its history gives a new subscription its latest message", async () => {
-  await using broker = await startTestBroker({ topics: { t: { history: { maxMessages: 10 } } } });
+  await using broker = await startTestBroker({ topics: { t: { history: { size: "1MB" } } } });
   const [publisher, client] = await Promise.all([connectRaw(broker), connectRaw(broker)]);
   for (const payload of ["old", "new"]) await publisher.publish("t", payload, { retain: true });
   await client.subscribe("t");

@@ -87,7 +87,7 @@ export class Deliveries implements ConsumerListener {
   deliver(message: Message, delivery: Delivery): void {
     const { state } = this.#link;
     const isResend = delivery.deliveryCount > 0;
-    const grant = this.#grantFor(message, delivery) ?? (isResend ? AS_PUBLISHED : undefined);
+    const grant = this.#grantFor(message) ?? (isResend ? AS_PUBLISHED : undefined);
     if (grant === undefined) {
       delivery.ack(); // [MQTT-3.10.4-2]
       return;
@@ -109,9 +109,9 @@ export class Deliveries implements ConsumerListener {
     this.#link.fail(cause);
   }
 
-  #grantFor(message: Message, delivery: Delivery): Grant | undefined {
+  #grantFor(message: Message): Grant | undefined {
     if (message.label !== undefined) return JSON.parse(message.label) as Grant;
-    return this.#link.state.grants.match(delivery.source);
+    return this.#link.state.grants.match(message.destination);
   }
 
   #deliverShared(message: Message, delivery: Delivery, grant: Grant): void {
@@ -148,7 +148,7 @@ export class Deliveries implements ConsumerListener {
     const isRetained = grant.retain === "keep" ? ((stored[0] as number) & RETAIN_FLAG) !== 0 : grant.retain === "set";
     const flags = (isDup ? DUP_FLAG : 0) | (qos << 1) | (isRetained ? RETAIN_FLAG : 0);
     const { identifiers } = grant;
-    const problem = this.#writer.write({ message, stored, topic: delivery.source, flags, packetId, identifiers });
+    const problem = this.#writer.write({ message, stored, flags, packetId, identifiers });
     if (problem !== undefined) {
       delivery.reject(problem);
       return;

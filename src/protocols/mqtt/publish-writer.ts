@@ -19,7 +19,6 @@ export interface Outgoing {
   readonly message: Message;
   /** From `storedBytes`. */
   readonly stored: Uint8Array;
-  readonly topic: Destination;
   /** DUP, QoS and RETAIN. */
   readonly flags: number;
   /** 0 at QoS 0. */
@@ -49,7 +48,8 @@ export class PublishWriter {
 
   /** Writes all but a large payload. If the client cannot take the packet, it writes nothing and returns why. */
   write(outgoing: Outgoing): string | undefined {
-    const { message, stored, topic, packetId } = outgoing;
+    const { message, stored, packetId } = outgoing;
+    const topic = message.destination;
     const { version, maxPacketBytes } = this.#link.terms;
     const knownAlias = this.#aliases?.get(topic.key);
     const alias = knownAlias ?? this.#nextAlias();

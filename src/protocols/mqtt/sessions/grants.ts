@@ -77,7 +77,7 @@ function combine(candidates: Iterable<GrantedFilter>, topic: Destination): Grant
   }
   if (all === undefined) return first;
   return {
-    qos: all.reduce((highest, { qos }) => Math.max(highest, qos), 0) as Qos,
+    qos: all.reduce<number>((highest, { qos }) => Math.max(highest, qos), 0) as Qos,
     retain: all.some(({ retain }) => retain === "keep") ? "keep" : "clear",
     identifiers: all.flatMap(({ identifiers }) => identifiers),
   };
