@@ -24,7 +24,8 @@ export async function openChannel(connection, { confirms = true } = {}) {
 /** A broker, a connection, a channel with confirms, and the durable queue `q`. */
 export async function setUp(config = {}) {
   const broker = await startTestBroker(config);
-  onTestFinished(() => broker.close().catch(() => {}));
+  // One whose power was cut can never finish closing.
+  onTestFinished(() => void broker.close());
   const connection = await connect(broker);
   const channel = await openChannel(connection);
   await channel.assertQueue("q");

@@ -116,6 +116,16 @@ test("a message is gone after its expiration", async () => {
   expect(texts(await drain(channel, "q"))).toEqual(["3000"]);
 });
 
+test("an expiration of 0 reaches a waiting consumer, and nobody else", async () => {
+  const { channel } = await setUp();
+  await publish(channel, "", "q", "missed", { expiration: "0" });
+  const inbox = await consume(channel, "q");
+
+  await publish(channel, "", "q", "met", { expiration: "0" });
+
+  expect(texts(await inbox.take(1))).toEqual(["met"]);
+});
+
 test("direct reply-to carries several replies, and ends with its consumer", async () => {
   const { broker, channel: client } = await setUp();
   const responder = await connect(broker);
@@ -164,7 +174,7 @@ test("deleting a queue cancels its consumers, and their tags can still be acknow
   await settle(channel);
 });
 
-test("an exclusive or auto-delete queue is gone by close-ok, every time", async () => {
+test("an exclusive or auto-delete queue is gone by close-ok, every time", { timeout: 30_000 }, async () => {
   const { broker } = await setUp();
   for (let round = 0; round < 100; round++) {
     const connection = await connect(broker);

@@ -49,8 +49,9 @@ export class Channel implements ChannelLink {
     this.#isSuspended = true;
     return (finish) => {
       if (this.#state !== "open") return;
+      this.#isSuspended = false;
       finish();
-      this.#resume();
+      if (!this.#isSuspended) this.#resume();
     };
   }
 

@@ -35,7 +35,10 @@ export class Commands {
       const reader = new FieldReader(frame.bytes, frame.start + 4, frame.end);
       this.#consumers.unacked.settle(reader.uint64(), (reader.uint8() & 1) !== 0, "ack");
     } else {
-      this.#obey(readMethod(frame));
+      const method = readMethod(frame);
+      const looksAtQueue = method.name === "basic.get" || method.name.startsWith("queue.");
+      if (looksAtQueue && this.#publisher.largeSends.isPending) this.#obeyAfterLargeSends(method);
+      else this.#obey(method);
     }
   }
 
@@ -111,6 +114,19 @@ export class Commands {
       default:
         this.#declarations.obey(method);
     }
+  }
+
+  #obeyAfterLargeSends(method: Method): void {
+    const resume = this.#channel.suspend();
+    this.#publisher.largeSends.after(() =>
+      resume(() => {
+        try {
+          this.#obey(method);
+        } catch (error) {
+          this.#channel.fail(asReply(error), METHODS[method.name].id);
+        }
+      }),
+    );
   }
 
   #commit(): void {

@@ -19,5 +19,7 @@ export const UNFINISHED_BODY_BYTES = 256 * MIB;
 export const BACKLOG_BYTES = 4 * MIB;
 /** The same for a connection that also consumes, since the acknowledgements that would free it come behind its sends. */
 export const CONSUMER_BACKLOG_BYTES = 32 * MIB;
+/** How long a look at a queue waits for an earlier large publish. That may itself be waiting for the room it would make. */
+export const LARGE_PUBLISH_WAIT_MS = 5000;
 /** A shorter wait is only the disk catching up, which is not worth a client's alarm. */
 export const BLOCKED_AFTER_MS = 500;

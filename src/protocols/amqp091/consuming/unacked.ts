@@ -84,10 +84,11 @@ export class Unacked {
   }
 
   #apply({ delivery, subscription }: Held, outcome: Outcome, transaction?: Transaction): void {
+    // First, or this delivery's queue would always be woken ahead of those that share the window.
+    this.#window.settled(subscription);
     if (outcome === "ack") delivery.ack(transaction);
     else if (outcome === "requeue") delivery.fail({ transaction });
     else delivery.reject(undefined, transaction);
     subscription.letGo();
-    this.#window.settled(subscription);
   }
 }

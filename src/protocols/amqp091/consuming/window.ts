@@ -37,9 +37,12 @@ export class Window {
     this.update();
   }
 
-  delivered({ hasPrefetch }: Subscription): void {
-    const isFull = hasPrefetch && ++this.#unacked >= this.#sharedPrefetch;
-    if (isFull || !this.#output.hasRoom()) this.#applyToAll();
+  delivered(subscription: Subscription): void {
+    const isFull = subscription.hasPrefetch && ++this.#unacked >= this.#sharedPrefetch;
+    if (!isFull && this.#output.hasRoom()) return;
+    // The consumer that is woken first may use up all the room, so the one that just did goes last.
+    if (this.#active.delete(subscription)) this.#active.add(subscription);
+    this.update();
   }
 
   settled({ hasPrefetch }: Subscription): void {
@@ -47,13 +50,6 @@ export class Window {
   }
 
   update(): void {
-    this.#applyToAll();
-    // The consumer that is woken first may use up all the room, so they take turns at being first.
-    const [first] = this.#active;
-    if (first !== undefined && this.#active.delete(first)) this.#active.add(first);
-  }
-
-  #applyToAll(): void {
     const hasRoom = this.#output.hasRoom();
     for (const subscription of this.#active) this.#apply(subscription, hasRoom);
   }

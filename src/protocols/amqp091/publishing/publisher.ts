@@ -10,10 +10,12 @@ import { writeAddress } from "../content-writer.ts";
 import { amqp091Format } from "../format/format.ts";
 import type { ChannelLink } from "../link.ts";
 import { Confirms } from "./confirms.ts";
+import { LargeSends } from "./large-sends.ts";
 import { type Publish, PublishReader } from "./publish-reader.ts";
 
 /** A channel's publishes: their way to the core, and their confirms, returns and transactions. */
 export class Publisher implements ProducerListener {
+  readonly largeSends: LargeSends;
   readonly #channel: ChannelLink;
   readonly #replyQueue: () => Destination | undefined;
   readonly #reader: PublishReader;
@@ -27,6 +29,7 @@ export class Publisher implements ProducerListener {
   constructor(channel: ChannelLink, replyQueue: () => Destination | undefined) {
     this.#channel = channel;
     this.#replyQueue = replyQueue;
+    this.largeSends = new LargeSends(channel.link.context.scheduler);
     this.#reader = new PublishReader(channel.link);
     this.#producer = channel.link.session.createProducer(this);
   }
@@ -82,6 +85,7 @@ export class Publisher implements ProducerListener {
   close(): void {
     this.#isClosed = true;
     this.#reader.content.abandon();
+    this.largeSends.stopWaiting();
     this.#producer.close();
     this.#transaction?.rollback("keep");
     this.#committing?.rollback("keep");
@@ -89,6 +93,7 @@ export class Publisher implements ProducerListener {
 
   confirmed(through: number): void {
     this.#confirms?.confirm(through);
+    this.largeSends.confirmed(through);
   }
 
   // As in RabbitMQ, only a publisher that asked for confirms hears of a full queue.
@@ -112,7 +117,9 @@ export class Publisher implements ProducerListener {
     message.large = this.#reader.content.finishLarge();
     this.#lastSendBytes = message.bytes.length;
     this.#producer.send(message, this.#transaction, alsoTo);
-    if (this.isHeldBack) pressure.watch(this);
+    if (!this.isHeldBack) return;
+    pressure.watch(this);
+    if (message.large !== undefined) this.largeSends.sent(this.#producer.sent);
   }
 
   #requireReplyQueue(): Destination {
