@@ -48,7 +48,7 @@ async function main(options: Options): Promise<void> {
     progress("The benchmark failed, because not every run accounted for all its messages.");
     process.exitCode = 1;
   } else if (options.writeDocs) {
-    writeFigures(join(ROOT, "docs/performance.md"), results, plan.asked);
+    writeFigures(join(ROOT, "docs/performance.md"), results, plan.asked, options.protocol);
   }
 }
 

@@ -40,7 +40,7 @@ function build(id: string, title: string, checkout: string, install: () => void)
     id,
     title,
     ours: true,
-    warmupSeconds: 3,
+    warmupSeconds: 8,
     setups: [{ id, title, syncs: true, routes: ROUTES }],
     install,
     prepare(directory, port) {

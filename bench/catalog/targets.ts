@@ -4,8 +4,13 @@ import { isPaced, ROWS } from "./rows.ts";
 
 /** What a figure of Posthorn's is divided by. */
 export type Reference =
-  /** The best figure of these set-ups on any protocol, or on the same one. All of them must have run. */
-  | { readonly title: string; readonly setups: readonly string[]; readonly sameProtocol?: boolean }
+  /** The best figure of these set-ups on any protocol, or on the same one. All must have run, and so must `needs`. */
+  | {
+      readonly title: string;
+      readonly setups: readonly string[];
+      readonly sameProtocol?: boolean;
+      readonly needs?: Protocol;
+    }
   /** Posthorn's own figure in the same row, on another protocol. */
   | { readonly title: string; readonly protocol: Protocol }
   /** Posthorn's own figure in another row, on the same protocol. */
@@ -23,9 +28,18 @@ export interface Target {
   readonly bound: number;
 }
 
-const quorum = { title: "RabbitMQ quorum", setups: ["quorum"] };
-const syncing = { title: "the faster of RabbitMQ quorum and ActiveMQ", setups: ["quorum", "activemq"] };
-const transient = { title: "the faster of RabbitMQ and ActiveMQ", setups: ["classic", "activemq"] };
+// AMQP 1.0 is often RabbitMQ's faster protocol, so a run without it would flatter.
+const quorum = { title: "RabbitMQ quorum", setups: ["quorum"], needs: "amqp1" } as const;
+const syncing = {
+  title: "the faster of RabbitMQ quorum and ActiveMQ",
+  setups: ["quorum", "activemq"],
+  needs: "amqp1",
+} as const;
+const transient = {
+  title: "the faster of RabbitMQ and ActiveMQ",
+  setups: ["classic", "activemq"],
+  needs: "amqp1",
+} as const;
 const rabbitmq = { title: "RabbitMQ", setups: ["rabbitmq"] };
 const plainQueue = { title: "the plain queue", row: "durable-100" };
 const smallerBacklog = { title: "that of 1 million", row: "backlog-1m" };

@@ -79,11 +79,13 @@ function origin({ date, machine, command, versions }: Results): string {
 }
 
 /** A row with its targets and origin, so that it can stand among rows from other runs. */
-export function standaloneSection(row: Row, results: Results): string | undefined {
+export function standaloneSection(row: Row, results: Results, scope: string): string | undefined {
   const own = results.cells.filter((cell) => cell.row === row.id);
   if (own.length === 0) return undefined;
-  const verdicts = judgeTargets(results.cells).filter(({ cell }) => own.includes(cell));
-  return section(titleOf(row), [rowTable(row, own), ...targetTables(verdicts), origin(results)].join("\n\n"));
+  const verdicts = judgeTargets(results.cells).filter(
+    ({ cell, result }) => own.includes(cell) && result !== "not measured",
+  );
+  return section(titleOf(row) + scope, [rowTable(row, own), ...targetTables(verdicts), origin(results)].join("\n\n"));
 }
 
 export function toMarkdown(results: Results): string {

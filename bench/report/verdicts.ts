@@ -29,6 +29,7 @@ function findReference(against: Reference, target: Target, cell: Cell, cells: re
   // A rival that is absent or failed might have been the best.
   const complete =
     against.setups.every((setup) => rivals.some((rival) => rival.setup === setup)) &&
+    (against.needs === undefined || rivals.some(({ protocol }) => protocol === against.needs)) &&
     rivals.every(({ failure }) => failure === undefined);
   return complete ? bestOf(rivals, target.metric) : undefined;
 }

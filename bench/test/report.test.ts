@@ -30,6 +30,11 @@ test("a target is not met by leaving out a peer that it names, or by that peer's
 
   expect(judged(cells)).toEqual([["stomp", undefined, "not measured"]]);
   expect(judged([...cells, failed])).toEqual([["stomp", undefined, "not measured"]]);
+  const withoutItsFasterProtocol = [
+    cell("durable-100", "posthorn", "stomp", 100),
+    cell("durable-100", "quorum", "amqp091", 1),
+  ];
+  expect(judged(withoutItsFasterProtocol)).toEqual([["stomp", undefined, "not measured"]]);
 });
 
 test("AMQP 0-9-1 is judged against a peer on AMQP 0-9-1, and a draw is a miss", () => {
@@ -92,11 +97,13 @@ test("writing figures replaces the rows that were asked for, and keeps the rest 
 
   writeFigures(path, results("2001-01-01", 111), ["durable-100", "groups"]);
   writeFigures(path, results("2002-02-02", 222), ["groups"]);
+  writeFigures(path, results("2003-03-03", 333), ["durable-100"], ["stomp"]);
 
   const page = readFileSync(path, "utf8");
   const sectionOf = (row) => page.split(/^##+ /m).find((section) => section.includes(`(\`${row}\`)\n`));
   expect(sectionOf("durable-100")).toMatch(/ 111 .*2001-01-01/s);
   expect(sectionOf("groups")).toMatch(/ 222 .* met .*2002-02-02/s);
+  expect(page).toMatch(/`durable-100`\) on STOMP\n[^#]* 333 /);
   expect(page.match(/2001-01-01/g)).toHaveLength(1);
   expect(page).toContain("## Method");
 });
