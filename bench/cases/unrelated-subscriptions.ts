@@ -7,7 +7,6 @@ const CLIENTS = 1000;
 const FILTERS_EACH = 100;
 const MANY_TOPICS = 100_000;
 const PAIRS = 5;
-const RUN_MS = 500;
 
 /** Near misses: each leads the search for `site/DEVICE/state` some way before it fails. */
 const FILTERS = {
@@ -16,8 +15,9 @@ const FILTERS = {
 };
 
 async function rateOf(scene: Scene, topics: number): Promise<number> {
-  const seconds = Math.max(scene.scaled(RUN_MS) / 1000, 0.05);
-  const options = `--topics ${topics} --source site/+/state --seconds ${seconds} --warmup ${seconds / 5}`;
+  // A shorter time might pass with no delivery at all.
+  const length = scene.tools.scale === 1 ? "--seconds 0.5 --warmup 0.1" : `--count ${scene.scaled(MANY_TOPICS)}`;
+  const options = `--topics ${topics} --source site/+/state ${length}`;
   const { rate = 0 } = await scene.instance.takeTurn(() => scene.loadBy(MQTT, "site/%d/state", options));
   return rate;
 }
