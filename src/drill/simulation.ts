@@ -87,8 +87,7 @@ export class Simulation {
       () => loop.isIdle && this.#consumeEverything(broker.clients[0] as Client),
     );
     let isMeasured = false;
-    const kept = stage.ledger.copies.filter((copy) => copy.isExpected);
-    checkSpace(this.#faults.disk, kept, sizes.segmentBytes).then(() => {
+    checkSpace(this.#faults.disk, stage.ledger, sizes.segmentBytes).then(() => {
       isMeasured = true;
     }, stage.fail);
     await this.#runUntil("measuring the files", () => isMeasured);

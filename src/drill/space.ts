@@ -2,6 +2,7 @@ import type { Disk } from "../store/disk/disk.ts";
 import { blobName, numbersAmong, segmentName } from "../store/log/files/names.ts";
 import { Violation } from "./ledger/change.ts";
 import type { Copy } from "./ledger/copy.ts";
+import type { Ledger } from "./ledger/ledger.ts";
 
 /** For garbage that is not worth copying for, spare files, and the definitions of queues. */
 const SLACK_SEGMENTS = 6;
@@ -18,9 +19,12 @@ export async function checkBlobs(disk: Disk, copies: readonly Copy[]): Promise<v
 }
 
 /** The journal of a broker that is at rest may take twice its live data, and a constant. */
-export async function checkSpace(disk: Disk, copies: readonly Copy[], segmentBytes: number): Promise<void> {
-  const liveBytes = copies.reduce((sum, { content }) => sum + content.bytes.length + RECORD_OVERHEAD_BYTES, 0);
-  await checkBlobs(disk, copies);
+export async function checkSpace(disk: Disk, ledger: Ledger, segmentBytes: number): Promise<void> {
+  const liveBytes = ledger.keptSizes.reduce((sum, sizeBytes) => sum + sizeBytes + RECORD_OVERHEAD_BYTES, 0);
+  await checkBlobs(
+    disk,
+    ledger.copies.filter((copy) => copy.isExpected),
+  );
   let usedBytes = 0;
   for (const sequence of numbersAmong(await disk.list(), segmentName)) {
     await using file = await disk.open(segmentName(sequence), "read");
@@ -28,6 +32,6 @@ export async function checkSpace(disk: Disk, copies: readonly Copy[], segmentByt
     usedBytes += Math.min(await file.size(), segmentBytes + OVERRUN_BYTES);
   }
   if (usedBytes > 2 * liveBytes + SLACK_SEGMENTS * segmentBytes + SLACK_BYTES) {
-    throw new Violation(`the journal still takes ${usedBytes} bytes for ${liveBytes} bytes of messages`);
+    throw new Violation(`the journal still takes ${usedBytes} bytes for ${liveBytes} bytes of live data`);
   }
 }

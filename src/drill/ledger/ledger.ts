@@ -19,7 +19,7 @@ export class Ledger {
   /** From a failed write or sync until the process ends. */
   hasStoreFailed = false;
   readonly #places = new Map<string, Place>();
-  readonly #facts = new Map<string, Fact>();
+  readonly #facts = new Map<string, { readonly fact: Fact; readonly sizeBytes: number }>();
   /** The broker's own tables, which all topics share. */
   readonly scheduled = this.place("scheduled");
   readonly retained = this.place("retained", { keeps: true });
@@ -31,6 +31,13 @@ export class Ledger {
 
   get copies(): Copy[] {
     return [...this.#places.values()].flatMap((place) => [...place.copies.values()]);
+  }
+
+  /** Of each message and fact that should still be stored. */
+  get keptSizes(): number[] {
+    const messages = this.copies.filter((copy) => copy.isExpected).map(({ content }) => content.bytes.length);
+    const facts = [...this.#facts.values()].filter(({ fact }) => fact.isExpected).map(({ sizeBytes }) => sizeBytes);
+    return [...messages, ...facts];
   }
 
   place(name: string, options: PlaceOptions = {}): Place {
@@ -52,9 +59,9 @@ export class Ledger {
   }
 
   /** Something other than a message or a place that the change stores. No two may have the same name. */
-  fact(name: string, arrival: Change): Fact {
+  fact(name: string, arrival: Change, sizeBytes = 0): Fact {
     const fact = new Fact(name, arrival);
-    this.#facts.set(name, fact);
+    this.#facts.set(name, { fact, sizeBytes });
     return fact;
   }
 
@@ -85,7 +92,7 @@ export class Ledger {
   /** Settles whether each change that the crash cut short has happened. Whichever it is must hold from now on. */
   audit({ messages: inventory, facts }: Inventory): void {
     for (const name of facts) {
-      const fact = this.#facts.get(name);
+      const fact = this.#facts.get(name)?.fact;
       if (fact === undefined) throw new Violation(`${name} is there after a restart, and should not exist`);
       fact.found("is there after a restart");
     }
@@ -105,7 +112,7 @@ export class Ledger {
       this.#places.delete(name);
     }
     // Newest first: whether a filter or a message was replaced depends on whether the one after it arrived.
-    for (const [name, fact] of [...this.#facts].reverse()) {
+    for (const [name, { fact }] of [...this.#facts].reverse()) {
       if (facts.has(name)) continue;
       fact.missing();
       this.#facts.delete(name);

@@ -51,7 +51,7 @@ export class InboxOwner {
 
   /** For a note that the caller sets as a part of this change. */
   expectNote(key: string, value: string, change: Change): void {
-    this.#notes.set(key, this.#ledger.fact(factNames.note(this.name, key, value), change));
+    this.#notes.set(key, this.#ledger.fact(factNames.note(this.name, key, value), change, value.length));
   }
 
   removeNote(client: Client, key: string): void {
