@@ -1,21 +1,18 @@
-import itertools
-import os
+import contextlib
 import queue
 import re
 import subprocess
 import threading
 from pathlib import Path
 
+import pika
 import pytest
-
-# Otherwise importing stomp.py looks this machine's name up in DNS.
-os.environ["STOMP_SKIP_HOSTNAME_SCAN"] = "1"
-
-import stomp
+from mqtt_client import MqttClient
+from proton.utils import BlockingConnection
+from stomp_client import StompClient
+from waiting import TIMEOUT_S
 
 PROGRAM = Path(__file__).parents[2] / "dist/cli/main.js"
-TIMEOUT_S = 20
-CONNECTIONS = {"1.0": stomp.Connection10, "1.1": stomp.Connection11, "1.2": stomp.Connection12}
 
 
 class Broker:
@@ -40,6 +37,10 @@ class Broker:
         self.process.kill()
         self.process.wait()
 
+    def crash_and_restart(self):
+        self.kill()
+        self.start()
+
     @staticmethod
     def _relay_log(process, ports):
         with process.stderr as log:
@@ -47,47 +48,6 @@ class Broker:
                 print(line, end="")
                 if ready := re.search(r"ready on amqp://\S+:(\d+)", line):
                     ports.put(int(ready[1]))
-
-
-class Client(stomp.ConnectionListener):
-    """A stomp.py connection, and queues of what it has heard."""
-
-    def __init__(self, port, version, headers, **options):
-        self.version = version
-        self.messages, self.receipts, self.errors, self.beats = (queue.Queue() for _ in range(4))
-        self._receipt_numbers = itertools.count()
-        self.stomp = CONNECTIONS[version]([("127.0.0.1", port)], **options)
-        self.stomp.set_listener("test", self)
-        self.stomp.connect("guest", "guest", wait=True, headers=headers)
-
-    def on_message(self, frame):
-        self.messages.put(frame)
-
-    def on_receipt(self, frame):
-        self.receipts.put(frame.headers["receipt-id"])
-
-    def on_error(self, frame):
-        self.errors.put(frame)
-
-    def on_heartbeat(self):
-        self.beats.put(None)
-
-    def call(self, method, *args, **headers):
-        """Calls a method of the connection, and waits for its receipt."""
-        receipt = f"receipt:{next(self._receipt_numbers)}"
-        getattr(self.stomp, method)(*args, receipt=receipt, **headers)
-        assert self.receipts.get(timeout=TIMEOUT_S) == receipt
-
-    def settle(self, method, message, **headers):
-        ids = {
-            "1.0": ["message-id"],
-            "1.1": ["message-id", "subscription"],
-            "1.2": ["ack"],
-        }[self.version]
-        self.call(method, *(message.headers[name] for name in ids), **headers)
-
-    def take(self, count, source="messages"):
-        return [getattr(self, source).get(timeout=TIMEOUT_S) for _ in range(count)]
 
 
 @pytest.fixture
@@ -98,13 +58,54 @@ def broker(tmp_path):
 
 
 @pytest.fixture
-def connect(broker):
+def connect_stomp(broker):
     clients = []
 
     def open_client(version="1.2", headers=None, **options):
-        clients.append(Client(broker.port, version, headers, **options))
+        clients.append(StompClient(broker.port, version, headers, **options))
         return clients[-1]
 
     yield open_client
     for client in clients:
         client.stomp.transport.disconnect_socket()
+
+
+@pytest.fixture
+def connect_mqtt(broker):
+    clients = []
+
+    def open_client(version="5", **options):
+        clients.append(MqttClient(broker.port, version, **options))
+        return clients[-1]
+
+    yield open_client
+    for client in clients:
+        client.stop()
+
+
+@pytest.fixture
+def open_channel(broker):
+    """Opens a pika channel, each on a connection of its own."""
+    connections = []
+
+    def open_one():
+        connections.append(pika.BlockingConnection(pika.ConnectionParameters("127.0.0.1", broker.port)))
+        return connections[-1].channel()
+
+    yield open_one
+    for connection in connections:
+        with contextlib.suppress(pika.exceptions.AMQPConnectionError, pika.exceptions.ConnectionWrongStateError):
+            connection.close()
+
+
+@pytest.fixture
+def connect_proton(broker):
+    connections = []
+
+    def open_connection(**options):
+        connections.append(BlockingConnection(f"amqp://127.0.0.1:{broker.port}", timeout=TIMEOUT_S, **options))
+        return connections[-1]
+
+    yield open_connection
+    for connection in connections:
+        connection.close()
