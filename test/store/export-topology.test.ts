@@ -82,7 +82,6 @@ test("inboxes, exchanges, bindings, declarations and their messages come out as 
     { type: "retained", destination: "topic:", bySender: true },
   ];
   await importLines(data, [...DEFINITIONS, ...messages]);
-  await withBroker(data, () => {}, { vhosts: { other: {} } });
 
   const lines = (await exportLines(data)).slice(1, -1);
 
