@@ -205,3 +205,12 @@ test("virtual hosts are apart, and an unknown one is refused", async () => {
   expect(await refusal(other, (channel) => channel.checkQueue("q"))).toMatchObject({ code: 404 });
   await expect(connect(broker, { vhost: "missing" })).rejects.toThrow(/ConnectionClose|530/);
 });
+
+test("a client that renews its secret carries on", async () => {
+  const { connection, channel } = await setUp();
+
+  await connection.updateSecret(Buffer.from("a fresh token"), "the old one expires");
+
+  await send(channel, "q", "still here");
+  expect(String((await channel.get("q")).content)).toBe("still here");
+});

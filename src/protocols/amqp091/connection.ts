@@ -112,6 +112,9 @@ export class Connection implements WireHandler {
       this.#state = { name: "tuned", client: state.client, tuning: readTuning(method) };
     } else if (method.name === "connection.open" && state.name === "tuned") {
       this.#logIn(state.client, state.tuning, method.virtualHost);
+    } else if (method.name === "connection.update-secret" && state.name === "open") {
+      // It renews a login that would expire. Ours never do, and for those RabbitMQ too just agrees.
+      writeMethod(this.#wire.output(), 0, "connection.update-secret-ok");
     } else if (method.name !== "connection.blocked" && method.name !== "connection.unblocked") {
       throw new ReplyError("COMMAND_INVALID", `${method.name} is out of place on channel 0 at this point.`);
     }

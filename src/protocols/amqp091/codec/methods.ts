@@ -51,6 +51,8 @@ export const METHODS = {
   "connection.close-ok": define(10, 51, {}),
   "connection.blocked": define(10, 60, { reason: "shortstr" }),
   "connection.unblocked": define(10, 61, {}),
+  "connection.update-secret": define(10, 70, { newSecret: "longstr", reason: "shortstr" }),
+  "connection.update-secret-ok": define(10, 71, {}),
 
   "channel.open": define(20, 10, { outOfBand: "shortstr" }),
   "channel.open-ok": define(20, 11, { channelId: "longstr" }),
