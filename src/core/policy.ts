@@ -74,7 +74,7 @@ export class Policies {
   }
 
   #resolve(destination: Destination, isOwned: boolean): Policy {
-    const rules = this.#rulesFor(destination);
+    const rules = this.#rules[destination.kind].isEmpty ? [] : this.#rulesFor(destination);
     // Their users do not expect a message to be taken away after some attempts, or to turn up elsewhere.
     const holdsDeadLetters = this.#deadLetterQueues.has(destination);
     const keepsTrying = isOwned || holdsDeadLetters;

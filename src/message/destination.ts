@@ -38,5 +38,6 @@ function printLevel(level: Level, isLast: boolean): string {
   if (level === ONE_LEVEL) return "*";
   if (level === ANY_LEVELS) return "#";
   if (level === "*" || level === "#" || (level === ">" && isLast)) return `\\${level}`;
-  return level.replace(/[\\.,]/g, "\\$&");
+  // Looking first is several times quicker than a replacement that finds nothing.
+  return /[\\.,]/.test(level) ? level.replace(/[\\.,]/g, "\\$&") : level;
 }

@@ -44,7 +44,7 @@ function parseLevels(name: string, maxLevels: number): Level[] {
 function parseLevel(part: string, isLast: boolean): Level {
   if (part === "*") return ONE_LEVEL;
   if (part === "#" || (part === ">" && isLast)) return ANY_LEVELS;
-  return part.replace(/\\(.)/gs, "$1");
+  return part.includes("\\") ? part.replace(/\\(.)/gs, "$1") : part;
 }
 
 function splitUnescaped(text: string, separator: string, maxParts: number, partName: string): string[] {

@@ -1,5 +1,4 @@
 import type { Destination } from "../../message/destination.ts";
-import { encodeText } from "../../message/text.ts";
 import { decodeString } from "./codec/fields.ts";
 import { parseTopic, printTopic } from "./topics.ts";
 
@@ -20,7 +19,7 @@ export class TopicCache {
   }
 
   bytesOf(topic: Destination): Uint8Array {
-    return this.#spellings.get(topic.key) ?? remember(this.#spellings, topic.key, encodeText(printTopic(topic)));
+    return this.#spellings.get(topic.key) ?? remember(this.#spellings, topic.key, Buffer.from(printTopic(topic)));
   }
 }
 

@@ -91,7 +91,7 @@ function checkLength(text: string): void {
 }
 
 function escapeLevel(level: string): string {
-  return level.replace(TO_ESCAPE, encodeURIComponent);
+  return /[/+#\0%]/.test(level) ? level.replace(TO_ESCAPE, encodeURIComponent) : level;
 }
 
 function unescapeLevel(part: string): string {
