@@ -214,3 +214,13 @@ test("a client that renews its secret carries on", async () => {
   await send(channel, "q", "still here");
   expect(String((await channel.get("q")).content)).toBe("still here");
 });
+
+test("a client that deletes a queue has its answer before its consumer is cancelled", async () => {
+  const { connection, channel } = await setUp();
+  const inbox = await consume(channel, "q");
+  const closed = inbox.next().then(() => connection.close());
+
+  await expect(channel.deleteQueue("q")).resolves.toEqual({ messageCount: 0 });
+
+  await closed;
+});

@@ -23,9 +23,11 @@ export class Channel implements ChannelLink {
   readonly #commands: Commands;
   readonly #onGone: () => void;
   readonly #waiting = new Deque<Frame>();
+  readonly #afterAnswer: (() => void)[] = [];
   /** `failed` lasts from our `channel.close` to the client's answer. */
   #state: "open" | "failed" | "closed" = "open";
   #isSuspended = false;
+  #isHandling = false;
   #onIdle: (() => void) | undefined = undefined;
 
   constructor(link: Link, number: number, onGone: () => void) {
@@ -51,8 +53,15 @@ export class Channel implements ChannelLink {
       if (this.#state !== "open") return;
       this.#isSuspended = false;
       finish();
+      this.#answered();
       if (!this.#isSuspended) this.#resume();
     };
+  }
+
+  afterAnswer(write: () => void): void {
+    if (this.#state !== "open") return;
+    if (this.#isHandling || this.#isSuspended) this.#afterAnswer.push(write);
+    else write();
   }
 
   fail(error: ReplyError, causeId: number): void {
@@ -103,12 +112,20 @@ export class Channel implements ChannelLink {
       if (id === CLOSE) this.output.method("channel.close-ok");
       this.output.afterBodies(this.#onGone);
     } else if (this.#state === "open") {
+      this.#isHandling = true;
       try {
         this.#commands.handle(frame, id);
       } catch (error) {
         this.fail(asReply(error), id || PUBLISH);
       }
+      this.#isHandling = false;
+      this.#answered();
     }
+  }
+
+  #answered(): void {
+    if (this.#afterAnswer.length === 0) return;
+    for (const write of this.#afterAnswer.splice(0)) this.afterAnswer(write);
   }
 
   #end(departure: Departure): void {

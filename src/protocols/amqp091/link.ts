@@ -30,6 +30,8 @@ export interface ChannelLink {
    * that is left out if the channel has closed meanwhile.
    */
   suspend(): (finish: () => void) => void;
+  /** Writes at once, or behind the answer that the channel is waiting to give. */
+  afterAnswer(write: () => void): void;
   /** Closes the channel, or the connection if the error calls for that. */
   fail(error: ReplyError, causeId: number): void;
 }

@@ -137,7 +137,8 @@ export class Consumers {
     } else if (tag !== undefined && this.#byTag.get(tag) === subscription) {
       this.cancel(tag);
       if (!link.agreement.capabilities.has("consumer_cancel_notify")) return;
-      output.method("basic.cancel", { consumerTag: tag, noWait: true });
+      // A client that deleted the queue itself may close at this word, and then would miss its delete-ok.
+      this.#channel.afterAnswer(() => output.method("basic.cancel", { consumerTag: tag, noWait: true }));
     }
   }
 
