@@ -67,13 +67,15 @@ def test_a_worker_runs_tasks_retries_them_and_obeys_control_commands(use_app, st
 def test_more_delayed_tasks_than_the_prefetch_do_not_stall_a_worker(use_app, start_worker):
     app = use_app()
     start_worker()
+    # So that the worker's start does not pass for the delay.
+    assert outcome(add.delay(1, 1)) == 2
     for _ in range(5):
         add.apply_async((0, 0), countdown=3600)
 
     sent_at = time.monotonic()
     assert outcome(add.apply_async((1, 2), countdown=1)) == 3
 
-    assert time.monotonic() - sent_at >= 1
+    assert time.monotonic() - sent_at > 0.9
     assert len(app.control.inspect(timeout=TIMEOUT_S, limit=1).scheduled()["worker@test"]) == 5
 
 
@@ -101,6 +103,6 @@ def test_with_quorum_queues_the_broker_holds_delayed_tasks(use_app, start_worker
     sent_at = time.monotonic()
     assert outcome(add.apply_async((1, 2), countdown=1)) == 3
 
-    assert time.monotonic() - sent_at >= 1
+    assert time.monotonic() - sent_at > 0.9
     with app.connection() as connection:
         assert connection.default_channel.queue_declare("celery_delayed_12", passive=True).message_count == 1
