@@ -20,6 +20,8 @@ export interface MessageLabels {
   readonly subscription: string | undefined;
   /** The client's own spelling, where the subscription has only one destination. */
   readonly destination: string | undefined;
+  /** Failing that, a message names where it was sent, and not the queue or topic that it came from. */
+  readonly showsWhereSent: boolean;
   /** What comes before the message's id in the `ack` header; absent if no acknowledgement is expected. */
   readonly ackPrefix: string | undefined;
 }
@@ -73,7 +75,7 @@ export class MessageWriter {
   /** Leaves out the last line's LF. */
   #writeOwnHeaders(out: ByteWriter, message: Message, delivery: Delivery): void {
     const start = out.length;
-    out.bytes(this.#opening(delivery.source, message.durable));
+    out.bytes(this.#opening(this.#labels.showsWhereSent ? message.destination : delivery.source, message.durable));
     out.buffer[start + COMMAND.length] = 0x30 + message.priority;
     const idStart = out.length;
     writeDecimal(out, delivery.messageId);

@@ -7,6 +7,7 @@ import type { PieceTaker } from "./codec/body-stream.ts";
 import type { Frame, HeaderLine } from "./codec/frame.ts";
 import { DESTINATION, DESTINATION_TYPE, RECEIPT, REPLY_TO } from "./codec/names.ts";
 import { Literal } from "./codec/words.ts";
+import { declareIfMissing } from "./declarations.ts";
 import { IncomingBody } from "./incoming-body.ts";
 import type { Link } from "./link.ts";
 import { PendingReceipts } from "./receipts.ts";
@@ -140,6 +141,8 @@ export class Sender implements ProducerListener {
     const remembered = this.#routes.get(address);
     if (remembered?.bareKind === bareKind) return remembered;
     const [destination, ...others] = this.#subscriptions.resolve(address, bareKind);
+    // Only here, so that a destination's later sends pay nothing for it.
+    if (destination.kind === "queue") declareIfMissing(this.#session.topology, destination, frame.headers());
     const spelling = new Literal(frame.range(line.valueStart, line.end));
     const route = { spelling, bareKind, destination, alsoTo: others.length > 0 ? others : undefined };
     if (this.#routes.size === REMEMBERED_ROUTES) this.#routes.clear();

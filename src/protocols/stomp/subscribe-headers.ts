@@ -52,11 +52,19 @@ export function readSubscription(
   if (name !== undefined) return { name, global: !hasClientId, durable: true, shared: false };
 
   // To RabbitMQ a subscription is a queue, which anyone who knows its name may share.
-  const durable = flag(headers, "durable", "persistent") === true && flag(headers, "auto-delete") === false;
-  const queueName = text(headers, "x-queue-name");
+  const durable = asksForDurability(headers);
+  const queueName = readQueueName(headers);
   if (queueName !== undefined) return { name: queueName, global: true, durable, shared: true };
   if (!durable) return undefined;
   return { name: `${headers.get("id") ?? ""}@${sources.join(",")}`, global: true, durable, shared: true };
+}
+
+export function asksForDurability(headers: HeaderMap): boolean {
+  return flag(headers, "durable", "persistent") === true && flag(headers, "auto-delete") === false;
+}
+
+export function readQueueName(headers: HeaderMap): string | undefined {
+  return text(headers, "x-queue-name");
 }
 
 function readPrefetch(headers: HeaderMap): number {

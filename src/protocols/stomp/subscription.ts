@@ -1,4 +1,5 @@
 import type { Consumer, ConsumerListener, ConsumerOptions, Delivery, Session } from "../../core/api/index.ts";
+import type { Destination } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
 import type { Message } from "../../message/message.ts";
@@ -14,6 +15,8 @@ export interface SubscriptionRequest {
   readonly address: string;
   readonly ackMode: AckMode;
   readonly options: ConsumerOptions;
+  /** The exchange and key that it was made for, if its source is a queue bound to those. */
+  readonly exchange?: Destination;
 }
 
 /** One SUBSCRIBE: a consumer of the core, and what it has been given. */
@@ -32,14 +35,16 @@ export class Subscription implements ConsumerListener {
   #isOpen = true;
 
   constructor(link: Link, session: Session, number: number, request: SubscriptionRequest) {
-    const { id, address, ackMode, options } = request;
+    const { id, address, ackMode, options, exchange } = request;
+    const isOneName = options.sources.length === 1 && !options.sources[0]?.isPattern && exchange === undefined;
     this.number = number;
     this.request = request;
     this.needsAcks = ackMode !== "auto" && !options.browse;
     this.#link = link;
     this.#writer = new MessageWriter(link.version, {
       subscription: id,
-      destination: options.sources.length === 1 && !options.sources[0]?.isPattern ? address : undefined,
+      destination: isOneName ? address : undefined,
+      showsWhereSent: exchange !== undefined,
       ackPrefix: ackMode === "auto" ? undefined : `${number}-`,
     });
     this.#consumer = session.createConsumer(options, this);

@@ -1,11 +1,13 @@
 import type { Scheduler, Session } from "../../core/api/index.ts";
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
+import { exchangeAddressOf, namesAnExchange } from "../../message/exchange-address.ts";
 import { type Destinations, kindOfRoutingType, parseAddress, temporaryKind } from "./addresses.ts";
 import { missingHeader, protocolError } from "./codec/frame.ts";
+import { bindQueue, declareIfMissing, namedQueue } from "./declarations.ts";
 import { checkIdLength, checkRoom, MAX_SUBSCRIPTIONS, MAX_TEMPORARIES } from "./limits.ts";
 import type { Link } from "./link.ts";
-import { readAckMode, readConsumerOptions, readSubscription } from "./subscribe-headers.ts";
+import { asksForDurability, readAckMode, readConsumerOptions, readSubscription } from "./subscribe-headers.ts";
 import { Subscription, type SubscriptionRequest } from "./subscription.ts";
 
 interface Temporary {
@@ -75,7 +77,8 @@ export class Subscriptions {
     if (this.#byId.has(key)) throw protocolError(`The subscription id ${quote(key)} is in use on this connection.`);
     checkRoom(this.#byId.size, MAX_SUBSCRIPTIONS, "subscriptions");
 
-    const sources = this.resolve(address, kindOfRoutingType("subscription-type", headers.get("subscription-type")));
+    const named = this.resolve(address, kindOfRoutingType("subscription-type", headers.get("subscription-type")));
+    const sources = named.map((source) => this.#declared(source, headers));
     const options = readConsumerOptions(headers, sources, this.#hasClientId, this.#scheduler.now());
     const temporary = this.#temporaries.get(address);
     if (temporary !== undefined) {
@@ -83,7 +86,8 @@ export class Subscriptions {
       temporary.implicit = undefined;
       temporary.hasBeenSubscribed = true;
     }
-    const subscription = this.#open({ id, address, ackMode: readAckMode(headers), options });
+    const exchange = named.find(namesAnExchange);
+    const subscription = this.#open({ id, address, ackMode: readAckMode(headers), options, exchange });
     this.#byId.set(key, subscription);
     return subscription;
   }
@@ -93,16 +97,18 @@ export class Subscriptions {
     const address = headers.get("destination");
     const leaving = this.#leaving(id, address);
     const sources = leaving[0]?.request.options.sources ?? (address ? parseAddress(address, "topic") : []);
-    const named = sources.some((source) => source.kind === "queue")
-      ? undefined
-      : readSubscription(headers, sources, this.#hasClientId);
-    if (leaving.length === 0 && !named?.durable) {
+    const exchange = leaving[0]?.request.exchange ?? sources.find(namesAnExchange);
+    const queue = exchange && asksForDurability(headers) && namedQueue(exchangeAddressOf(exchange), headers);
+    const isOfTopics = exchange === undefined && sources.every((source) => source.kind === "topic");
+    const named = isOfTopics ? readSubscription(headers, sources, this.#hasClientId) : undefined;
+    if (leaving.length === 0 && !named?.durable && !queue) {
       const given = id ?? address;
       if (given === undefined) throw missingHeader("UNSUBSCRIBE", "id");
       throw new BrokerError("NOT_FOUND", `This connection has no subscription ${quote(given)}.`);
     }
     for (const subscription of leaving) this.#close(subscription);
     if (named?.durable) this.#session.unsubscribe(named);
+    if (queue) this.#session.topology.deleteQueue(queue, { ifUnused: true, ifEmpty: false });
   }
 
   /** For `reply-to:/temp-queue/x`. */
@@ -118,6 +124,14 @@ export class Subscriptions {
 
   closeAll(): void {
     for (const subscription of this.all()) this.#close(subscription);
+  }
+
+  /** What a consumer of `source` reads from. */
+  #declared(source: Destination, headers: ReadonlyMap<string, string>): Destination {
+    const { topology } = this.#session;
+    if (namesAnExchange(source)) return bindQueue(topology, exchangeAddressOf(source), headers);
+    declareIfMissing(topology, source, headers);
+    return source;
   }
 
   #leaving(id: string | undefined, address: string | undefined): Subscription[] {
