@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { Client } from "@stomp/stompjs";
+import { connectAsync } from "mqtt";
 import rhea from "rhea";
 import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
@@ -57,6 +58,19 @@ describe("real clients", () => {
     const [text, bytes] = await inbox.take(2);
     expect([client.webSocket.protocol, text.body, [...bytes.binaryBody]]).toEqual(["v12.stomp", "é", [255, 0]]);
     await client.deactivate();
+  });
+
+  test.each([3, 4, 5])("MQTT.js of version %i sends and receives a large body", async (protocolVersion) => {
+    await using broker = await startTestBroker();
+    const protocolId = protocolVersion === 3 ? "MQIsdp" : "MQTT";
+    const client = await connectAsync(urlOf(broker, "/mqtt"), { protocolVersion, protocolId, reconnectPeriod: 0 });
+    const body = randomBytes(5 * MIB);
+    await client.subscribeAsync("t", { qos: 1 });
+
+    const [[, payload]] = await Promise.all([once(client, "message"), client.publishAsync("t", body, { qos: 1 })]);
+
+    expect(payload.equals(body)).toBe(true);
+    await client.endAsync();
   });
 
   test.each([["amqp"], ["AMQPWSB10"], ["binary"]])("rhea sends and receives a large body as %s", async (name) => {

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import rhea from "rhea";
 import { expect, test } from "vitest";
-import { connectStomp, Inbox } from "./stomp/clients.ts";
-import { startTestBroker } from "./support/index.ts";
+import { connectStomp, Inbox } from "../stomp/clients.ts";
+import { startTestBroker } from "../support/index.ts";
 
 const { types, message: sections } = rhea;
 
