@@ -85,11 +85,11 @@ function compileNumber(expression: Expression, conversion: Conversion): Evaluate
   };
 }
 
-// JSON has types of its own, so the text in a STOMP message's body stays text.
+// JSON has types of its own, so the text in a message's body stays text.
 function convertsText(expression: Expression, conversion: Conversion): (scope: Scope) => boolean {
   if (conversion === "always") return () => true;
   if (conversion === "never" || expression.kind !== "name") return () => false;
-  return (scope) => scope.message.format.code === FORMAT_CODES.stomp;
+  return ({ message: { format } }) => format.code === FORMAT_CODES.stomp || format.code === FORMAT_CODES.mqtt;
 }
 
 /** AND or OR: the first term that is `decisive` settles it, and failing that any unknown one leaves it unknown. */

@@ -1,12 +1,12 @@
 /** When a string that spells a number or a boolean counts as one. */
-export type Conversion = "always" | "fromStomp" | "never";
+export type Conversion = "always" | "fromTextProtocols" | "never";
 
 const PREFIX = /\s*(no_)?(convert_string_expressions|hyphenated_props):/y;
 
 /** Reads the options that Artemis takes before a selector. `start` is where the selector proper begins. */
 export function readPrefixes(text: string): { start: number; conversion: Conversion; allowsHyphens: boolean } {
   let start = 0;
-  let conversion: Conversion = "fromStomp";
+  let conversion: Conversion = "fromTextProtocols";
   let allowsHyphens = false;
   for (;;) {
     PREFIX.lastIndex = start;

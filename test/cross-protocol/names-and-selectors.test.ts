@@ -47,3 +47,14 @@ test.each([amqp10, amqp091])("after a restart a selector sees all 64 bits of a l
 
   expect((await inbox.next()).body).toBe("kept");
 });
+
+test("a selector reads a number in an MQTT user property, which can only be text", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectStomp(broker);
+  await using device = await mqtt5.connect(broker);
+  const inbox = await client.subscribe("/topic/t", { selector: "heat > 30" });
+
+  for (const heat of ["4", "31.5"]) await device.send("t", { body: heat, properties: { heat } });
+
+  expect((await inbox.next()).body).toBe("31.5");
+});
