@@ -139,7 +139,7 @@ async function startParts(
     scheduler,
     logger,
     xpath,
-    settings: { memoryLimitBytes, maxMessageBytes, vhosts },
+    settings: { memoryLimitBytes, maxMessageBytes, xaTimeoutMs: settings.limits.xaTimeout, vhosts },
   });
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.
   lifetime.atEnd(() => transport.close());

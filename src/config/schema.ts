@@ -2,13 +2,13 @@ import * as z from "zod";
 import { defaultMemoryLimit } from "../system/memory-limit.ts";
 import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
-import { choice, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
+import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
 import { origin } from "./origins.ts";
 
 const listener = section({
   host: text.default(DEFAULT_HOST).describe("An address, or a name that resolves to one."),
   port: whole({ min: 0, max: 65_535 }).describe("`0` picks a free port."),
-  protocols: list(choice(["amqp", "amqp091", "mqtt", "stomp", "http"]))
+  protocols: list(choice(["amqp", "amqp091", "mqtt", "openwire", "stomp", "http"]))
     .refine((names) => names.length > 0, "must name a protocol; leave it out to serve all")
     .optional()
     .meta({ byDefault: "all", description: "The protocols that this listener serves." }),
@@ -26,6 +26,9 @@ const limits = section({
   minFreeDisk: size({ min: "0B", max: "1TiB" })
     .prefault("256MB")
     .describe("Producers are held back while the data directory's volume has less free space than this."),
+  xaTimeout: duration({ min: "1s", max: "30d" })
+    .prefault("10m")
+    .describe("An XA transaction that is not prepared within this time of its start is rolled back."),
 });
 
 export const configSchema = section({

@@ -7,6 +7,7 @@ import { Leftovers } from "./session/leftovers.ts";
 import { CoreSession } from "./session/session.ts";
 import { TransactionMemory } from "./session/transaction.ts";
 import { VirtualHost } from "./virtual-host.ts";
+import { lockPreparedReceives } from "./xa/locks.ts";
 
 export const DEFAULT_VHOST = "/";
 
@@ -26,6 +27,7 @@ export class Core {
     for (const [name, settings] of Object.entries({ [DEFAULT_VHOST]: {}, ...context.settings.vhosts })) {
       this.#hosts.set(name, new VirtualHost(context, name, settings));
     }
+    lockPreparedReceives(context.store);
     const undeclared = new Set<string>();
     for (const { table, definition } of context.store.durableTables()) {
       const owner = definition as Definition;

@@ -3,6 +3,7 @@
 export interface Settings {
   readonly memoryLimitBytes: number;
   readonly maxMessageBytes: number;
+  readonly xaTimeoutMs?: number;
   /** By name. The default one, `/`, exists whether or not it is here. */
   readonly vhosts?: Readonly<Record<string, HostSettings>>;
 }

@@ -18,11 +18,13 @@ import { Planner } from "./routing/planner.ts";
 import { Queues } from "./routing/queues.ts";
 import { Retained } from "./routing/retained.ts";
 import { Router } from "./routing/router.ts";
+import { Sequences } from "./routing/sequences.ts";
 import { Subscriptions } from "./routing/subscriptions.ts";
 import { Targets } from "./routing/targets.ts";
 import { Temporaries } from "./routing/temporaries.ts";
 import { TopicIndex } from "./routing/topic-index.ts";
 import type { HostSettings } from "./settings.ts";
+import { BranchRegistry } from "./xa/branch-registry.ts";
 
 /** One namespace of destinations, subscriptions and client ids. */
 export class VirtualHost {
@@ -35,6 +37,8 @@ export class VirtualHost {
   readonly temporaries: Temporaries;
   readonly retained: Retained;
   readonly duplicates: Duplicates;
+  readonly sequences: Sequences;
+  readonly branches: BranchRegistry;
   readonly clientIds: ClientIds;
   readonly targets: Targets;
   readonly planner: Planner;
@@ -57,6 +61,7 @@ export class VirtualHost {
     this.exchanges = new Exchanges(context);
     this.retained = new Retained(context);
     this.duplicates = new Duplicates(context);
+    this.sequences = new Sequences(context);
     this.subscriptions = new Subscriptions(context, this.retained);
     this.temporaries = new Temporaries(context, this.queues);
     this.clientIds = new ClientIds(context.scheduler);
@@ -64,6 +69,7 @@ export class VirtualHost {
     this.planner = new Planner(context, this.queues, this.targets, this.exchanges);
     this.inboxes = new HostInboxes(context, this.retained, this.targets);
     this.router = new Router(context, this);
+    this.branches = new BranchRegistry({ context, router: this.router });
     const moves = new Moves(context, this.planner, this.router);
   }
 
@@ -72,6 +78,7 @@ export class VirtualHost {
     if (definition.type === "queue") this.queues.adopt(destinationFromKey(definition.destination), table);
     else if (definition.type === "subscription") this.subscriptions.recover(definition, table);
     else if (definition.type === "inbox") this.inboxes.adopt(definition, table);
+    else if (definition.type === "prepared") this.branches.adopt(definition, table);
     else if (definition.type === "retained") this.retained.adopt(table);
     else if (definition.type === "scheduled") this.planner.adoptScheduled(table);
     else throw writtenByNewerVersion("a kind of queue");
@@ -85,6 +92,7 @@ export class VirtualHost {
     }
     this.declared.start();
     this.exchanges.start(this.queues);
+    this.branches.start(this.everyQueue());
   }
 
   compileSelector(text: string | undefined): Selector | undefined {

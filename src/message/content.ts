@@ -35,7 +35,7 @@ export type Body =
   | { readonly kind: "value"; readonly value: Value };
 
 /** The numbers are stored in the journal, so they never change. */
-export const FORMAT_CODES = { amqp10: 1, stomp: 2, mqtt: 3, amqp091: 4 } as const;
+export const FORMAT_CODES = { amqp10: 1, stomp: 2, mqtt: 3, amqp091: 4, openwire: 5 } as const;
 
 /**
  * One protocol's way of laying a message out in bytes, and its mapping to and from the common form.

@@ -24,6 +24,9 @@ export type ErrorCode =
   | "MESSAGE_TOO_LARGE"
   | "LIMIT_EXCEEDED"
   | "TRANSACTION_ROLLED_BACK"
+  /** An operator has settled a prepared transaction, and not as its manager now asks. */
+  | "HEURISTIC_COMMIT"
+  | "HEURISTIC_ROLLBACK"
   | "DESTINATION_DELETED"
   | "PROTOCOL_ERROR"
   | "CONNECTION_FAILED"

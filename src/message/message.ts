@@ -15,6 +15,14 @@ export interface Recurrence {
   readonly cron?: string;
 }
 
+/** A send's place among its producer's, for a client that repeats what was unanswered when it reconnects. */
+export interface Sequence {
+  /** The same across reconnections, and no other producer's. */
+  readonly producer: string;
+  /** From 1, and rising. */
+  readonly number: number;
+}
+
 /** What the core acts on. Times are milliseconds since 1970, and 0 means none. */
 export interface Envelope {
   readonly id: number;
@@ -53,6 +61,8 @@ export class Message implements Envelope {
   group: string | undefined = undefined;
   lastValueKey: string | undefined = undefined;
   dedupId: string | undefined = undefined;
+  /** Outside a transaction, a repeat is confirmed and dropped, also after a restart if it is persistent. */
+  sequence: Sequence | undefined = undefined;
   recurrence: Recurrence | undefined = undefined;
   /** A delayed message for a topic goes to the subscriptions that exist when it is sent, as JMS has it, not when due. */
   routesAtOnce = false;
@@ -128,6 +138,7 @@ export class Message implements Envelope {
     other.group = this.group;
     other.lastValueKey = this.lastValueKey;
     other.dedupId = this.dedupId;
+    other.sequence = this.sequence;
     other.recurrence = this.recurrence;
     other.routesAtOnce = this.routesAtOnce;
     other.retain = this.retain;

@@ -1,5 +1,6 @@
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
+import type { Branches } from "./branches.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "./consumer.ts";
 import type { LargeBodyWriter } from "./large-body-writer.ts";
 import type { Producer, ProducerListener } from "./producer.ts";
@@ -39,15 +40,26 @@ export interface SubscriptionInfo {
 export interface Session {
   readonly id: number;
   readonly topology: Topology;
+  readonly branches: Branches;
 
   /** With `targets`, they are checked (and created, if that is allowed) now; each send still names its own. */
   createProducer(listener: ProducerListener, targets?: readonly Destination[]): Producer;
   createConsumer(options: ConsumerOptions, listener: ConsumerListener): Consumer;
-  begin(): Transaction;
+  /** `whenFailed` is what becomes of its deliveries if the commit fails. The default is `requeue`. */
+  begin(whenFailed?: "requeue" | "keep"): Transaction;
+  /** For the producer of a `Message.sequence` that has said goodbye, and will repeat nothing. */
+  forgetSequence(producer: string): void;
   beginLargeBody(drained: () => void): LargeBodyWriter;
 
   /** Makes a destination that ends with this session. Anyone may send to it; only this session may consume. */
   createTemporary(kind: DestinationKind): Destination;
+  /** The same, for a client that chooses the name. Throws `IN_USE` if another session has it. */
+  claimTemporary(destination: Destination): void;
+  /**
+   * Reports the virtual host's temporary destinations, those there now and each that comes or goes, within the call
+   * that causes it; until the returned function is called, or the session closes.
+   */
+  watchTemporaries(listener: (destination: Destination, change: "created" | "deleted") => void): () => void;
   /** Ends its consumers too. Does nothing if it is gone already. */
   deleteTemporary(destination: Destination): void;
 

@@ -4,7 +4,7 @@ import type { BrokerError } from "../../message/errors.ts";
 export interface Transaction {
   /**
    * `done` comes once the outcome is durable: never within this call, nor after the session has closed.
-   * With an error, the transaction was rolled back.
+   * With an error, the transaction was rolled back, as `Session.begin` was told.
    */
   commit(done: (error?: BrokerError) => void): void;
 

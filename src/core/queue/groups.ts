@@ -45,7 +45,7 @@ export class Groups {
     return this.#byKey.size;
   }
 
-  /** Adds an entry that is due, or that waits for a retry. */
+  /** Adds an entry that is due, that waits for a retry, or that a transaction has held since before a restart. */
   join(entry: Entry, key: string): void {
     let group = this.#byKey.get(key);
     if (group === undefined) {
@@ -55,8 +55,13 @@ export class Groups {
     }
     // All its entries then share one string.
     entry.group = group.key;
-    if (entry.state !== DELAYED) entry.state = GROUPED;
     group.size++;
+    if (entry.state === DELIVERED) {
+      group.out++;
+      group.newest = Math.max(group.newest, entry.position);
+      return;
+    }
+    if (entry.state !== DELAYED) entry.state = GROUPED;
     if (entry.position < group.newest) {
       this.#putInPlace(group, entry);
       return;

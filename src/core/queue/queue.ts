@@ -233,7 +233,8 @@ export class Queue {
       this.#expiries ??= watchExpiry(this, scheduler);
       this.#expiries.add(expiresAt, entry.position);
     }
-    if (dueAt !== 0 && (isSentOnWhenDue(this, entry) || dueAt > scheduler.now())) this.delay(entry);
+    const mayWait = dueAt !== 0 && entry.state !== DELIVERED;
+    if (mayWait && (isSentOnWhenDue(this, entry) || dueAt > scheduler.now())) this.delay(entry);
     if (group !== undefined && isGroupMember(entry, entry.state)) this.joinGroup(entry, group);
     // In the broker's own queues a key belongs to wherever the message is going.
     if (lastValueKey !== undefined && this.setup.role === undefined) {

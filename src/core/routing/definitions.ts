@@ -27,10 +27,21 @@ export type InboxDefinition = {
   readonly name: string;
 };
 
+/** A prepared XA branch. Its table holds its sends. */
+export type PreparedDefinition = {
+  readonly type: "prepared";
+  readonly vhost: string;
+  readonly xid: string;
+  readonly preparedAt: number;
+  /** Its receives. */
+  readonly locks: readonly (readonly [tableId: number, position: number])[];
+};
+
 /** The queues in which a virtual host keeps its topics' scheduled and retained messages. */
 export type InternalDefinition = {
   readonly type: "scheduled" | "retained";
   readonly vhost: string;
 };
 
-export type Definition = QueueDefinition | SubscriptionDefinition | InboxDefinition | InternalDefinition;
+export type Definition =
+  QueueDefinition | SubscriptionDefinition | InboxDefinition | PreparedDefinition | InternalDefinition;

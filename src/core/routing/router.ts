@@ -10,6 +10,7 @@ import type { Planner } from "./planner.ts";
 import { type Posting, post } from "./posting.ts";
 import { startRecurrence } from "./recurrence.ts";
 import type { Retained } from "./retained.ts";
+import type { Sequences } from "./sequences.ts";
 import type { Targets } from "./targets.ts";
 
 /** One send, and all the places that it goes to. */
@@ -22,6 +23,7 @@ export interface RouterParts {
   readonly targets: Targets;
   readonly planner: Planner;
   readonly duplicates: Duplicates;
+  readonly sequences: Sequences;
   readonly retained: Retained;
 }
 
@@ -68,9 +70,21 @@ export class Router {
   }
 
   route(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Route {
-    const { planner, duplicates } = this.#parts;
-    const isRepeat = message.dedupId !== undefined && duplicates.isRepeat(message);
-    return { message, postings: isRepeat ? [] : planner.plan(message, alsoTo, publisher) };
+    return { message, postings: this.#isRepeat(message) ? [] : this.#parts.planner.plan(message, alsoTo, publisher) };
+  }
+
+  /** For a send that has been promised. Queues are made again; only a temporary destination can be gone for good. */
+  routeRegardless(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Route {
+    const { planner, targets } = this.#parts;
+    const named = [message.destination, ...(alsoTo ?? [])];
+    const left = named.filter((target) => !target.isTemporary || targets.exists(target));
+    return { message, postings: planner.planUnchecked(message, left, publisher) };
+  }
+
+  #isRepeat(message: Message): boolean {
+    const { duplicates, sequences } = this.#parts;
+    if (message.sequence !== undefined && sequences.isRepeat(message.sequence)) return true;
+    return message.dedupId !== undefined && duplicates.isRepeat(message);
   }
 
   /**
@@ -113,7 +127,7 @@ export class Router {
   post({ message, postings }: Route, afterSync: boolean): boolean {
     const { store } = this.#context;
     const only = postings.length === 1 ? postings[0] : undefined;
-    if (only !== undefined && message.dedupId === undefined && message.onRouted === undefined && isOneRecord(only)) {
+    if (only !== undefined && storesNothingElse(message) && isOneRecord(only)) {
       return post(store, only.message, only.queues, afterSync, only.isDeadLetter === true);
     }
     store.atomically(() => {
@@ -150,11 +164,12 @@ export class Router {
 
   /** Returns whether a queue has the message. */
   #postAll(sent: Message, postings: readonly Posting[], afterSync: boolean): boolean {
-    const { duplicates, retained } = this.#parts;
-    if (duplicates.isRepeat(sent)) {
+    const { duplicates, sequences, retained } = this.#parts;
+    if (this.#isRepeat(sent)) {
       duplicates.dropped++;
       return true;
     }
+    if (sent.sequence !== undefined) sequences.remember(sent, sent.sequence);
     if (sent.dedupId !== undefined) duplicates.remember(sent, sent.dedupId);
     // Those that store nothing may come first, and have to wait for the others' sync.
     if (sent.durable && postings.length > 1) this.#context.store.touch();
@@ -165,6 +180,10 @@ export class Router {
     }
     return postings.some(({ queues, isDeadLetter }) => queues.length > 0 && !isDeadLetter);
   }
+}
+
+function storesNothingElse({ dedupId, sequence, onRouted }: Message): boolean {
+  return dedupId === undefined && sequence === undefined && onRouted === undefined;
 }
 
 // The lifetime that a queue gives a message is a record of its own, which a crash must not part from it.

@@ -26,7 +26,7 @@ export class Targets {
   /** Throws unless the destination exists, or may be created on first use. */
   checkExists(destination: Destination): void {
     if (destination.isTemporary) this.#namespace.temporaries.checkExists(destination);
-    if (destination.isTemporary || destination.isPattern || this.#exists(destination)) return;
+    if (destination.isTemporary || destination.isPattern || this.exists(destination)) return;
     if (!this.#policies.for(destination).autoCreate) throw notDeclared(destination);
   }
 
@@ -41,7 +41,7 @@ export class Targets {
 
   /** Throws if the message is refused there, and says whether there is anything there to take it. */
   admits({ neverCreates }: Message, target: Destination): boolean {
-    if (neverCreates && !namesAnExchange(target) && !this.#exists(target)) return false;
+    if (neverCreates && !namesAnExchange(target) && !this.exists(target)) return false;
     this.checkSendable(target);
     return true;
   }
@@ -53,7 +53,7 @@ export class Targets {
   }
 
   /** A topic needs no making, so it is there wherever it could be made. */
-  #exists(destination: Destination): boolean {
+  exists(destination: Destination): boolean {
     if (destination.kind === "queue") return this.#namespace.queues.find(destination) !== undefined;
     if (destination.isTemporary) return this.#namespace.temporaries.has(destination);
     return this.#policies.declared.has(destination.key) || this.#policies.for(destination).autoCreate;

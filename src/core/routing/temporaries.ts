@@ -6,6 +6,8 @@ import type { Queues } from "./queues.ts";
 
 const MAX_PER_SESSION = 100_000;
 
+export type TemporaryWatcher = (destination: Destination, change: "created" | "deleted") => void;
+
 interface Temporary {
   readonly destination: Destination;
   readonly ownerId: number;
@@ -17,6 +19,7 @@ export class Temporaries {
   readonly #context: CoreContext;
   readonly #queues: Queues;
   readonly #byKey = new Map<string, Temporary>();
+  readonly #watchers = new Set<TemporaryWatcher>();
   readonly #byOwner = new Map<number, Set<Temporary>>();
 
   constructor(context: CoreContext, queues: Queues) {
@@ -25,18 +28,42 @@ export class Temporaries {
   }
 
   create(kind: DestinationKind, ownerId: number): Destination {
+    // An id is never used twice, so a reply that outlives its requester cannot reach somebody else.
+    const destination = new Destination(kind, [TEMPORARY_LEVEL, String(this.#context.store.nextId())]);
+    this.#add(destination, ownerId);
+    return destination;
+  }
+
+  claim(destination: Destination, ownerId: number): void {
+    const { key, levels, isTemporary, isPattern } = destination;
+    const owner = this.#byKey.get(key)?.ownerId;
+    if (owner === ownerId) return;
+    if (owner !== undefined) throw new BrokerError("IN_USE", `Another connection has made ${quote(key)}.`);
+    if (!isTemporary || isPattern || levels.slice(1).every((level) => /^\d*$/.test(level as string))) {
+      const cause =
+        "A temporary destination needs a name with no wildcard, and numbers alone are the broker's to give.";
+      throw new BrokerError("INVALID_DESTINATION", `${quote(key)} cannot be made. ${cause}`);
+    }
+    this.#add(destination, ownerId);
+  }
+
+  watch(watcher: TemporaryWatcher): () => void {
+    for (const { destination } of this.#byKey.values()) watcher(destination, "created");
+    this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  #add(destination: Destination, ownerId: number): void {
     const owned = this.#byOwner.get(ownerId) ?? new Set();
     if (owned.size === MAX_PER_SESSION) {
       const cause = `A connection may have ${MAX_PER_SESSION} temporary destinations. Delete those that are done with.`;
       throw new BrokerError("LIMIT_EXCEEDED", cause);
     }
-    // An id is never used twice, so a reply that outlives its requester cannot reach somebody else.
-    const destination = new Destination(kind, [TEMPORARY_LEVEL, String(this.#context.store.nextId())]);
     const temporary = { destination, ownerId, consumers: new Set<QueueConsumer>() };
     this.#byKey.set(destination.key, temporary);
     this.#byOwner.set(ownerId, owned.add(temporary));
-    if (kind === "queue") this.#queues.create(destination, false, ownerId);
-    return destination;
+    if (destination.kind === "queue") this.#queues.create(destination, false, ownerId);
+    for (const watcher of this.#watchers) watcher(destination, "created");
   }
 
   has(destination: Destination): boolean {
@@ -66,6 +93,7 @@ export class Temporaries {
     }
     const queue = destination.kind === "queue" ? this.#queues.find(destination) : undefined;
     if (queue) this.#queues.delete(queue);
+    for (const watcher of this.#watchers) watcher(destination, "deleted");
   }
 
   deleteAllOf(sessionId: number): void {

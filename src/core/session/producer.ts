@@ -59,7 +59,7 @@ export class QueueProducer implements Producer {
       if (body?.failure) throw body.failure;
       this.#owner.router.stamp(message);
       if (transaction !== undefined) {
-        (transaction as LocalTransaction).addSend(message, alsoTo, body);
+        (transaction as LocalTransaction).addSend({ message, alsoTo, publisher: this.#owner.publisher }, body);
         this.#passOver(number);
       } else if (this.#held.length > 0 || !this.#tryToPost(number, message, alsoTo, body)) {
         this.#held.push({ number, message: message.copy(), alsoTo, body });

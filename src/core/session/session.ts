@@ -8,8 +8,10 @@ import type { Session, SessionListener, SessionOptions, SubscriptionInfo, Subscr
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
 import type { Router } from "../routing/router.ts";
+import type { TemporaryWatcher } from "../routing/temporaries.ts";
 import type { IncomingBody } from "../store.ts";
 import type { VirtualHost } from "../virtual-host.ts";
+import { SessionBranches } from "./branches.ts";
 import { connectConsumer } from "./connect-consumer.ts";
 import { QueueConsumer } from "./consumer.ts";
 import type { Leftovers } from "./leftovers.ts";
@@ -42,6 +44,8 @@ export class CoreSession implements Session {
   readonly #consumers = new Set<QueueConsumer>();
   readonly #transactions = new Set<LocalTransaction>();
   readonly #unsentBodies = new Map<LargeBody, IncomingBody>();
+  #branches: SessionBranches | undefined = undefined;
+  #stopWatching: Set<() => void> | undefined = undefined;
   #topology: SessionTopology | undefined = undefined;
   #isClosed = false;
 
@@ -60,6 +64,12 @@ export class CoreSession implements Session {
     this.#checkOpen();
     this.#topology ??= new SessionTopology(this.#host, this.id);
     return this.#topology;
+  }
+
+  get branches(): SessionBranches {
+    this.#checkOpen();
+    this.#branches ??= new SessionBranches(this.#host.branches, this, this.#setup.transactionMemory);
+    return this.#branches;
   }
 
   createProducer(listener: ProducerListener, targets: readonly Destination[] = []): Producer {
@@ -84,11 +94,15 @@ export class CoreSession implements Session {
     return consumer;
   }
 
-  begin(): Transaction {
+  begin(whenFailed: "requeue" | "keep" = "requeue"): Transaction {
     this.#checkOpen();
-    const transaction = new LocalTransaction(this.#context, this, this.#setup.transactionMemory);
+    const transaction = new LocalTransaction(this.#context, this, this.#setup.transactionMemory, whenFailed);
     this.#transactions.add(transaction);
     return transaction;
+  }
+
+  forgetSequence(producer: string): void {
+    this.#host.sequences.forget(producer);
   }
 
   beginLargeBody(drained: () => void): LargeBodyWriter {
@@ -113,6 +127,19 @@ export class CoreSession implements Session {
     return this.#host.temporaries.create(kind, this.id);
   }
 
+  claimTemporary(destination: Destination): void {
+    this.#checkOpen();
+    this.#host.temporaries.claim(destination, this.id);
+  }
+
+  watchTemporaries(listener: TemporaryWatcher): () => void {
+    this.#checkOpen();
+    const stop = this.#host.temporaries.watch(listener);
+    this.#stopWatching ??= new Set();
+    this.#stopWatching.add(stop);
+    return () => this.#stopWatching?.delete(stop) && stop();
+  }
+
   deleteTemporary(destination: Destination): void {
     this.#host.temporaries.delete(destination, this.id);
   }
@@ -135,7 +162,9 @@ export class CoreSession implements Session {
   close(departure: Departure): void {
     if (this.#isClosed) return;
     this.#isClosed = true;
+    for (const stop of this.#stopWatching ?? []) stop();
     for (const producer of this.#producers) producer.close();
+    this.#host.branches.sessionClosed(this.id);
     // What a transaction took was seen; whether it is to blame is then judged as for any other delivery.
     for (const transaction of this.#transactions) transaction.rollback(departure === "unseen" ? "requeue" : "keep");
     for (const incoming of this.#unsentBodies.values()) incoming.abandon();

@@ -1,27 +1,15 @@
-import type { Destination } from "../../message/destination.ts";
 import { BrokerError } from "../../message/errors.ts";
-import type { Message } from "../../message/message.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
-import type { Router } from "../routing/router.ts";
+import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
-import { type Outcome, type QueueDelivery, restoreAsFailed } from "./delivery.ts";
+import type { Outcome, QueueDelivery } from "./delivery.ts";
 import { isDurable } from "./large-send.ts";
 import { HELD_OVERHEAD_BYTES } from "./leftovers.ts";
-
-interface Send {
-  readonly message: Message;
-  readonly alsoTo: readonly Destination[] | undefined;
-}
-
-interface Settlement {
-  readonly delivery: QueueDelivery;
-  readonly outcome: Outcome;
-}
+import { giveBack, type Send, type Settlement, type Work } from "./work.ts";
 
 export interface TransactionOwner {
   readonly router: Router;
-  readonly publisher: string;
   afterSync(callback: () => void): void;
   transactionEnded(transaction: LocalTransaction): void;
 }
@@ -53,35 +41,46 @@ export class TransactionMemory {
 
 /** Gathers sends and settlements in memory, and at the commit applies them as one atomic change of the store. */
 export class LocalTransaction implements Transaction {
+  isCommitted = false;
   readonly #context: CoreContext;
   readonly #owner: TransactionOwner;
   readonly #memory: TransactionMemory;
+  readonly #whenFailed: "requeue" | "keep";
   #sends: Send[] = [];
   #settlements: Settlement[] = [];
   #bodies: IncomingBody[] = [];
   #heldBytes = 0;
   #failure: BrokerError | undefined = undefined;
-  #retryCommit: (() => void) | undefined = undefined;
+  #retry: (() => void) | undefined = undefined;
   #hasEnded = false;
 
-  constructor(context: CoreContext, owner: TransactionOwner, memory: TransactionMemory) {
+  constructor(
+    context: CoreContext,
+    owner: TransactionOwner,
+    memory: TransactionMemory,
+    whenFailed: "requeue" | "keep",
+  ) {
     this.#context = context;
     this.#owner = owner;
     this.#memory = memory;
+    this.#whenFailed = whenFailed;
   }
 
-  addSend(message: Message, alsoTo: readonly Destination[] | undefined, body: IncomingBody | undefined): void {
-    if (this.#hasEnded) throw ended();
+  addSend({ message, alsoTo, publisher }: Send, body: IncomingBody | undefined): void {
+    if (this.#hasEnded) throw this.#failure ?? ended();
     this.#owner.router.checkSend(message, alsoTo);
     const bytes = message.bytes.length + HELD_OVERHEAD_BYTES;
     this.#memory.take(bytes);
     this.#heldBytes += bytes;
-    this.#sends.push({ message: message.copy(), alsoTo });
+    const copy = message.copy();
+    // Transactions end in any order, and one that is repeated is repeated whole.
+    copy.sequence = undefined;
+    this.#sends.push({ message: copy, alsoTo, publisher });
     if (body !== undefined) this.#bodies.push(body);
   }
 
   addSettlement(delivery: QueueDelivery, outcome: Outcome): void {
-    if (this.#hasEnded) delivery.apply(restoreAsFailed);
+    if (this.#hasEnded) giveBack([{ delivery, outcome }], this.#whenFailed);
     else this.#settlements.push({ delivery, outcome });
   }
 
@@ -90,51 +89,70 @@ export class LocalTransaction implements Transaction {
   }
 
   commit(done: (error?: BrokerError) => void): void {
-    try {
-      if (this.#hasEnded) throw ended();
-      if (this.#failure) throw this.#failure;
-      this.#retryCommit = () => this.commit(done);
-      if (this.#apply(this.#retryCommit)) this.#owner.afterSync(done);
-    } catch (cause) {
-      if (!(cause instanceof BrokerError)) throw cause;
-      this.rollback("requeue");
-      const error = new BrokerError("TRANSACTION_ROLLED_BACK", `The transaction was rolled back. ${cause.message}`, {
-        cause,
+    this.#whenReady((routes) => {
+      if (routes instanceof BrokerError) return this.#owner.afterSync(() => done(routes));
+      const settlements = this.#settlements;
+      this.#context.store.atomically(() => {
+        // A send that stores nothing may come first, and must not be delivered while a crash could undo the rest.
+        if (routes.length > 0 && this.#storesAnything()) this.#context.store.touch();
+        for (const route of routes) this.#owner.router.post(route, true);
+        this.#end();
+        for (const { delivery, outcome } of settlements) delivery.apply(outcome);
       });
-      this.#owner.afterSync(() => done(error));
-    }
+      this.isCommitted = true;
+      this.#owner.afterSync(done);
+    });
+  }
+
+  /** Does all that may refuse a commit, and then hands the work over within one atomic change, in place of applying it. */
+  prepare(takeOver: (work: Work | BrokerError) => void): void {
+    this.#whenReady((routes) => {
+      if (routes instanceof BrokerError) return takeOver(routes);
+      this.#context.store.atomically(() => takeOver({ sends: this.#sends, settlements: this.#settlements }));
+      this.#end();
+    });
   }
 
   rollback(deliveries: "requeue" | "keep"): void {
     const settlements = this.#settlements;
-    const retry = this.#retryCommit;
+    const retry = this.#retry;
     this.#end();
     // A commit that waits for room learns now that it has failed, since room may never come.
     if (retry !== undefined && this.#owner.router.stopWaiting(retry)) this.#context.scheduler.defer(retry);
-    const kept: QueueDelivery[] = [];
-    for (const { delivery } of settlements) {
-      if (deliveries === "keep" && !delivery.tap.consumer.isClosed) kept.push(delivery);
-      else delivery.apply(restoreAsFailed);
-    }
-    for (const delivery of kept.sort((a, b) => b.sequence - a.sequence)) delivery.tap.consumer.takeBack(delivery);
+    giveBack(settlements, deliveries);
   }
 
-  /** Returns false if it has to wait first, for room or for a large body. */
-  #apply(retry: () => void): boolean {
-    const { router, publisher } = this.#owner;
-    const settlements = this.#settlements;
-    if (!this.#bodies.every((body) => isDurable(body, retry))) return false;
-    const routes = this.#sends.map(({ message, alsoTo }) => router.route(message, alsoTo, publisher));
+  /** Rolls it back now, with the cause that a later commit is to give. */
+  abandon(cause: BrokerError): void {
+    this.markRollbackOnly(cause);
+    this.rollback(this.#whenFailed);
+  }
+
+  /** Waits for large bodies and for room. With an error, the transaction has been rolled back. */
+  #whenReady(proceed: (routes: Route[] | BrokerError) => void): void {
+    let routes: Route[] | BrokerError | undefined;
+    try {
+      if (this.#failure) throw this.#failure;
+      if (this.#hasEnded) throw ended();
+      this.#retry = () => this.#whenReady(proceed);
+      routes = this.#routesIfReady(this.#retry);
+    } catch (cause) {
+      if (!(cause instanceof BrokerError)) throw cause;
+      this.rollback(this.#whenFailed);
+      routes = new BrokerError("TRANSACTION_ROLLED_BACK", `The transaction was rolled back. ${cause.message}`, {
+        cause,
+      });
+    }
+    if (routes !== undefined) proceed(routes);
+  }
+
+  #routesIfReady(retry: () => void): Route[] | undefined {
+    const { router } = this.#owner;
+    if (!this.#bodies.every((body) => isDurable(body, retry))) return undefined;
+    const routes = this.#sends.map(({ message, alsoTo, publisher }) => router.route(message, alsoTo, publisher));
     // One that consumes may be what would make the room, so only one that does nothing but send is made to wait.
-    if (routes.length > 0 && router.waitsForRoom(routes, settlements.length === 0 ? retry : undefined)) return false;
-    this.#context.store.atomically(() => {
-      // A send that stores nothing may come first, and must not be delivered while a crash could undo the rest.
-      if (routes.length > 0 && this.#storesAnything()) this.#context.store.touch();
-      for (const route of routes) router.post(route, true);
-      this.#end();
-      for (const { delivery, outcome } of settlements) delivery.apply(outcome);
-    });
-    return true;
+    const mayWait = this.#settlements.length === 0;
+    return routes.length > 0 && router.waitsForRoom(routes, mayWait ? retry : undefined) ? undefined : routes;
   }
 
   #storesAnything(): boolean {
