@@ -1,15 +1,16 @@
 import * as z from "zod";
+import { QueueInbox } from "../../core/inboxes/inbox.ts";
 import { figuresOf, noSuch } from "../../core/inspect/queues.ts";
 import {
   deleteTopic,
   gatherTopic,
   gatherTopics,
   purgeTopic,
+  type Subscriber,
   type Topic,
   topicExists,
   topicNamesAfter,
 } from "../../core/inspect/topics.ts";
-import type { Subscription } from "../../core/routing/subscription.ts";
 import { quote } from "../../message/errors.ts";
 import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
 import { operation } from "../operation.ts";
@@ -38,9 +39,17 @@ function summarise({ destination, subscriptions, retained, declared }: Topic): z
   return { name: destination.name, subscriptionCount: subscriptions.length, retained, declared };
 }
 
-function describeSubscription({ definition, isDurable, queue }: Subscription): z.output<typeof subscription> {
-  const { name = null, clientId = null, selector = null, shared } = definition;
-  return { name, clientId, durable: isDurable, shared, selector, ...figuresOf(queue), counters: countersOf(queue) };
+function describeSubscription(subscriber: Subscriber): z.output<typeof subscription> {
+  const { queue } = subscriber;
+  const { name = null, clientId = null, selector = null, shared } = definitionOf(subscriber);
+  const { durable } = queue.table;
+  return { name, clientId, durable, shared, selector, ...figuresOf(queue), counters: countersOf(queue) };
+}
+
+function definitionOf(subscriber: Subscriber) {
+  if (!(subscriber instanceof QueueInbox)) return subscriber.definition;
+  const { name, kind } = subscriber;
+  return { name, clientId: kind === "session" ? name : null, selector: null, shared: kind === "group" };
 }
 
 export const topicOperations = [

@@ -52,7 +52,10 @@ export async function queueNamesAfter(host: VirtualHost, slices: Slices, after: 
 export async function purge(queue: Queue, slices: Slices, only?: (message: Message) => boolean): Promise<number> {
   let removed = 0;
   const range = { states: PURGEABLE, end: queue.table.nextPosition, withMessages: only !== undefined };
+  // An absent MQTT client still holds what was in flight, and would take the next with its packet id for a repeat.
+  const holdsWhileAway = queue.setup.keepsWhatWentOut && queue.setup.isUnshared;
   await slices.entries(queue, range, (entry, message) => {
+    if (holdsWhileAway && entry.deliveryCount > 0) return true;
     if (only === undefined || (message !== undefined && only(message))) {
       queue.remove(entry);
       removed++;

@@ -1,19 +1,22 @@
 import type { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
 import { matcherFor } from "../../message/pattern-tree.ts";
+import { QueueInbox } from "../inboxes/inbox.ts";
 import type { Subscription } from "../routing/subscription.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import { FirstByName } from "./first-by-name.ts";
 import { noSuch, purge } from "./queues.ts";
 import type { Slices } from "./slices.ts";
 
+export type Subscriber = Subscription | QueueInbox;
+
 /** The core keeps no topics, so this is gathered when asked for. A pattern that is subscribed to counts as one. */
 export interface Topic {
   readonly destination: Destination;
   readonly declared: boolean;
   readonly retained: number;
-  /** Those that name it exactly. */
-  readonly subscriptions: Subscription[];
+  /** Those that name it exactly. An inbox also answers to its own name, such as `$sessions.NAME`. */
+  readonly subscriptions: Subscriber[];
 }
 
 export function topicExists({ declared, retained, subscriptions }: Topic): boolean {
@@ -26,9 +29,7 @@ export async function topicNamesAfter(host: VirtualHost, slices: Slices, after: 
     if (declared.kind === "topic") first.offer(declared);
   });
   await slices.each(host.retained.topics(), ({ topic }) => first.offer(topic));
-  await slices.each(host.subscriptions.all(), ({ topics }) => {
-    for (const topic of topics) first.offer(topic);
-  });
+  await slices.each(subscribedTopics(host), ({ topic }) => first.offer(topic));
   return first.sorted();
 }
 
@@ -39,8 +40,12 @@ export async function gatherTopics(host: VirtualHost, slices: Slices, names: rea
     const retained = host.retained.countOf(destination);
     byKey.set(destination.key, { destination, declared, retained, subscriptions: [] });
   });
-  await slices.each(host.subscriptions.all(), (subscription) => {
-    for (const { key } of subscription.topics) byKey.get(key)?.subscriptions.push(subscription);
+  await slices.each(subscribedTopics(host), ({ topic, subscriber }) => {
+    byKey.get(topic.key)?.subscriptions.push(subscriber);
+  });
+  await slices.each(host.inboxes.all(), (inbox) => {
+    const subscriptions = byKey.get(inbox.queue.destination.key)?.subscriptions;
+    if (subscriptions?.includes(inbox) === false) subscriptions.push(inbox);
   });
   return [...byKey.values()];
 }
@@ -54,8 +59,9 @@ export async function purgeTopic(host: VirtualHost, slices: Slices, topic: Topic
   let removed = await clearOwnMessages(host, slices, topic);
   const matches = matcherFor(topic.destination.levels);
   const cameThroughIt = (message: Message): boolean => matches(message.destination.levels);
-  for (const { queue, topics } of topic.subscriptions) {
-    removed += await purge(queue, slices, topics.length > 1 ? cameThroughIt : undefined);
+  for (const subscriber of topic.subscriptions) {
+    const only = mayHoldOthers(subscriber, topic.destination) ? cameThroughIt : undefined;
+    removed += await purge(subscriber.queue, slices, only);
   }
   return removed;
 }
@@ -64,9 +70,25 @@ export async function deleteTopic(host: VirtualHost, slices: Slices, topic: Topi
   let removed = await clearOwnMessages(host, slices, topic);
   await slices.each(topic.subscriptions, (subscription) => {
     if (!subscription.queue.isDeleted) removed += subscription.queue.table.size;
-    host.subscriptions.delete(subscription);
+    if (subscription instanceof QueueInbox) subscription.delete();
+    else host.subscriptions.delete(subscription);
   });
   return removed;
+}
+
+function* subscribedTopics(host: VirtualHost): Iterable<{ topic: Destination; subscriber: Subscriber }> {
+  for (const subscriber of host.subscriptions.all()) {
+    for (const topic of subscriber.topics) yield { topic, subscriber };
+  }
+  for (const subscriber of host.inboxes.all()) {
+    for (const { topic } of subscriber.filters()) yield { topic, subscriber };
+  }
+}
+
+/** Even an inbox with one filter may hold what an earlier one brought. */
+function mayHoldOthers(subscriber: Subscriber, topic: Destination): boolean {
+  if (subscriber instanceof QueueInbox) return subscriber.queue.destination.key !== topic.key;
+  return subscriber.topics.length > 1;
 }
 
 /** Messages may be scheduled for a topic that does not exist yet, and those are cleared too. */
