@@ -12,6 +12,7 @@ import type { Planner } from "./planner.ts";
 import { post } from "./posting.ts";
 import { continueRecurrence } from "./recurrence.ts";
 import type { Route, Router } from "./router.ts";
+import { withPriorityIn } from "./shaping.ts";
 
 const RETRY_WHEN_FULL_MS = 1000;
 
@@ -40,7 +41,12 @@ export class Moves implements QueueHost {
     const origin = queue.destination.kind === "topic" ? message.destination : queue.destination;
     const place = { origin, subscriptionName: queue.setup.subscriptionName, at: scheduler.now() };
     const letter = asDeadLetter(message, fillTemplate(deadLetter, origin), death, place);
-    post(store, letter, this.#planner.queuesAt(letter), false, true);
+    const queues = this.#planner.queuesAt(letter);
+    const undeclared = queues.filter(({ rules }) => rules === undefined);
+    post(store, letter, undeclared, false, true);
+    for (const target of queues) {
+      if (target.rules !== undefined) post(store, withPriorityIn(target, letter), target.alone, false, true);
+    }
   }
 
   sendOn(queue: Queue, entry: Entry, message: Message): void {

@@ -140,27 +140,29 @@ export class Planner {
     else plan.postings.push({ message: shaped, queues: queue.alone });
   }
 
-  /** Returns whether the bindings lead to any queue. */
-  #addBound(plan: Plan, address: Destination): boolean {
+  /** Returns the queues that the bindings lead to. */
+  #addBound(plan: Plan, address: Destination): readonly Queue[] {
     const { queues, comesToTopics } = this.#exchanges.routes.from(address, plan.message);
     for (const queue of queues) {
       if (queue.policy.forwardTo.length > 0) this.#visit(plan, queue.destination);
       else this.#addQueue(plan, queue);
     }
     if (comesToTopics) this.#visit(plan, topicOfKey(address));
-    return queues.length > 0;
+    return queues;
   }
 
   #addTopic(plan: Plan, topic: Destination, policy: Policy): void {
     const { message, publisher, postings } = plan;
-    const isBound = this.#addBound(plan, topic);
+    const bound = new Set(this.#addBound(plan, topic));
     const copy = addressed(withLastValueKey(message, policy), topic);
-    const queues = queuesWanting(this.#context.topics.audienceOf(topic), copy, publisher);
+    const subscribed = queuesWanting(this.#context.topics.audienceOf(topic), copy, publisher);
+    // A virtual topic's queue may be bound as well.
+    const queues = bound.size === 0 ? subscribed : subscribed.filter((queue) => !bound.has(queue));
     // A history is not a sender's to clear.
     const clearsRetained = message.retain === "clear" && policy.history === undefined;
     const isKept = (keepsMessages(policy) || message.retain === "keep") && !topic.isPattern && !clearsRetained;
     if (isKept) copy.publisher = publisher;
-    if (queues.length > 0 || isBound || isKept || clearsRetained || policy.unroutable === undefined) {
+    if (queues.length > 0 || bound.size > 0 || isKept || clearsRetained || policy.unroutable === undefined) {
       postings.push({ message: copy, queues, keptUnder: isKept ? policy : undefined, clearsRetained });
       return;
     }

@@ -10,10 +10,13 @@ const EXACT_PRIORITIES = 10;
 
 /** The message itself, unless the queue gives it a last-value key or another priority. */
 export function shapedFor(queue: Queue, message: Message): Message {
-  const keyed = withLastValueKey(message, queue.policy);
+  return withPriorityIn(queue, withLastValueKey(message, queue.policy));
+}
+
+export function withPriorityIn(queue: Queue, message: Message): Message {
   const priority = queue.rules === undefined ? message.priority : priorityUpTo(queue.rules.maxPriority, message);
-  if (priority === message.priority) return keyed;
-  const copy = keyed.withBytes(keyed.bytes);
+  if (priority === message.priority) return message;
+  const copy = message.withBytes(message.bytes);
   copy.priority = priority;
   return copy;
 }

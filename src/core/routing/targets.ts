@@ -40,8 +40,9 @@ export class Targets {
   }
 
   /** Throws if the message is refused there, and says whether there is anything there to take it. */
-  admits({ neverCreates }: Message, target: Destination): boolean {
-    if (neverCreates && !namesAnExchange(target) && !this.exists(target)) return false;
+  admits(message: Message, target: Destination): boolean {
+    const isMissing = message.neverCreates && !namesAnExchange(target) && !this.exists(target);
+    if (isMissing) return this.#isBound(target, message);
     this.checkSendable(target);
     return true;
   }
@@ -50,6 +51,12 @@ export class Targets {
     const { name, declaration } = this.#namespace.exchanges.existing(levels[1] as string);
     if (!declaration.internal) return;
     throw new BrokerError("UNAUTHORIZED", `Exchange ${quote(name)} is internal: only other exchanges may send to it.`);
+  }
+
+  /** A binding on `amq.topic` stands for a declaration of the topics that it matches. */
+  #isBound(target: Destination, message: Message): boolean {
+    if (target.kind === "queue" || target.isTemporary) return false;
+    return this.#namespace.exchanges.routes.from(target, message).queues.length > 0;
   }
 
   /** A topic needs no making, so it is there wherever it could be made. */
