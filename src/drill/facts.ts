@@ -15,6 +15,7 @@ export const factNames = {
   exchange: (name: string) => `the exchange ${name}`,
   declaration: (queue: string) => `the declaration of ${queue}`,
   binding: (exchange: string, key: string, target: string) => `the binding ${key} from ${exchange} to ${target}`,
+  branch: (xid: string) => `prepared:${xid}`,
   inbox: (name: string) => `inbox:${name}`,
   filter: (inbox: string, topic: string, options: unknown) => `the filter ${topic} (${options}) of ${inbox}`,
   note: (inbox: string, key: string, value: string) => `the note ${key} (${value.length} long) of ${inbox}`,

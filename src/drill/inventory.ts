@@ -54,6 +54,7 @@ export function contentOf(message: Message, bytes: Uint8Array = message.bytes): 
 
 function nameOf(definition: Definition): string {
   if (definition.type === "queue") return definition.destination;
+  if (definition.type === "prepared") return factNames.branch(definition.xid);
   if (definition.type === "inbox") return factNames.inbox(definition.name);
   return definition.type === "subscription" ? `subscription:${definition.name}` : definition.type;
 }

@@ -15,6 +15,7 @@ const noise = makeNoise(2 * BODY_STARTS);
 export interface Scenario extends Setup {
   /** The move of each client. */
   readonly moves: readonly ((client: Client) => void)[];
+  readonly lastTasks: readonly ((client: Client) => void)[];
 }
 
 /**
@@ -30,7 +31,9 @@ export function drawScenario(random: SeededRandom, fail: Stage["fail"]): Scenari
     const start = bodies++ % BODY_STARTS;
     return noise.subarray(start, start + sizeBytes);
   };
-  const stage: Stage = { random, ledger: new Ledger(), clock: loop, body, fail };
+  const lastTasks: ((client: Client) => void)[] = [];
+  const beforeWindDown = lastTasks.push.bind(lastTasks);
+  const stage: Stage = { random, ledger: new Ledger(), clock: loop, body, beforeWindDown, fail };
 
   const certain = random.below(PARTS.length);
   const parts = PARTS.filter((_, index) => index === certain || random.oneIn(5));
@@ -41,7 +44,7 @@ export function drawScenario(random: SeededRandom, fail: Stage["fail"]): Scenari
   const settings = { memoryLimitBytes: MEMORY_LIMIT_BYTES, maxMessageBytes: noise.length, vhosts: { "/": host } };
   const minFreeDiskBytes = random.below(3) * sizes.segmentBytes;
   const moves = parts.map((part) => part.prepare(stage));
-  return { stage, loop, settings, sizes, minFreeDiskBytes, clientCount: moves.length, moves };
+  return { stage, loop, settings, sizes, minFreeDiskBytes, clientCount: moves.length, moves, lastTasks };
 }
 
 function makeNoise(length: number): Uint8Array {

@@ -81,6 +81,7 @@ export class Simulation {
     await this.#runUntil("recovery", () => broker.phase === "serving");
     await this.#runFor(this.#random.below(LONG_LIFE_STEPS));
     for (const client of broker.clients) client.retire();
+    for (const task of this.#scenario.lastTasks) task(broker.clients[0] as Client);
     await this.#runUntil(
       () => `waiting for ${stage.ledger.outstanding()?.name}`,
       () => loop.isIdle && stage.ledger.outstanding() === undefined,

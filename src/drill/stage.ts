@@ -11,6 +11,8 @@ export interface Stage {
   readonly clock: Pick<Clock, "now">;
   /** A body that no other message of this run has. Without a size it is small, and now and then larger than a page. */
   body(sizeBytes?: number): Uint8Array;
+  /** For a part that must let go of something before every message can come out. */
+  beforeWindDown(task: (client: Client) => void): void;
   /** Ends the run. For callbacks whose errors the broker would swallow; elsewhere, throwing does the same. */
   fail(error: unknown): void;
 }

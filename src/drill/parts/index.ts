@@ -1,4 +1,5 @@
 import type { Part } from "../stage.ts";
+import { branches } from "./branches.ts";
 import { composites } from "./composites.ts";
 import { deadLetterExchanges } from "./dead-letter-exchanges.ts";
 import { delays } from "./delays.ts";
@@ -18,6 +19,7 @@ import { queues } from "./queues.ts";
 import { recurring } from "./recurring.ts";
 import { retained } from "./retained.ts";
 import { retainedByFlag } from "./retained-by-flag.ts";
+import { sequences } from "./sequences.ts";
 import { subscriptions } from "./subscriptions.ts";
 import { transactions } from "./transactions.ts";
 
@@ -44,4 +46,6 @@ export const PARTS: readonly Part[] = [
   inboxes,
   notes,
   retainedByFlag,
+  branches,
+  sequences,
 ];

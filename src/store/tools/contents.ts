@@ -87,6 +87,7 @@ export function identityOf(definition: Definition): string {
   if (type === "queue") return JSON.stringify([type, vhost, definition.destination]);
   if (type === "subscription") return JSON.stringify([type, vhost, definition.clientId, definition.name]);
   if (type === "inbox") return JSON.stringify([type, vhost, definition.kind, definition.name]);
+  if (type === "prepared") return JSON.stringify([type, vhost, definition.xid]);
   return JSON.stringify([type, vhost]);
 }
 

@@ -6,7 +6,9 @@ import { ABANDONED_SPACE } from "../../core/routing/abandonment.ts";
 import { BACKFILL_SPACE } from "../../core/routing/backfill.ts";
 import type { Definition } from "../../core/routing/definitions.ts";
 import { DEDUP_SPACE_PREFIX } from "../../core/routing/duplicates.ts";
-import { quote, writtenByNewerVersion } from "../../message/errors.ts";
+import { SEQUENCE_SPACE_PREFIX } from "../../core/routing/sequences.ts";
+import { HEURISTIC_SPACE_PREFIX } from "../../core/xa/branch-registry.ts";
+import { BrokerError, quote, writtenByNewerVersion } from "../../message/errors.ts";
 import { ID_SPACE } from "../id-sequence.ts";
 import { TABLE_SPACE } from "../journal-state.ts";
 import type { Contents, OwnedTable } from "./contents.ts";
@@ -15,7 +17,14 @@ import { recoveredName } from "./rehome.ts";
 // Add to these only together with the lines that carry the new thing, or an export would leave it out unnoticed.
 const SPACES = [TABLE_SPACE, ID_SPACE, MARK_SPACE, ABANDONED_SPACE, BACKFILL_SPACE, DECLARATION_SPACE];
 const INBOX_PREFIXES = [FILTER_SPACE_PREFIX, NOTE_SPACE_PREFIX];
-const PREFIXES = [DEDUP_SPACE_PREFIX, EXCHANGE_SPACE_PREFIX, BINDING_SPACE_PREFIX, ...INBOX_PREFIXES];
+const PREFIXES = [
+  DEDUP_SPACE_PREFIX,
+  SEQUENCE_SPACE_PREFIX,
+  HEURISTIC_SPACE_PREFIX,
+  EXCHANGE_SPACE_PREFIX,
+  BINDING_SPACE_PREFIX,
+  ...INBOX_PREFIXES,
+];
 const TABLE_TYPES: readonly Definition["type"][] = ["queue", "subscription", "inbox", "scheduled", "retained"];
 
 /** Throws if the store holds anything that an export has no line for. */
@@ -25,9 +34,17 @@ export function assertAllKnown(contents: Contents): void {
     throw writtenByNewerVersion(`a space of values, ${quote(space)},`);
   }
   for (const { definition } of contents.tables()) {
+    if (definition.type === "prepared") throw stillPrepared(definition.xid);
     if (!TABLE_TYPES.includes(definition.type))
       throw writtenByNewerVersion(`a kind of table, ${quote(String(definition.type))},`);
   }
+}
+
+// Its manager's decision must reach the one store that holds it, and an import could copy or change half of it.
+function stillPrepared(xid: string): BrokerError {
+  const remedy =
+    "Start the broker so that its manager can settle it, or use posthorn transactions; a backup can carry it.";
+  return new BrokerError("IN_USE", `The store cannot be exported while transaction ${xid} is prepared. ${remedy}`);
 }
 
 /** What is left of inboxes and declared queues that a repair could not keep as such. No broker would ever delete it. */

@@ -5,6 +5,8 @@ import { MARK_SPACE } from "../../../core/queue/delivery-mark.ts";
 import { BACKFILL_SPACE } from "../../../core/routing/backfill.ts";
 import type { Definition } from "../../../core/routing/definitions.ts";
 import { DEDUP_SPACE_PREFIX } from "../../../core/routing/duplicates.ts";
+import { SEQUENCE_SPACE_PREFIX, type StoredSequence } from "../../../core/routing/sequences.ts";
+import { HEURISTIC_SPACE_PREFIX, type StoredHeuristic } from "../../../core/xa/branch-registry.ts";
 import type { Message } from "../../../message/message.ts";
 import type { Log } from "../../log/log.ts";
 import type { Page } from "../../pages/page.ts";
@@ -66,6 +68,15 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
   for (const [vhost, key, time] of values.valuesUnder(DEDUP_SPACE_PREFIX)) {
     const [destination, dedupId] = JSON.parse(key) as [string, string];
     yield inHost({ type: "duplicate", destination, dedupId, until: writeTime(Number(time)) ?? 0 }, vhost);
+  }
+  for (const [vhost, name, stored] of values.valuesUnder(SEQUENCE_SPACE_PREFIX)) {
+    const [highest = 0, ...ends] = stored as StoredSequence;
+    const gaps = Array.from({ length: ends.length / 2 }, (_, at) => ends.slice(2 * at, 2 * at + 2) as [number, number]);
+    yield inHost({ type: "producer", name, highest, gaps }, vhost);
+  }
+  for (const [vhost, xid, stored] of values.valuesUnder(HEURISTIC_SPACE_PREFIX)) {
+    const { decision, at } = stored as StoredHeuristic;
+    yield inHost({ type: "settled", xid, decision, at: writeTime(at) ?? 0 }, vhost);
   }
   yield { type: "end" };
 }

@@ -1,5 +1,8 @@
 import { DEDUP_SPACE_PREFIX, storedKey } from "../../../core/routing/duplicates.ts";
 import { ASKED_PREFIX } from "../../../core/routing/retained.ts";
+import { SEQUENCE_SPACE_PREFIX } from "../../../core/routing/sequences.ts";
+import { HEURISTIC_SPACE_PREFIX } from "../../../core/xa/branch-registry.ts";
+import { parseXid, xidToText } from "../../../core/xa/xid.ts";
 import type { Body } from "../../../message/content.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { LARGE_BODY_BYTES, type LargeBody } from "../../../message/large-body.ts";
@@ -67,6 +70,11 @@ export class Importer {
       await this.#owners.subscribe(line);
     } else if (line.type === "duplicate") {
       await this.#builder.put(DEDUP_SPACE_PREFIX + line.vhost, storedKey(line.destination, line.dedupId), line.until);
+    } else if (line.type === "producer") {
+      await this.#builder.put(SEQUENCE_SPACE_PREFIX + line.vhost, line.name, [line.highest, ...line.gaps.flat()]);
+    } else if (line.type === "settled") {
+      const xid = inField("xid", () => xidToText(parseXid(line.xid)));
+      await this.#builder.put(HEURISTIC_SPACE_PREFIX + line.vhost, xid, { decision: line.decision, at: line.at });
     } else {
       await this.#takeMessage(line);
     }

@@ -152,6 +152,20 @@ const LINES = {
     dedupId: name,
     until: time,
   }),
+  producer: z.strictObject({
+    type: z.literal("producer"),
+    vhost,
+    name,
+    highest: whole(0),
+    gaps: listOf(z.tuple([whole(1), whole(1)], "must be a [first, last] pair")).default([]),
+  }),
+  settled: z.strictObject({
+    type: z.literal("settled"),
+    vhost,
+    xid: name,
+    decision: oneOf(["committed", "rolled-back"]),
+    at: time,
+  }),
   end: z.strictObject({ type: z.literal("end") }),
 };
 
