@@ -7,6 +7,8 @@ import { HostInboxes } from "../../src/core/inboxes/inboxes.ts";
 import { DeliveryMark } from "../../src/core/queue/delivery-mark.ts";
 import { Retained } from "../../src/core/routing/retained.ts";
 import { Router } from "../../src/core/routing/router.ts";
+import { Sequences } from "../../src/core/routing/sequences.ts";
+import { PreparedBranch } from "../../src/core/xa/prepared-branch.ts";
 import { CRASHES_PER_SEED, runDrill } from "../../src/drill/drill.ts";
 import { BatchWriter } from "../../src/store/batch-writer.ts";
 import { Compactor } from "../../src/store/compactor.ts";
@@ -125,8 +127,27 @@ const SABOTAGE = {
   "a note may be parted from its acknowledgement": [
     () => replace(HostInboxes, "atomically", (change) => change()),
     /An acknowledgement with a note|inbox:meter.* is missing/,
+    // Few seeds part the two, so the search starts at one that does.
+    89,
   ],
   "a retained message is not cleared": [() => replace(Retained, "clear", () => 0), /lamps|inbox:panel/],
+  "a restart forgets what a prepared branch has received": [
+    () => {
+      const { store } = PreparedBranch;
+      const spy = vi.spyOn(PreparedBranch, "store");
+      onTestFinished(() => spy.mockRestore());
+      spy.mockImplementation((parts, xid, work) => {
+        const unlocked = work.settlements.map(({ delivery, outcome }) => ({ delivery, outcome: outcome.bind(null) }));
+        return store(parts, xid, { ...work, settlements: unlocked });
+      });
+    },
+    /xa\.source/,
+  ],
+  "a settled branch stays in the journal": [
+    () => within(PreparedBranch, "rollback", Journal, "deleteTable", () => {}),
+    /prepared:/,
+  ],
+  "a producer's numbers are not stored": [() => within(Sequences, "remember", Journal, "put", () => {}), /numbered/],
   "ids start again": [
     () =>
       replace(IdSequence, "next", function () {
@@ -138,8 +159,8 @@ const SABOTAGE = {
 };
 
 test.for(Object.keys(SABOTAGE))("the drill fails when %s", async (fault) => {
-  const [sabotage, problem] = SABOTAGE[fault];
+  const [sabotage, problem, seed = 1] = SABOTAGE[fault];
   sabotage();
 
-  expect((await runDrill({ seed: 1, crashes: 10 * CRASHES })).failure?.problem).toMatch(problem);
+  expect((await runDrill({ seed, crashes: 10 * CRASHES })).failure?.problem).toMatch(problem);
 });
