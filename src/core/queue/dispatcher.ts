@@ -18,6 +18,8 @@ const MAX_LOOKAHEAD = 8192;
 export class Dispatcher {
   readonly taps = new Set<Tap>();
   readonly mark: DeliveryMark | undefined;
+  /** How many of the taps are there only to fetch one message. */
+  pollerCount = 0;
   /** Consumers that have left, and still hold deliveries. */
   leavers: Set<QueueConsumer> | undefined = undefined;
   readonly #queue: Queue;
@@ -44,6 +46,7 @@ export class Dispatcher {
   attach(tap: Tap): void {
     const { consumer } = tap;
     this.taps.add(tap);
+    if (consumer.options.polls) this.pollerCount++;
     this.#queue.counters.consumersAttached++;
     if (consumer.browses || tap.selector !== undefined) this.#giveOwnCursor(tap);
     if (!consumer.browses && (consumer.options.exclusive || this.#queue.policy.exclusive)) this.#addExclusive(tap);
@@ -52,7 +55,7 @@ export class Dispatcher {
 
   detach(tap: Tap): void {
     tap.isAttached = false;
-    this.taps.delete(tap);
+    if (this.taps.delete(tap) && tap.consumer.options.polls) this.pollerCount--;
     this.#rota.noteDetached(this.taps.size);
     this.#drains?.delete(tap);
     this.#exclusivity?.delete(tap);

@@ -98,8 +98,8 @@ export class SessionTopology implements Topology {
 }
 
 function statusOf(queue: Queue): QueueStatus {
-  const consumers = [...queue.dispatcher.taps].filter(({ consumer }) => !consumer.options.polls);
-  return { ready: figuresOf(queue).ready, consumers: consumers.length };
+  const { ready, consumers } = figuresOf(queue);
+  return { ready, consumers: consumers - queue.dispatcher.pollerCount };
 }
 
 function inUse({ destination }: Queue, cause: string): BrokerError {
