@@ -174,9 +174,9 @@ test("deleting a queue cancels its consumers, and their tags can still be acknow
   await settle(channel);
 });
 
-test("an exclusive or auto-delete queue is gone by close-ok, every time", { timeout: 30_000 }, async () => {
+test("an exclusive or auto-delete queue is gone by close-ok, every time", { timeout: 60_000 }, async () => {
   const { broker } = await setUp();
-  for (let round = 0; round < 100; round++) {
+  for (let round = 0; round < 1000; round++) {
     const connection = await connect(broker);
     const channel = await openChannel(connection);
     await channel.assertQueue("mine", { exclusive: true });

@@ -11,6 +11,8 @@ export interface Burden {
   readonly backlogBytes: number;
   /** The core is holding its publishes back. */
   readonly isHeldBack?: boolean;
+  /** The part of the backlog that is its last publish. */
+  readonly lastSendBytes?: number;
 }
 
 export interface PressureOptions {
@@ -42,13 +44,16 @@ export class BackPressure {
   /** To be called after each read, and whenever a burden has become lighter. */
   adjust(): void {
     let bytes = 0;
+    let sparedBytes = 0;
     let isHeldBack = false;
     for (const burden of this.#burdens) {
       bytes += burden.backlogBytes;
+      // One publish for the whole connection is left out, so that it alone cannot cut off the acknowledgements behind it.
+      sparedBytes = Math.max(sparedBytes, burden.lastSendBytes ?? 0);
       if (burden.isHeldBack) isHeldBack = true;
       else if (burden.backlogBytes === 0) this.#burdens.delete(burden);
     }
-    this.#setReading(bytes < (this.#options.consumes() ? CONSUMER_BACKLOG_BYTES : BACKLOG_BYTES));
+    this.#setReading(bytes - sparedBytes < (this.#options.consumes() ? CONSUMER_BACKLOG_BYTES : BACKLOG_BYTES));
     if (!isHeldBack) this.#unblock();
     else if (this.#options.tellsClient) this.#blocking ??= this.#scheduler.after(BLOCKED_AFTER_MS, this.#block);
   }

@@ -12,6 +12,7 @@ import type { Link } from "./link.ts";
 
 interface OutgoingBody {
   readonly pump: BodyPump;
+  readonly sizeBytes: number;
   /** The channel's frames that follow it, up to the next large body. */
   readonly behind: ByteWriter;
 }
@@ -33,7 +34,7 @@ export class ChannelOutput {
     this.#onRoom = onRoom;
   }
 
-  /** Of the frames that wait behind a body. */
+  /** Of all that waits behind the body that is going out. Returns can put further large bodies there. */
   get backlogBytes(): number {
     return this.#tail === undefined ? 0 : this.#bytesBeforeTail + this.#tail.length;
   }
@@ -105,9 +106,9 @@ export class ChannelOutput {
       end: () => this.#endBody(),
       fail: (error) => this.#bodyFailed(error),
     });
-    this.#bytesBeforeTail = this.backlogBytes;
+    this.#bytesBeforeTail = this.#tail === undefined ? 0 : this.backlogBytes + body.sizeBytes;
     this.#tail = new ByteWriter();
-    this.#bodies.push({ pump, behind: this.#tail });
+    this.#bodies.push({ pump, sizeBytes: body.sizeBytes, behind: this.#tail });
     if (this.#bodies.length === 1) pump.resume();
   }
 
@@ -118,7 +119,7 @@ export class ChannelOutput {
       this.#tail = undefined;
       this.#afterBodies?.();
     } else {
-      this.#bytesBeforeTail -= behind.length;
+      this.#bytesBeforeTail -= behind.length + (this.#bodies.peek() as OutgoingBody).sizeBytes;
     }
     this.drained();
     this.#link.pressure.adjust();

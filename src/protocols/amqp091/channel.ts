@@ -28,6 +28,8 @@ export class Channel implements ChannelLink {
   #state: "open" | "failed" | "closed" = "open";
   #isSuspended = false;
   #isHandling = false;
+  /** The client's `channel.close` waits for its large publishes. */
+  #isCloseDue = false;
   #onIdle: (() => void) | undefined = undefined;
 
   constructor(link: Link, number: number, onGone: () => void) {
@@ -76,7 +78,7 @@ export class Channel implements ChannelLink {
     this.link.context.scheduler.defer(() => this.#resume());
   }
 
-  /** Closes it without a word, once no frame waits. */
+  /** Closes it without a word, once no frame and no large publish waits. */
   windDown(done: () => void): void {
     this.#onIdle = () => {
       this.abort("interrupted");
@@ -92,25 +94,30 @@ export class Channel implements ChannelLink {
 
   #resume(): void {
     this.#isSuspended = false;
+    if (this.#isCloseDue && this.#state !== "closed") this.#close(true);
     while (!this.#isSuspended && this.#waiting.length > 0) {
       const frame = this.#waiting.shift() as Frame;
       this.backlogBytes -= frame.end - frame.start + WAITING_OVERHEAD_BYTES;
       this.#handle(frame);
     }
     this.link.pressure.adjust();
-    if (this.#isSuspended) return;
+    if (this.#isSuspended || this.#onIdle === undefined) return;
+    if (this.#commands.hasLargeSends) {
+      this.#commands.afterLargeSends(() => {});
+      return;
+    }
     const onIdle = this.#onIdle;
     this.#onIdle = undefined;
-    onIdle?.();
+    onIdle();
   }
 
   #handle(frame: Frame): void {
     if (this.#state === "closed") return;
     const id = methodIdOf(frame);
-    if (id === CLOSE || (id === CLOSE_OK && this.#state === "failed")) {
-      this.#end("interrupted");
-      if (id === CLOSE) this.output.method("channel.close-ok");
-      this.output.afterBodies(this.#onGone);
+    if (id === CLOSE && this.#commands.hasLargeSends) {
+      this.#closeAfterLargeSends();
+    } else if (id === CLOSE || (id === CLOSE_OK && this.#state === "failed")) {
+      this.#close(id === CLOSE);
     } else if (this.#state === "open") {
       this.#isHandling = true;
       try {
@@ -121,6 +128,18 @@ export class Channel implements ChannelLink {
       this.#isHandling = false;
       this.#answered();
     }
+  }
+
+  #closeAfterLargeSends(): void {
+    // A refusal may fail the channel during the wait, so the client's close takes its turn again afterwards.
+    this.#isCloseDue = true;
+    this.#commands.afterLargeSends(() => {});
+  }
+
+  #close(owesAnswer: boolean): void {
+    this.#end("interrupted");
+    if (owesAnswer) this.output.method("channel.close-ok");
+    this.output.afterBodies(this.#onGone);
   }
 
   #answered(): void {

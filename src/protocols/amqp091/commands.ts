@@ -11,6 +11,8 @@ import { Publisher } from "./publishing/publisher.ts";
 
 const PUBLISH = METHODS["basic.publish"].id;
 const ACK = METHODS["basic.ack"].id;
+/** The methods that could miss an earlier publish, or change where it goes, if they overtook it. */
+const FOLLOWS_PUBLISHES = /^(?:basic\.get$|queue\.|exchange\.)/;
 
 /** Hands each frame of an open channel to the part that it is for. A refusal is thrown. */
 export class Commands {
@@ -26,6 +28,10 @@ export class Commands {
     this.#publisher = new Publisher(channel, () => this.#consumers.replyQueue);
   }
 
+  get hasLargeSends(): boolean {
+    return this.#publisher.largeSends.isPending;
+  }
+
   handle(frame: Frame, methodId: number): void {
     if (frame.type !== METHOD_FRAME || this.#publisher.awaitsContent) {
       this.#publisher.takeContent(frame);
@@ -36,10 +42,15 @@ export class Commands {
       this.#consumers.unacked.settle(reader.uint64(), (reader.uint8() & 1) !== 0, "ack");
     } else {
       const method = readMethod(frame);
-      const looksAtQueue = method.name === "basic.get" || method.name.startsWith("queue.");
-      if (looksAtQueue && this.#publisher.largeSends.isPending) this.#obeyAfterLargeSends(method);
+      if (this.hasLargeSends && FOLLOWS_PUBLISHES.test(method.name)) this.#obeyAfterLargeSends(method);
       else this.#obey(method);
     }
+  }
+
+  /** Suspends the channel until its large publishes are in their queues. */
+  afterLargeSends(task: () => void): void {
+    const resume = this.#channel.suspend();
+    this.#publisher.largeSends.after(() => resume(task));
   }
 
   outputHasRoom(): void {
@@ -117,16 +128,13 @@ export class Commands {
   }
 
   #obeyAfterLargeSends(method: Method): void {
-    const resume = this.#channel.suspend();
-    this.#publisher.largeSends.after(() =>
-      resume(() => {
-        try {
-          this.#obey(method);
-        } catch (error) {
-          this.#channel.fail(asReply(error), METHODS[method.name].id);
-        }
-      }),
-    );
+    this.afterLargeSends(() => {
+      try {
+        this.#obey(method);
+      } catch (error) {
+        this.#channel.fail(asReply(error), METHODS[method.name].id);
+      }
+    });
   }
 
   #commit(): void {

@@ -109,7 +109,7 @@ export class Consumers {
     session.topology.checkQueue(queue);
     try {
       const consumer = session.createConsumer({ ...options, sources: [queue] }, listener);
-      const subscription = new Subscription(consumer, !options.autoAck && !options.polls, this.#all);
+      const subscription = new Subscription(consumer, options, this.#all);
       this.window.add(subscription);
       return subscription;
     } catch (error) {

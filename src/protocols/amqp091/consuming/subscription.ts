@@ -1,18 +1,21 @@
-import type { Consumer, Departure } from "../../../core/api/index.ts";
+import type { Consumer, ConsumerOptions, Departure } from "../../../core/api/index.ts";
 
 /** A core consumer that a channel has, for `basic.consume` or for one `basic.get`. */
 export class Subscription {
   readonly consumer: Consumer;
   /** Whether `basic.qos` limits it. */
   readonly hasPrefetch: boolean;
+  /** It is for `basic.get`, which `channel.flow` does not stop. */
+  readonly polls: boolean;
   readonly #all: Set<Subscription>;
   #held = 0;
   #isDetached = false;
 
   /** It is in `all` until it closes. */
-  constructor(consumer: Consumer, hasPrefetch: boolean, all: Set<Subscription>) {
+  constructor(consumer: Consumer, { autoAck, polls }: Partial<ConsumerOptions>, all: Set<Subscription>) {
     this.consumer = consumer;
-    this.hasPrefetch = hasPrefetch;
+    this.hasPrefetch = !autoAck && !polls;
+    this.polls = polls === true;
     this.#all = all.add(this);
   }
 

@@ -54,8 +54,9 @@ export class Window {
     for (const subscription of this.#active) this.#apply(subscription, hasRoom);
   }
 
-  #apply({ consumer, hasPrefetch }: Subscription, hasRoom: boolean): void {
+  #apply({ consumer, hasPrefetch, polls }: Subscription, hasRoom: boolean): void {
     if (hasPrefetch) consumer.setPrefetch(this.#prefetch);
-    consumer.setPaused(!hasRoom || !this.#isFlowing || (hasPrefetch && this.#unacked >= this.#sharedPrefetch));
+    const isStopped = !this.#isFlowing && !polls;
+    consumer.setPaused(!hasRoom || isStopped || (hasPrefetch && this.#unacked >= this.#sharedPrefetch));
   }
 }

@@ -42,9 +42,12 @@ export class Publisher implements ProducerListener {
     return !this.#isClosed && this.#producer.heldBytes > 0;
   }
 
-  /** Leaves out the last send, so that one large message does not cut off the acknowledgements behind it. */
   get backlogBytes(): number {
-    return this.#isClosed ? 0 : Math.max(0, this.#producer.heldBytes - this.#lastSendBytes);
+    return this.#isClosed ? 0 : this.#producer.heldBytes;
+  }
+
+  get lastSendBytes(): number {
+    return Math.min(this.#lastSendBytes, this.backlogBytes);
   }
 
   begin(frame: Frame): void {
