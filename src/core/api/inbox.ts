@@ -30,13 +30,16 @@ export interface Inbox {
   filters(): Iterable<InboxFilter>;
   /** Replaces a filter for the same topic. Throws if the topic may not be subscribed to. */
   subscribe(filter: InboxFilter): void;
+  /** Whether one of its messages came in spite of its no-local filters, because another filter matches too. */
+  isLocal(message: Message): boolean;
   /** Returns whether there was one. Messages that it brought stay. */
   unsubscribe(topic: Destination): boolean;
   /**
    * Adds a copy of each retained message that matches, with this `Message.label`, ahead of all that is published
    * from now on. `done` comes once they are all stored: never within this call, and not if the inbox is deleted first.
+   * Returns how many match.
    */
-  addRetained(topic: Destination, label: string, done: () => void): void;
+  addRetained(topic: Destination, label: string, done: () => void): number;
   /** Adds a copy of a message, with this `Message.label`. It is deliverable after the next sync. */
   add(message: Message, label: string): void;
 

@@ -79,16 +79,21 @@ export class QueueInbox implements Inbox {
     this.#store(FILTER_SPACE_PREFIX, topic.key, { noLocal, options } satisfies StoredFilter);
   }
 
+  isLocal({ publisher }: Message): boolean {
+    return publisher !== undefined && publisher === this.#owner;
+  }
+
   unsubscribe(topic: Destination): boolean {
     const wasThere = this.#stopFeed(topic);
     if (wasThere) this.#store(FILTER_SPACE_PREFIX, topic.key, undefined);
     return wasThere;
   }
 
-  addRetained(topic: Destination, label: string, done: () => void): void {
+  addRetained(topic: Destination, label: string, done: () => void): number {
     const { context, retained } = this.#parts;
     const onCopied = (): void => context.store.afterSync(() => this.isDeleted || done());
-    if (!this.isDeleted) Backfill.begin(context, retained, { queue: this.queue, topics: [topic], label, onCopied });
+    if (this.isDeleted) return 0;
+    return Backfill.begin(context, retained, { queue: this.queue, topics: [topic], label, onCopied });
   }
 
   add(message: Message, label: string): void {
@@ -123,8 +128,13 @@ export class QueueInbox implements Inbox {
     });
   }
 
+  /** As a publisher. */
+  get #owner(): string {
+    return `client:${this.name}`;
+  }
+
   #feed(filter: InboxFilter): void {
-    const notFrom = filter.noLocal ? `client:${this.name}` : undefined;
+    const notFrom = filter.noLocal ? this.#owner : undefined;
     const { taps } = this.queue.dispatcher;
     const wants = (message: Message, publisher: string | undefined): boolean =>
       (message.durable || !this.durable || taps.size > 0) && (notFrom === undefined || notFrom !== publisher);

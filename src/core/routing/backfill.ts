@@ -57,14 +57,15 @@ export class Backfill implements Gate {
   readonly #unpin: (() => void) | undefined;
   #isBusy = false;
 
-  static begin(context: CoreContext, retained: Retained, subscription: Fillable, start?: ReplayStart): void {
+  /** Returns how many messages it may copy. */
+  static begin(context: CoreContext, retained: Retained, subscription: Fillable, start?: ReplayStart): number {
     const { queue } = subscription;
     const topics = retained.matching(subscription.topics);
     const wanted = topics.map(({ count, policy }) => (start === undefined ? Math.min(count, policy.retain) : count));
     const placeCount = wanted.reduce((sum, count) => sum + count, 0);
     if (placeCount === 0 || retained.queue === undefined) {
       subscription.onCopied?.();
-      return;
+      return 0;
     }
     const progress: Progress = {
       from: start !== undefined && "position" in start ? start.position : 0,
@@ -75,6 +76,7 @@ export class Backfill implements Gate {
       placesEnd: queue.table.nextPosition + placeCount,
     };
     new Backfill(context, retained, subscription, progress);
+    return placeCount;
   }
 
   /** Goes on with one that a restart interrupted. */

@@ -29,6 +29,8 @@ export interface Audience {
   readonly queues: readonly Queue[];
   /** The feeds that must be asked about each. */
   readonly choosy: readonly Feed[];
+  /** An inbox has both a no-local filter and another for it, so its owner needs to know who published. */
+  readonly recordsPublisher: boolean;
 }
 
 /** Finds the queues that a topic feeds. A topic has no existence of its own: it only chooses queues. */
@@ -76,9 +78,12 @@ export class TopicIndex {
 
   #search(topic: Destination): Audience {
     const feeds = new Map<Queue, Feed>();
+    let recordsPublisher = false;
     for (const { pattern, feed } of this.#tree.match(topic.levels)) {
       if (isHiddenFrom(pattern, topic) || isHiddenFrom(topic, pattern)) continue;
-      feeds.set(feed.queue, wider(feeds.get(feed.queue), feed));
+      const known = feeds.get(feed.queue);
+      if (known !== undefined && known.isNoLocal !== feed.isNoLocal) recordsPublisher = true;
+      feeds.set(feed.queue, wider(known, feed));
     }
     const queues: Queue[] = [];
     const choosy: Feed[] = [];
@@ -86,7 +91,7 @@ export class TopicIndex {
       if (feed.wants === undefined) queues.push(feed.queue);
       else choosy.push(feed);
     }
-    return { policy: this.#policies.for(topic), queues, choosy };
+    return { policy: this.#policies.for(topic), queues, choosy, recordsPublisher };
   }
 }
 
@@ -95,7 +100,9 @@ function wider(known: Feed | undefined, other: Feed): Feed {
   return known === undefined || known.isNoLocal ? other : known;
 }
 
+/** It also writes the publisher on the message, where one of the queues needs that. */
 export function queuesWanting(audience: Audience, message: Message, publisher: string | undefined): readonly Queue[] {
+  if (audience.recordsPublisher) message.publisher = publisher;
   if (audience.choosy.length === 0) return audience.queues;
   const queues = [...audience.queues];
   for (const feed of audience.choosy) {

@@ -40,7 +40,7 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
   /** Unless the core has closed it. */
   #core: Session | undefined = undefined;
   #conversation: Conversation | undefined = undefined;
-  /** What a client sent without waiting for CONNACK. It counts only if the login succeeds [MQTT-3.1.4-6]. */
+  /** What came during the login or a long SUBSCRIBE. It counts only if the login succeeds [MQTT-3.1.4-6]. */
   #early: Buffer[] | undefined = undefined;
   #hasHungUp = false;
   #isReading = true;
@@ -58,13 +58,16 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
   }
 
   get wantsPackets(): boolean {
-    return this.#state === "open" || this.#state === "new";
+    return this.#state === "open" ? !this.#conversation?.isBusy : this.#state === "new";
   }
 
   data(chunk: Buffer): void {
     try {
       const taken = this.#splitter.push(chunk);
-      if (this.#state === "logging-in") this.#early?.push(Buffer.from(chunk.subarray(taken)));
+      if (taken < chunk.length && this.#state !== "closed") {
+        this.#early ??= [];
+        this.#early.push(Buffer.from(chunk.subarray(taken)));
+      }
     } catch (error) {
       if (!(error instanceof BrokerError)) throw error;
       this.fail(error); // [MQTT-4.13.1-1]
@@ -79,8 +82,16 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
 
   closed(): void {
     this.#hasHungUp = true;
-    // A device may write all its packets and hang up without reading; they still count once the login is through.
-    if (this.#state !== "logging-in") this.finish();
+    // A device may write all its packets and hang up without reading; they still count once their turn comes.
+    if (this.wantsPackets) this.finish();
+  }
+
+  takeWaitingInput(): void {
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    for (const chunk of early) this.data(chunk);
+    this.adjustReading();
+    if (this.#hasHungUp) this.closed();
   }
 
   checkPacket(first: number, sizeBytes: number): void {
@@ -137,7 +148,6 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
     this.terms = readTerms(version, connect.properties);
     const handshake = readHandshake(connect, version, this.context);
     this.#state = "logging-in";
-    this.#early = [];
     this.context
       .openSession(handshake.login, this.#sessionListener())
       .then((core) => this.#claimSession(core, handshake))
@@ -179,10 +189,7 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
     this.#state = "open";
     if (handshake.keepAliveSeconds > 0) this.#watchForSilence(handshake.keepAliveSeconds);
     if (isResumed) this.#conversation?.resume();
-    const early = this.#early ?? [];
-    this.#early = undefined;
-    for (const chunk of early) this.data(chunk);
-    if (this.#hasHungUp) this.finish();
+    this.takeWaitingInput();
   }
 
   /** [MQTT-3.1.2-22] */

@@ -31,7 +31,8 @@ import type { SessionState } from "./sessions/session-state.ts";
 import { Subscriber } from "./subscriber.ts";
 import type { TopicCache } from "./topic-cache.ts";
 
-export interface Carrier extends Pick<Link, "wire" | "terms" | "context" | "topics" | "adjustReading" | "fail"> {
+export interface Carrier
+  extends Pick<Link, "wire" | "terms" | "context" | "topics" | "adjustReading" | "takeWaitingInput" | "fail"> {
   /** Hangs up with nothing more said. */
   finish(): void;
 }
@@ -58,6 +59,11 @@ export class Conversation implements Link {
     this.state = session.state;
     this.#carrier = carrier;
     this.#session = session;
+  }
+
+  /** It can take no packet until it calls `takeWaitingInput`. */
+  get isBusy(): boolean {
+    return this.#subscribing?.isBusy === true;
   }
 
   get isBackedUp(): boolean {
@@ -92,6 +98,10 @@ export class Conversation implements Link {
 
   adjustReading(): void {
     this.#carrier.adjustReading();
+  }
+
+  takeWaitingInput(): void {
+    this.#carrier.takeWaitingInput();
   }
 
   fail(error: BrokerError): void {

@@ -18,7 +18,9 @@ export class Deliveries implements ConsumerListener {
   readonly #link: Link;
   readonly #writer: PublishWriter;
   readonly #own: Consumer;
-  readonly #groups = new Map<string, Consumer>();
+  #groups: Map<string, Consumer> | undefined = undefined;
+  /** The consumers of groups that it has left, which may still have deliveries in flight. */
+  #leavers: Set<Consumer> | undefined = undefined;
   #holds = 0;
   /** The packet identifier that the next message needs, while an older one has it. */
   #awaitedId = 0;
@@ -37,6 +39,7 @@ export class Deliveries implements ConsumerListener {
   }
 
   readGroup(name: string): void {
+    this.#groups ??= new Map();
     if (this.#groups.has(name)) return;
     const { core, state } = this.#link;
     const consumer = core.createConsumer(
@@ -45,7 +48,7 @@ export class Deliveries implements ConsumerListener {
         deliver: (message, delivery) => this.#deliverShared(message, delivery, state.shares.entries.get(name) as Grant),
         closed: (cause) => {
           // A group ends when its last member leaves it.
-          if (this.#groups.get(name) === consumer) this.closed(cause);
+          if (this.#groups?.get(name) === consumer) this.closed(cause);
         },
       },
     );
@@ -55,8 +58,16 @@ export class Deliveries implements ConsumerListener {
 
   /** What is in flight can still be acknowledged, and goes back to the group if the connection ends first. */
   leaveGroup(name: string): void {
-    this.#groups.get(name)?.detach();
-    this.#groups.delete(name);
+    const consumer = this.#groups?.get(name);
+    if (consumer === undefined) return;
+    this.#groups?.delete(name);
+    consumer.detach();
+    this.#leavers ??= new Set();
+    for (const leaver of this.#leavers.add(consumer)) {
+      if (leaver.oldestUnsettled !== undefined) continue;
+      leaver.close("unseen");
+      this.#leavers.delete(leaver);
+    }
   }
 
   /** Keeps messages back until `letGo`, so that a SUBACK can go first. */
@@ -78,7 +89,7 @@ export class Deliveries implements ConsumerListener {
     const areGroupsPaused = room <= this.#moving;
     if (isOwnPaused !== this.#isOwnPaused) this.#own.setPaused(isOwnPaused);
     if (areGroupsPaused !== this.#areGroupsPaused) {
-      for (const consumer of this.#groups.values()) consumer.setPaused(areGroupsPaused);
+      for (const consumer of this.#groups?.values() ?? []) consumer.setPaused(areGroupsPaused);
     }
     this.#isOwnPaused = isOwnPaused;
     this.#areGroupsPaused = areGroupsPaused;
@@ -111,7 +122,8 @@ export class Deliveries implements ConsumerListener {
 
   #grantFor(message: Message): Grant | undefined {
     if (message.label !== undefined) return JSON.parse(message.label) as Grant;
-    return this.#link.state.grants.match(message.destination);
+    const { inbox, grants } = this.#link.state;
+    return inbox.isLocal(message) ? grants.matchLocal(message.destination) : grants.match(message.destination);
   }
 
   #deliverShared(message: Message, delivery: Delivery, grant: Grant): void {

@@ -18,6 +18,8 @@ export interface Link {
   whenStored(task: () => void): void;
   /** To be called when something that may have stopped the reading has changed. */
   adjustReading(): void;
+  /** Goes on with the packets that came while an earlier one was being worked through. */
+  takeWaitingInput(): void;
   /** Tells the client if it can be told, and hangs up. */
   fail(error: BrokerError): void;
 }

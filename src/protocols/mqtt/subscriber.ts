@@ -7,6 +7,7 @@ import type { FilterRequest, Subscribe, Unsubscribe } from "./codec/requests.ts"
 import { Deliveries } from "./deliveries.ts";
 import { MAX_OPEN_REQUESTS, MAX_SHARED_SUBSCRIPTIONS, MAX_SUBSCRIPTIONS } from "./limits.ts";
 import type { Link } from "./link.ts";
+import { Pacer } from "./pacer.ts";
 import type { Grant } from "./sessions/grants.ts";
 import { parseFilter } from "./topics.ts";
 
@@ -21,30 +22,36 @@ export class Subscriber {
   readonly deliveries: Deliveries;
   readonly #link: Link;
   readonly #open = new Deque<OpenRequest>();
+  readonly #pacer: Pacer;
   #isClosed = false;
 
   constructor(link: Link) {
     this.#link = link;
+    this.#pacer = new Pacer(link.context.scheduler);
     this.deliveries = new Deliveries(link);
   }
 
+  /** It is part of the way through a packet's filters, and later packets have to wait. */
+  get isBusy(): boolean {
+    return this.#pacer.isBusy;
+  }
+
   get isBackedUp(): boolean {
-    return this.#open.length >= MAX_OPEN_REQUESTS;
+    return this.isBusy || this.#open.length >= MAX_OPEN_REQUESTS;
   }
 
   /** Each filter is taken as if it had come alone [MQTT-3.8.4-5]. */
   subscribe({ packetId, identifier, requests }: Subscribe): void {
     const { wire, terms, core } = this.#link;
     const outcomes: Outcomes = { reasons: [] };
+    this.deliveries.hold();
     const request = this.#begin(() => {
       writeSuback(wire.output(), terms, packetId, outcomes); // [MQTT-3.8.4-1] [MQTT-3.8.4-2]
       this.deliveries.letGo();
     });
-    this.deliveries.hold();
-    this.deliveries.inFlight.keepQos();
     const identifiers = identifier === undefined ? [] : [identifier];
-    for (const asked of requests) this.#attempt(outcomes, () => this.#add(asked, identifiers, request));
-    core.afterSync(() => this.#advance(request));
+    const add = (asked: FilterRequest): number => this.#add(asked, identifiers, request);
+    this.#changeEach(requests, outcomes, add, () => core.afterSync(() => this.#advance(request)));
   }
 
   unsubscribe({ packetId, filters }: Unsubscribe): void {
@@ -52,15 +59,28 @@ export class Subscriber {
     const outcomes: Outcomes = { reasons: [] };
     // [MQTT-3.10.4-4] [MQTT-3.10.4-5] [MQTT-3.10.4-6]
     const request = this.#begin(() => writeUnsuback(wire.output(), terms, packetId, outcomes));
-    this.deliveries.inFlight.keepQos();
-    for (const filter of filters) {
-      this.#attempt(outcomes, () => (this.#remove(filter) ? REASON.success : REASON.noSubscriptionExisted));
-    }
-    this.#link.whenStored(() => this.#advance(request));
+    const remove = (filter: string): number => (this.#remove(filter) ? REASON.success : REASON.noSubscriptionExisted);
+    this.#changeEach(filters, outcomes, remove, () => this.#link.whenStored(() => this.#advance(request)));
   }
 
   close(): void {
     this.#isClosed = true;
+    this.#pacer.stop();
+  }
+
+  /** Nothing goes out meanwhile, so what is in flight at the start is all that was sent under the old filters. */
+  #changeEach<T>(filters: readonly T[], outcomes: Outcomes, change: (filter: T) => number, done: () => void): void {
+    this.deliveries.hold();
+    this.deliveries.inFlight.keepQos();
+    let index = 0;
+    const step = (): boolean => {
+      this.#attempt(outcomes, () => change(filters[index] as T));
+      if (++index < filters.length) return false;
+      this.deliveries.letGo();
+      done();
+      return true;
+    };
+    this.#pacer.run(step, () => this.#link.takeWaitingInput());
   }
 
   #add(asked: FilterRequest, identifiers: number[], request: OpenRequest): number {
@@ -85,7 +105,11 @@ export class Subscriber {
 
   #addRetained(topic: Destination, grant: Grant, request: OpenRequest): void {
     const label: Grant = { ...grant, retain: "set" };
-    this.#link.state.inbox.addRetained(topic, JSON.stringify(label), () => this.#advance(request));
+    const count = this.#link.state.inbox.addRetained(topic, JSON.stringify(label), () => {
+      if (count > 0) this.#pacer.endCopy();
+      this.#advance(request);
+    });
+    if (count > 0) this.#pacer.beginCopy(count);
     request.waits++;
   }
 

@@ -53,6 +53,13 @@ export class Grants {
     this.#index?.cache.clear();
   }
 
+  /** For the client's own message, which its No Local filters have no say in [MQTT-3.8.3-3]. */
+  matchLocal(topic: Destination): Grant | undefined {
+    const candidates = this.#index?.tree.match(topic.levels) ?? this.#filters.values();
+    const takers = [...candidates].filter(({ noLocal }) => !noLocal);
+    return combine(takers, topic);
+  }
+
   match(topic: Destination): Grant | undefined {
     if (this.#index === undefined) return combine(this.#filters.values(), topic);
     const { tree, cache } = this.#index;
