@@ -1,6 +1,7 @@
+import { uint32At } from "../../message/byte-reader.ts";
 import type { ByteWriter } from "../../message/byte-writer.ts";
 import type { Value } from "../../message/value.ts";
-import { copyRange, uint32At, writeRange, writeUint64 } from "./codec/fields.ts";
+import { copyRange, writeRange, writeUint64 } from "./codec/fields.ts";
 import {
   BODY_FRAME,
   beginFrame,

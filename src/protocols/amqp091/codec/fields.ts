@@ -1,17 +1,9 @@
+import { ByteReader, uint32At } from "../../../message/byte-reader.ts";
 import type { ByteWriter } from "../../../message/byte-writer.ts";
 import { decodeText, encodeText, encodeTextInto } from "../../../message/text.ts";
 import { ReplyError } from "./reply.ts";
 
 export const MAX_SHORT_BYTES = 255;
-
-// The fast path reads its few numbers straight from the bytes, since making a DataView costs more than they do.
-export function uint16At(bytes: Uint8Array, at: number): number {
-  return ((bytes[at] as number) << 8) | (bytes[at + 1] as number);
-}
-
-export function uint32At(bytes: Uint8Array, at: number): number {
-  return uint16At(bytes, at) * 0x10000 + uint16At(bytes, at + 2);
-}
 
 /** For sizes and delivery tags, where a number too large to be exact is refused anyway. */
 export function uint64At(bytes: Uint8Array, at: number): number {
@@ -23,49 +15,13 @@ export function viewOf(bytes: Uint8Array): DataView {
 }
 
 /** Reads fields one after another, and refuses one that runs past the end. */
-export class FieldReader {
-  readonly bytes: Uint8Array;
-  readonly end: number;
-  at: number;
-
-  constructor(bytes: Uint8Array, start = 0, end = bytes.length) {
-    this.bytes = bytes;
-    this.at = start;
-    this.end = end;
-  }
-
-  get hasMore(): boolean {
-    return this.at < this.end;
-  }
-
-  /** Returns where the skipped bytes start. */
-  skip(count: number): number {
-    const start = this.at;
-    if (start + count > this.end)
-      throw new ReplyError("SYNTAX_ERROR", "A field runs past the end of its frame or table.");
-    this.at = start + count;
-    return start;
-  }
-
-  uint8(): number {
-    return this.bytes[this.skip(1)] as number;
-  }
-
-  uint16(): number {
-    return uint16At(this.bytes, this.skip(2));
-  }
-
-  uint32(): number {
-    return uint32At(this.bytes, this.skip(4));
+export class FieldReader extends ByteReader {
+  protected overrun(): Error {
+    return new ReplyError("SYNTAX_ERROR", "A field runs past the end of its frame or table.");
   }
 
   uint64(): number {
     return uint64At(this.bytes, this.skip(8));
-  }
-
-  /** Not copied. */
-  take(count: number): Uint8Array {
-    return this.bytes.subarray(this.skip(count), this.at);
   }
 
   shortText(): string {

@@ -1,5 +1,5 @@
+import { uint16At, uint32At } from "../../../message/byte-reader.ts";
 import type { ByteWriter } from "../../../message/byte-writer.ts";
-import { uint16At, uint32At } from "./fields.ts";
 import { ReplyError } from "./reply.ts";
 
 export const PROTOCOL_HEADER = Uint8Array.of(0x41, 0x4d, 0x51, 0x50, 0, 0, 9, 1);

@@ -1,5 +1,6 @@
+import { uint32At } from "../../../message/byte-reader.ts";
 import type { ByteWriter } from "../../../message/byte-writer.ts";
-import { FieldReader, uint32At, writeShortText, writeSized, writeUint64 } from "./fields.ts";
+import { FieldReader, writeShortText, writeSized, writeUint64 } from "./fields.ts";
 import { beginFrame, endFrame, type Frame, METHOD_FRAME } from "./frames.ts";
 import { type ArgumentsOf, type FieldTypes, METHODS, type Method, type MethodName } from "./methods.ts";
 import { ReplyError } from "./reply.ts";

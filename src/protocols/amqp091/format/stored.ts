@@ -4,10 +4,12 @@
 //
 // The journal holds these bytes, so the layout never changes. Each part is as a frame carries it, so a delivery is
 // three copies and no decoding. A large body is kept apart, and is empty here.
+
+import { uint32At } from "../../../message/byte-reader.ts";
 import { ByteWriter } from "../../../message/byte-writer.ts";
 import type { ExchangeAddress } from "../../../message/exchange-address.ts";
 import type { Value } from "../../../message/value.ts";
-import { uint32At, writeShortText, writeSized } from "../codec/fields.ts";
+import { writeShortText, writeSized } from "../codec/fields.ts";
 import { type Properties, readProperties, writeProperties } from "../codec/properties.ts";
 import { splitTable } from "../codec/table-reader.ts";
 import { writeEntries } from "../codec/table-writer.ts";

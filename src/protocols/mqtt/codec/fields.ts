@@ -1,43 +1,13 @@
 import { isUtf8 } from "node:buffer";
+import { ByteReader } from "../../../message/byte-reader.ts";
 import type { ByteWriter } from "../../../message/byte-writer.ts";
 import { decodeText, encodeText } from "../../../message/text.ts";
 import { malformed, protocolError } from "./reasons.ts";
 
 /** Reads the fields of one packet, and throws at whatever is malformed. */
-export class FieldReader {
-  readonly bytes: Uint8Array;
-  readonly end: number;
-  at: number;
-
-  constructor(bytes: Uint8Array, start = 0, end = bytes.length) {
-    this.bytes = bytes;
-    this.at = start;
-    this.end = end;
-  }
-
-  get hasMore(): boolean {
-    return this.at < this.end;
-  }
-
-  /** Returns where the skipped bytes start. */
-  skip(count: number): number {
-    const start = this.at;
-    if (start + count > this.end) throw malformed("A packet ends in the middle of a field.");
-    this.at = start + count;
-    return start;
-  }
-
-  uint8(): number {
-    return this.bytes[this.skip(1)] as number;
-  }
-
-  uint16(): number {
-    const at = this.skip(2);
-    return ((this.bytes[at] as number) << 8) | (this.bytes[at + 1] as number);
-  }
-
-  uint32(): number {
-    return this.uint16() * 0x1_0000 + this.uint16();
+export class FieldReader extends ByteReader {
+  protected overrun(): Error {
+    return malformed("A packet ends in the middle of a field.");
   }
 
   varint(): number {
@@ -58,8 +28,7 @@ export class FieldReader {
 
   /** Not copied. */
   binary(): Uint8Array {
-    const start = this.skip(this.uint16());
-    return this.bytes.subarray(start, this.at);
+    return this.take(this.uint16());
   }
 
   string(): string {
