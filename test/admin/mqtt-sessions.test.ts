@@ -75,3 +75,24 @@ test("one session can be inspected, purged and deleted by its own name", async (
   expect((await http(broker, "DELETE topics/$sessions.retired")).body.subscriptionsEnded).toBe(1);
   expect((await get(broker, "topics/a")).subscriptions).toMatchObject([{ name: "other", ready: 1 }]);
 });
+
+test("a deleted session that only publishes is disconnected, and its will goes out", async () => {
+  await using broker = await startTestBroker();
+  const watcher = await connectRaw(broker);
+  await watcher.subscribe("wills");
+  const client = await connectRaw(broker, { ...lasting("sensor"), will: { topic: "wills", payload: "gone" } });
+
+  await http(broker, "DELETE topics/$sessions.sensor");
+
+  expect(await client.next()).toMatchObject({ cmd: "disconnect" });
+  expect(payloads([await watcher.next()])).toEqual(["gone"]);
+});
+
+test("a deleted session leaves its groups", async () => {
+  await using broker = await startTestBroker();
+  await leaveSession(broker, "retired", "$share/crew/jobs");
+
+  await http(broker, "DELETE topics/$sessions.retired");
+
+  expect((await get(broker, "topics")).items).toEqual([]);
+});

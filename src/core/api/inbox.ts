@@ -58,6 +58,8 @@ export interface Inboxes {
   find(kind: InboxKind, name: string): Inbox | undefined;
   /** Throws `IN_USE` if there is one. */
   create(kind: InboxKind, name: string, durable: boolean): Inbox;
+  /** The listener is called within each deletion, whether an operator or the owner asked for it. */
+  onDeleted(listener: (inbox: Inbox) => void): void;
   /** After a crash, either all the changes made within the call are there, acknowledgements too, or none is. */
   atomically<T>(change: () => T): T;
 }

@@ -1,6 +1,6 @@
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
-import type { Inboxes, InboxKind } from "../api/inbox.ts";
+import type { Inbox, Inboxes, InboxKind } from "../api/inbox.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { InboxDefinition } from "../routing/definitions.ts";
 import type { HostContext } from "../routing/host-context.ts";
@@ -11,13 +11,17 @@ import { type InboxParts, QueueInbox } from "./inbox.ts";
 export class HostInboxes implements Inboxes {
   readonly #parts: InboxParts;
   readonly #byName = { session: new Map<string, QueueInbox>(), group: new Map<string, QueueInbox>() };
+  readonly #deletionListeners: ((inbox: Inbox) => void)[] = [];
 
   constructor(context: HostContext, retained: Retained, targets: Targets) {
     this.#parts = {
       context,
       retained,
       checkTopic: (topic) => checkTopic(targets, topic),
-      deleted: ({ kind, name }) => this.#byName[kind].delete(name),
+      deleted: (inbox) => {
+        this.#byName[inbox.kind].delete(inbox.name);
+        for (const listener of this.#deletionListeners) listener(inbox);
+      },
     };
   }
 
@@ -41,6 +45,10 @@ export class HostInboxes implements Inboxes {
     const inbox = new QueueInbox(this.#parts, definition, table);
     this.#byName[inbox.kind].set(inbox.name, inbox);
     return inbox;
+  }
+
+  onDeleted(listener: (inbox: Inbox) => void): void {
+    this.#deletionListeners.push(listener);
   }
 
   atomically<T>(change: () => T): T {

@@ -39,6 +39,7 @@ export class SessionRegistry implements SessionHome {
     for (const inbox of [...inboxes.all()]) if (inbox.kind === "session") this.#add(inbox.name, inbox).restore();
     this.#groups.deleteUnused();
     for (const session of this.#sessions.values()) session.catchUp();
+    inboxes.onDeleted(({ name }) => context.scheduler.defer(() => this.#endIfDeleted(name)));
   }
 
   claim(holder: Holder, request: SessionRequest): Claim {
@@ -104,6 +105,14 @@ export class SessionRegistry implements SessionHome {
         session.close("unseen");
       })
       .catch(onFailed);
+  }
+
+  /** An operator has deleted its inbox. Its connection, its will and its places in groups must not linger. */
+  #endIfDeleted(clientId: string): void {
+    const session = this.#sessions.get(clientId);
+    if (this.#isStopped || !session?.state.isDeleted) return;
+    if (session.holder === undefined) session.end();
+    else session.holder.fail(new BrokerError("DESTINATION_DELETED", "The session was deleted."));
   }
 
   #create(clientId: string, isStored: boolean): ClientSession {
