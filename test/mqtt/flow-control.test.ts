@@ -1,8 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LARGE_BODY_BYTES } from "../../src/message/large-body.ts";
 import { connectStomp } from "../stomp/clients.ts";
-import { startTestBroker } from "../support/index.ts";
+import { bodyFiles, dataDirectory } from "../stomp/large-clients.ts";
+import { RecordingLogger, startTestBroker } from "../support/index.ts";
 import { connectRaw, LASTING, payloads, publish } from "./clients.ts";
 
 test("no more than Receive Maximum are in flight, and a QoS 2 message counts until PUBCOMP", async () => {
@@ -117,4 +120,47 @@ test("another protocol's large text arrives marked as text", async () => {
 
   const { payload, properties } = await client.next();
   expect([String(payload) === text, properties.payloadFormatIndicator]).toEqual([true, true]);
+});
+
+test("a damaged large payload is never passed off as whole, and does not block what is behind it", async () => {
+  const [data, logger] = [dataDirectory(), new RecordingLogger()];
+  await using broker = await startTestBroker({ data, logger });
+  const connect = () => connectRaw(broker, { clientId: "s", ...LASTING });
+  const [away, publisher] = await Promise.all([connect(), connectRaw(broker)]);
+  await away.subscribe("t");
+  await away.drop();
+  await publisher.publish("t", randomBytes(LARGE_BODY_BYTES + 1));
+  await publisher.publish("t", "behind");
+  const path = join(data, bodyFiles(data)[0]);
+  const stored = readFileSync(path);
+  stored[stored.length - 1000] ^= 1;
+  writeFileSync(path, stored);
+
+  const first = await connect();
+  await first.closed;
+
+  expect(first.packets.items).toEqual([]);
+  expect(payloads([await (await connect()).next()])).toEqual(["behind"]);
+  expect(JSON.stringify(logger.lines)).toContain("could not be read");
+});
+
+test.for([
+  { role: "publisher", heard: 3, unheard: 3 },
+  { role: "subscriber", heard: 30, unheard: 4 },
+])("a held-back $role is read past $heard MiB but no further, and loses nothing", async ({ role, heard, unheard }) => {
+  await using broker = await startTestBroker({ queues: { q: { maxMessages: 1, whenFull: "block" } } });
+  const [client, other] = await Promise.all([connectRaw(broker), connectRaw(broker)]);
+  if (role === "subscriber") await client.subscribe("t");
+  await client.publish("$queue/q", "filler");
+  const mebibytes = (count) => Array(count * 16).fill(publish("$queue/q", Buffer.alloc(2 ** 16)));
+
+  client.send(...mebibytes(heard));
+  expect(await client.rest()).toEqual([]);
+  client.send(...mebibytes(unheard), { cmd: "pingreq" });
+  for (let round = 0; round < 100; round++) await other.rest();
+
+  expect(client.packets.items).toEqual([]);
+  const received = await (await connectStomp(broker)).subscribe("/queue/q");
+  await received.take(1 + (heard + unheard) * 16);
+  expect(await client.next()).toMatchObject({ cmd: "pingresp" });
 });
