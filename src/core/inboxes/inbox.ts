@@ -42,11 +42,19 @@ export class QueueInbox implements Inbox {
     const destination = new Destination("topic", [`$${kind}s`, name]);
     const policy = context.policies.forOwned(destination);
     const bounds = table.durable ? undefined : slowSubscriberBounds(policy, context.store);
-    const owner = { host: context.host, subscriptionName: name, isUnshared: kind === "session" };
     this.#parts = parts;
     this.kind = kind;
     this.name = name;
-    this.queue = new Queue(context, { ...owner, destination, table, policy, bounds, keepsWhatWentOut: true });
+    this.queue = new Queue(context, {
+      host: context.host,
+      subscriptionName: name,
+      isUnshared: kind === "session",
+      destination,
+      table,
+      policy,
+      bounds,
+      keepsWhatWentOut: true,
+    });
 
     for (const [key, stored] of context.store.values(FILTER_SPACE_PREFIX + table.id)) {
       this.#feed({ ...(stored as StoredFilter), topic: destinationFromKey(key) });

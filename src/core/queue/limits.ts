@@ -16,7 +16,7 @@ export class Limits {
   readonly #queue: Queue;
   readonly #context: CoreContext;
   readonly #bounds: Bounds;
-  readonly #waiters = new Set<() => void>();
+  #waiters: Set<() => void> | undefined = undefined;
   /** What may be dropped, in order of preference. No entry before `from` is in one of those states. */
   readonly #droppable = [
     { states: WAITING, from: 0 },
@@ -56,11 +56,12 @@ export class Limits {
   }
 
   whenRoom(retry: () => void): void {
+    this.#waiters ??= new Set();
     this.#waiters.add(retry);
   }
 
   stopWaiting(retry: () => void): boolean {
-    return this.#waiters.delete(retry);
+    return this.#waiters?.delete(retry) === true;
   }
 
   /** Makes room for a newcomer that is already in, where the policy says how. */
@@ -84,9 +85,9 @@ export class Limits {
 
   shrunk(): void {
     if (this.#queue.table.size === 0) this.#warnedOf = undefined;
-    if (this.#waiters.size === 0) return;
+    if (this.#waiters === undefined) return;
     for (const retry of this.#waiters) this.#context.scheduler.defer(retry);
-    this.#waiters.clear();
+    this.#waiters = undefined;
   }
 
   exceeds(moreMessages: number, moreBytes: number): boolean {

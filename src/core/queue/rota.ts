@@ -23,7 +23,7 @@ export class Rota {
     let rank = this.#ranks.find((other) => other.priority === priority);
     if (rank === undefined) {
       rank = { priority, taps: new Deque() };
-      this.#ranks = [...this.#ranks, rank].sort((a, b) => b.priority - a.priority);
+      this.#ranks = this.#ranks.concat(rank).sort((a, b) => b.priority - a.priority);
     }
     rank.taps.push(tap);
   }

@@ -62,15 +62,25 @@ export class Subscription implements Feed {
 /** A topic's own limits come first. Spooling goes on until the subscriber would crowd out everyone else. */
 export function slowSubscriberBounds(policy: Policy, store: Store): Bounds | undefined {
   if (Number.isFinite(policy.maxMessages) || Number.isFinite(policy.maxBytes)) return undefined;
-  const { policy: action, backlog } = policy.slowSubscribers;
-  return {
-    maxMessages: Number.POSITIVE_INFINITY,
-    get maxBytes() {
-      if (action !== "spool") return backlog;
-      // A full disk is no reason to disconnect one that is only a little behind.
-      return store.spareDiskBytes > backlog ? store.backlogShareBytes : backlog;
-    },
-    whenFull: action === "drop" ? "drop-oldest" : "disconnect",
-    warnAtBytes: backlog,
-  };
+  return new SlowSubscriberBounds(policy.slowSubscribers, store);
+}
+
+// A class, since an object literal with a getter takes ten times the memory, and every subscriber has one.
+class SlowSubscriberBounds implements Bounds {
+  readonly maxMessages = Number.POSITIVE_INFINITY;
+  readonly whenFull: Bounds["whenFull"];
+  readonly warnAtBytes: number;
+  readonly #spoolsTo: Store | undefined;
+
+  constructor({ policy: action, backlog }: Policy["slowSubscribers"], store: Store) {
+    this.whenFull = action === "drop" ? "drop-oldest" : "disconnect";
+    this.warnAtBytes = backlog;
+    this.#spoolsTo = action === "spool" ? store : undefined;
+  }
+
+  get maxBytes(): number {
+    const store = this.#spoolsTo;
+    // A full disk is no reason to disconnect one that is only a little behind.
+    return store !== undefined && store.spareDiskBytes > this.warnAtBytes ? store.backlogShareBytes : this.warnAtBytes;
+  }
 }

@@ -40,10 +40,10 @@ export class CoreSession implements Session {
   readonly #context: CoreContext;
   readonly #setup: SessionSetup;
   readonly #host: VirtualHost;
-  readonly #producers = new Set<QueueProducer>();
+  #producers: Set<QueueProducer> | undefined = undefined;
   readonly #consumers = new Set<QueueConsumer>();
-  readonly #transactions = new Set<LocalTransaction>();
-  readonly #unsentBodies = new Map<LargeBody, IncomingBody>();
+  #transactions: Set<LocalTransaction> | undefined = undefined;
+  #unsentBodies: Map<LargeBody, IncomingBody> | undefined = undefined;
   #branches: SessionBranches | undefined = undefined;
   #stopWatching: Set<() => void> | undefined = undefined;
   #topology: SessionTopology | undefined = undefined;
@@ -76,6 +76,7 @@ export class CoreSession implements Session {
     this.#checkOpen();
     for (const target of targets) this.router.checkTarget(target);
     const producer = new QueueProducer(this.#context, this, listener);
+    this.#producers ??= new Set();
     this.#producers.add(producer);
     return producer;
   }
@@ -97,6 +98,7 @@ export class CoreSession implements Session {
   begin(whenFailed: "requeue" | "keep" = "requeue"): Transaction {
     this.#checkOpen();
     const transaction = new LocalTransaction(this.#context, this, this.#setup.transactionMemory, whenFailed);
+    this.#transactions ??= new Set();
     this.#transactions.add(transaction);
     return transaction;
   }
@@ -108,6 +110,7 @@ export class CoreSession implements Session {
   beginLargeBody(drained: () => void): LargeBodyWriter {
     this.#checkOpen();
     const incoming = this.#context.store.beginLargeBody(drained);
+    this.#unsentBodies ??= new Map();
     this.#unsentBodies.set(incoming.body, incoming);
     return {
       write: (bytes) => incoming.write(bytes),
@@ -117,8 +120,8 @@ export class CoreSession implements Session {
   }
 
   claimLargeBody(body: LargeBody): IncomingBody | undefined {
-    const incoming = this.#unsentBodies.get(body);
-    this.#unsentBodies.delete(body);
+    const incoming = this.#unsentBodies?.get(body);
+    this.#unsentBodies?.delete(body);
     return incoming;
   }
 
@@ -163,11 +166,12 @@ export class CoreSession implements Session {
     if (this.#isClosed) return;
     this.#isClosed = true;
     for (const stop of this.#stopWatching ?? []) stop();
-    for (const producer of this.#producers) producer.close();
+    for (const producer of this.#producers ?? []) producer.close();
     this.#host.branches.sessionClosed(this.id);
     // What a transaction took was seen; whether it is to blame is then judged as for any other delivery.
-    for (const transaction of this.#transactions) transaction.rollback(departure === "unseen" ? "requeue" : "keep");
-    for (const incoming of this.#unsentBodies.values()) incoming.abandon();
+    for (const transaction of this.#transactions ?? [])
+      transaction.rollback(departure === "unseen" ? "requeue" : "keep");
+    for (const incoming of this.#unsentBodies?.values() ?? []) incoming.abandon();
     for (const consumer of this.#consumers) consumer.close(departure);
     this.#host.temporaries.deleteAllOf(this.id);
     this.#topology?.close();
@@ -182,11 +186,11 @@ export class CoreSession implements Session {
   }
 
   producerClosed(producer: QueueProducer): void {
-    this.#producers.delete(producer);
+    this.#producers?.delete(producer);
   }
 
   transactionEnded(transaction: LocalTransaction): void {
-    this.#transactions.delete(transaction);
+    this.#transactions?.delete(transaction);
   }
 
   #checkOpen(): void {

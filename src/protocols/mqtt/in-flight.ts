@@ -12,10 +12,10 @@ const LAST_ID = 0xffff;
 export class InFlight {
   readonly #link: Link;
   readonly #onFreed: () => void;
-  readonly #awaitingPuback = new Map<number, Delivery>();
-  readonly #awaitingPubrec = new Map<number, Delivery>();
+  #awaitingPuback: Map<number, Delivery> | undefined = undefined;
+  #awaitingPubrec: Map<number, Delivery> | undefined = undefined;
   /** Completed, but a crash could still bring back their PUBREL, which would then release a newer message. */
-  readonly #completing = new Set<number>();
+  #completing: Set<number> | undefined = undefined;
   #lastGroupId = LAST_ID;
   #lastTurn = 0;
 
@@ -30,7 +30,8 @@ export class InFlight {
 
   /** What counts against the client's Receive Maximum [MQTT-4.9.0-2]. */
   get count(): number {
-    return this.#awaitingPuback.size + this.#awaitingPubrec.size + this.#link.state.released.entries.size;
+    const unanswered = (this.#awaitingPuback?.size ?? 0) + (this.#awaitingPubrec?.size ?? 0);
+    return unanswered + this.#link.state.released.entries.size;
   }
 
   /** It follows from the position, so a resend has the same one [MQTT-4.4.0-1] with nothing stored. */
@@ -41,22 +42,23 @@ export class InFlight {
   /** There is always one, since the range is wider than any window. */
   freeGroupId(): number {
     do this.#lastGroupId = this.#lastGroupId === LAST_ID ? OWN_IDS + 1 : this.#lastGroupId + 1;
-    while (this.#awaitingPuback.has(this.#lastGroupId));
+    while (this.#awaitingPuback?.has(this.#lastGroupId));
     return this.#lastGroupId;
   }
 
   /** [MQTT-2.2.1-4] */
   isInUse(packetId: number): boolean {
     return (
-      this.#awaitingPuback.has(packetId) ||
-      this.#awaitingPubrec.has(packetId) ||
+      this.#awaitingPuback?.has(packetId) ||
+      this.#awaitingPubrec?.has(packetId) ||
       this.#link.state.released.entries.has(packetId) ||
-      this.#completing.has(packetId)
+      this.#completing?.has(packetId) === true
     );
   }
 
   add(packetId: number, qos: Qos, delivery: Delivery): void {
-    (qos === 1 ? this.#awaitingPuback : this.#awaitingPubrec).set(packetId, delivery);
+    if (qos === 1) this.#awaitingPuback = (this.#awaitingPuback ?? new Map()).set(packetId, delivery);
+    else this.#awaitingPubrec = (this.#awaitingPubrec ?? new Map()).set(packetId, delivery);
   }
 
   /** Before the subscriptions change: what was begun is finished at the same QoS [MQTT-3.10.4-3]. */
@@ -66,8 +68,8 @@ export class InFlight {
     const keep = (qos: Qos) => (delivery: Delivery, packetId: number) => {
       if (packetId <= OWN_IDS && !sentAt.entries.has(delivery.position)) sentAt.set(delivery.position, qos);
     };
-    this.#awaitingPuback.forEach(keep(1));
-    this.#awaitingPubrec.forEach(keep(2));
+    this.#awaitingPuback?.forEach(keep(1));
+    this.#awaitingPubrec?.forEach(keep(2));
   }
 
   /** One that reports a failure ends the delivery too [MQTT-4.4.0-2] [MQTT-4.8.2-6]. */
@@ -95,18 +97,19 @@ export class InFlight {
 
   pubcomp(packetId: number): void {
     if (!this.#link.state.released.delete(packetId)) return;
+    this.#completing ??= new Set();
     this.#completing.add(packetId);
     this.#link.whenStored(() => {
-      this.#completing.delete(packetId);
+      this.#completing?.delete(packetId);
       this.#onFreed();
     });
     this.#onFreed();
   }
 
-  #settle(deliveries: Map<number, Delivery>, packetId: number): boolean {
-    const delivery = deliveries.get(packetId);
+  #settle(deliveries: Map<number, Delivery> | undefined, packetId: number): boolean {
+    const delivery = deliveries?.get(packetId);
     if (delivery === undefined) return false;
-    deliveries.delete(packetId);
+    deliveries?.delete(packetId);
     const { position } = delivery;
     delivery.ack();
     if (packetId <= OWN_IDS && this.#link.state.isStored) this.#link.state.sentAt.delete(position);
