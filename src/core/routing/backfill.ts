@@ -1,7 +1,7 @@
+import { bisect } from "../../message/bisect.ts";
 import type { Deque } from "../../message/deque.ts";
 import type { Message } from "../../message/message.ts";
 import type { ReplayStart } from "../../message/replay-start.ts";
-import { bisect } from "../bisect.ts";
 import type { CoreContext } from "../context.ts";
 import { WAITING } from "../entries/entry.ts";
 import { Heap } from "../heap.ts";

@@ -1,6 +1,7 @@
 import type { Session } from "../../core/api/index.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { describeError } from "../../system/describe-error.ts";
+import { FrameWire } from "../../transport/frame-wire.ts";
 import type { ProtocolContext, Wire, WireHandler } from "../../transport/protocol.ts";
 import { FrameDecoder } from "./codec/decoder.ts";
 import { encodeFrame } from "./codec/encoder.ts";
@@ -8,7 +9,6 @@ import { LF, type Version } from "./codec/escaping.ts";
 import { type Frame, protocolError } from "./codec/frame.ts";
 import { Conversation } from "./conversation.ts";
 import { encodeError } from "./error-frame.ts";
-import { FrameWire } from "./frame-wire.ts";
 import { type Handshake, readHandshake, silenceLimitMs } from "./handshake.ts";
 import { LIMITS_BEFORE_LOGIN, limitsAfterLogin } from "./limits.ts";
 import type { Link } from "./link.ts";

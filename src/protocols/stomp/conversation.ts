@@ -1,9 +1,10 @@
 import type { Scheduler, Session } from "../../core/api/index.ts";
 import type { BrokerError } from "../../message/errors.ts";
+import { WAITING_FRAME_BYTES } from "../../transport/frame-wire.ts";
 import { acknowledge } from "./acknowledge.ts";
 import type { PieceTaker } from "./codec/body-stream.ts";
 import { type Frame, protocolError } from "./codec/frame.ts";
-import { BACKLOG_BYTES, CONSUMER_BACKLOG_BYTES, WAITING_FRAME_BYTES } from "./limits.ts";
+import { BACKLOG_BYTES, CONSUMER_BACKLOG_BYTES } from "./limits.ts";
 import type { Link } from "./link.ts";
 import { receiptIdOf, writeReceipt } from "./receipts.ts";
 import { Sender } from "./sender.ts";

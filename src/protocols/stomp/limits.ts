@@ -25,13 +25,6 @@ export const BACKLOG_BYTES = 4 * MIB;
 /** The same for a connection that also consumes, since the acknowledgements that would free it come behind its sends. */
 export const CONSUMER_BACKLOG_BYTES = 32 * MIB;
 
-/** Deliveries pause when this much waits behind a large body. */
-export const WAITING_DELIVERY_BYTES = MIB;
-/** Reading stops when this much does. It leaves room for deliveries, so that they alone do not cut off ACKs. */
-export const WAITING_FRAME_BYTES = 16 * MIB;
-/** A connection that is ending finishes its large bodies, unless the client takes none of them for this long. */
-export const CLOSING_STALL_MS = 5000;
-
 export function checkRoom(count: number, limit: number, things: string): void {
   if (count >= limit) throw new BrokerError("LIMIT_EXCEEDED", `A connection may have at most ${limit} ${things}.`);
 }

@@ -1,6 +1,6 @@
 import type { BrokerError } from "../../message/errors.ts";
+import type { FrameWire } from "../../transport/frame-wire.ts";
 import type { Version } from "./codec/escaping.ts";
-import type { FrameWire } from "./frame-wire.ts";
 import type { ReceiptId } from "./receipts.ts";
 
 /** The connection, as its parts see it. */

@@ -3,6 +3,7 @@ import type { Destination } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
 import type { Message } from "../../message/message.ts";
+import { NUL } from "./codec/escaping.ts";
 import type { Link } from "./link.ts";
 import { MessageWriter } from "./message-writer.ts";
 import type { AckMode } from "./subscribe-headers.ts";
@@ -93,9 +94,10 @@ export class Subscription implements ConsumerListener {
     this.#writer.writeHead(wire.output(), message, large, delivery);
     this.#isSendingBody = true;
     this.adjustFlow();
-    wire.sendBody(large, () => {
+    wire.sendBody(large.open(), () => {
       this.#isSendingBody = false;
     });
+    wire.output().uint8(NUL);
   }
 
   #endBrowse(): void {

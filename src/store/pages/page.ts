@@ -1,5 +1,5 @@
-import { bisect } from "../../core/bisect.ts";
 import type { Entry } from "../../core/entries/entry.ts";
+import { bisect } from "../../message/bisect.ts";
 import type { StoredBody } from "../large-bodies.ts";
 import { PLACE_BYTES } from "../records/message-record.ts";
 import type { Block } from "../records/record.ts";

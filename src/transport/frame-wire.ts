@@ -1,11 +1,16 @@
-import type { Scheduler, Timer } from "../../core/api/index.ts";
-import { BodyPump } from "../../message/body-pump.ts";
-import { ByteWriter } from "../../message/byte-writer.ts";
-import { Deque } from "../../message/deque.ts";
-import type { LargeBody } from "../../message/large-body.ts";
-import type { KeepAlive, Wire } from "../../transport/protocol.ts";
-import { NUL } from "./codec/escaping.ts";
-import { CLOSING_STALL_MS, WAITING_DELIVERY_BYTES } from "./limits.ts";
+import type { Scheduler, Timer } from "../core/api/index.ts";
+import { BodyPump } from "../message/body-pump.ts";
+import { ByteWriter } from "../message/byte-writer.ts";
+import { Deque } from "../message/deque.ts";
+import type { BodyReader } from "../message/large-body.ts";
+import type { KeepAlive, Wire } from "./protocol.ts";
+
+/** Deliveries pause when this much waits behind a large body. */
+const WAITING_DELIVERY_BYTES = 2 ** 20;
+/** Reading stops when this much does. It leaves room for deliveries, so that they alone do not cut off acknowledgements. */
+export const WAITING_FRAME_BYTES = 16 * 2 ** 20;
+/** A connection that is ending finishes its large bodies, unless the client takes none of them for this long. */
+const CLOSING_STALL_MS = 5000;
 
 interface OutgoingBody {
   readonly pump: BodyPump;
@@ -55,10 +60,10 @@ export class FrameWire implements Wire {
     return this.#tail ?? this.#wire.output();
   }
 
-  /** Ends the frame whose head was written last with this body. */
-  sendBody(body: LargeBody, onSent: () => void): void {
+  /** The body follows what was written last, and the rest of its frame is written next. */
+  sendBody(body: BodyReader, onSent: () => void): void {
     const wire = this.#wire;
-    const pump = new BodyPump(body.open(), {
+    const pump = new BodyPump(body, {
       get congested() {
         return wire.congested;
       },
@@ -120,9 +125,7 @@ export class FrameWire implements Wire {
 
   #endBody(onSent: () => void): void {
     const { behind } = this.#bodies.shift() as OutgoingBody;
-    const out = this.#wire.output();
-    out.uint8(NUL);
-    out.bytes(behind.written());
+    this.#wire.output().bytes(behind.written());
     if (behind === this.#tail) {
       this.#tail = undefined;
       this.#adjustHeartBeats();
