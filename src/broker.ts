@@ -13,9 +13,11 @@ import { CONNECT_IN_PROCESS, type InProcessBroker } from "./message/in-process.t
 import { amqp10, amqp10Format } from "./protocols/amqp10/index.ts";
 import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
+import { createOpenWire, openWireFormat } from "./protocols/openwire/index.ts";
 import { stomp, stompFormat } from "./protocols/stomp/index.ts";
 import { admit } from "./security/admit.ts";
 import { checkExposure } from "./security/exposure.ts";
+import { brokerIdOf } from "./store/broker-id.ts";
 import { NodeDisk } from "./store/disk/node-disk.ts";
 import { Journal } from "./store/journal.ts";
 import { FileLog } from "./store/log/file-log.ts";
@@ -37,8 +39,8 @@ import { type BrokerContext, ProtocolService } from "./transport/protocol-servic
 import { Transport } from "./transport/transport.ts";
 
 // AMQP 0-9-1 comes first, since AMQP 1.0 answers every other version.
-const createProtocols = (): Protocol[] => [amqp091, amqp10, stomp, createMqtt()];
-export const FORMATS = [amqp10Format, stompFormat, mqttFormat, amqp091Format];
+const createProtocols = (): Protocol[] => [amqp091, amqp10, stomp, createMqtt(), createOpenWire()];
+export const FORMATS = [amqp10Format, stompFormat, mqttFormat, amqp091Format, openWireFormat];
 /** How a message that came in no protocol's form is stored. */
 export const COMMON_FORMAT = amqp10Format;
 
@@ -145,9 +147,10 @@ async function startParts(
   lifetime.atEnd(() => transport.close());
   lifetime.atEnd(() => core.stop());
   const openSessionFor = core.openSession.bind(core);
+  const brokerId = () => brokerIdOf(journal);
   for (const protocol of protocols) {
     lifetime.atEnd(() => protocol.stop?.());
-    protocol.start?.({ scheduler, logger: clientLogger, inboxes: core.inboxes, openSessionFor });
+    protocol.start?.({ scheduler, logger: clientLogger, inboxes: core.inboxes, brokerId, openSessionFor });
   }
 
   const addresses = await finishListening(optionalPorts, logger);

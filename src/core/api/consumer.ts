@@ -82,6 +82,8 @@ export interface Delivery {
   readonly messageId: number;
   /** The queue that it comes from; for a subscription, the topic that it was published to. */
   readonly source: Destination;
+  /** Names that queue or subscription. It lasts as long as they do, and is never given to another. */
+  readonly queueId: number;
   /** Its place in its queue. It is the same on each delivery, across restarts, and no other message there has it. */
   readonly position: number;
   /** How many deliveries came before this one. Above 0 means redelivered. */

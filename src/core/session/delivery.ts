@@ -42,6 +42,10 @@ export class QueueDelivery implements Delivery {
     this.deliveryCount = entry.deliveryCount;
   }
 
+  get queueId(): number {
+    return this.tap.queue.table.id;
+  }
+
   ack(transaction?: Transaction): void {
     this.settle(consume, transaction);
   }

@@ -4,7 +4,7 @@ import { Message } from "../../../message/message.ts";
 import { badField, fromBase64, toBase64 } from "./values.ts";
 
 /** These say more than the common form can, and their clients depend on it: a quality of service, a routing key. */
-export const ORIGINAL_FORMATS = ["mqtt", "amqp091"] as const;
+export const ORIGINAL_FORMATS = ["mqtt", "amqp091", "openwire"] as const;
 
 export interface Original {
   readonly format: (typeof ORIGINAL_FORMATS)[number];

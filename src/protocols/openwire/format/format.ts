@@ -1,0 +1,101 @@
+import { FORMAT_CODES, type Headers, type MessageFormat } from "../../../message/content.ts";
+import { correlationIdToString, idFromString, messageIdToString } from "../../../message/ids.ts";
+import { POSITION_PROPERTY } from "../../../message/replay-start.ts";
+import type { Value } from "../../../message/value.ts";
+import { keyOf } from "../codec/ids.ts";
+import type { Structure } from "../codec/layouts.ts";
+import { decodeMap, encodeMap } from "../codec/primitives.ts";
+import { fromBody, toBody } from "./body.ts";
+import { fromWire, toWire } from "./destinations.ts";
+import { OBJECT_MESSAGE, store, storedCode, storedFields } from "./stored.ts";
+
+/** OpenWire has no fields for these. The names are those that ActiveMQ gives them in a message from AMQP. */
+const AS_PROPERTIES = [
+  ["contentType", "JMS_AMQP_ContentType"],
+  ["contentEncoding", "JMS_AMQP_ContentEncoding"],
+] as const;
+
+export const openWireFormat: MessageFormat = {
+  code: FORMAT_CODES.openwire,
+
+  readHeaders(bytes) {
+    const fields = storedFields(bytes);
+    const headers: Headers = { properties: decodeMap(fields.properties) };
+    const messageId = textOf(fields.messageId);
+    if (messageId !== null) headers.messageId = idFromString(messageId);
+    if (fields.correlationId !== null) headers.correlationId = idFromString(fields.correlationId);
+    if (fields.replyTo !== null) headers.replyTo = fromWire(fields.replyTo)[0];
+    if (fields.type !== null) headers.type = fields.type;
+    if (fields.timestamp > 0 && Number.isSafeInteger(fields.timestamp)) headers.timestamp = fields.timestamp;
+    if (fields.userId !== null) headers.userId = fields.userId;
+    if (fields.groupSequence !== 0) headers.groupSequence = fields.groupSequence;
+    for (const [field, name] of AS_PROPERTIES) {
+      const value = headers.properties.get(name);
+      if (typeof value !== "string") continue;
+      headers[field] = value;
+      headers.properties.delete(name);
+    }
+    return headers;
+  },
+
+  readBody: (bytes) => toBody(storedCode(bytes), storedFields(bytes)),
+
+  write(envelope, headers, body) {
+    const [code, content] = fromBody(body);
+    const properties = new Map(headers.properties);
+    for (const [field, name] of code === OBJECT_MESSAGE ? [] : AS_PROPERTIES) {
+      if (headers[field] !== undefined) properties.set(name, headers[field]);
+    }
+    return store(code, {
+      messageId: onlyText(messageIdToString(headers.messageId) ?? `ID:posthorn-${envelope.id}`),
+      groupId: envelope.group,
+      groupSequence: headers.groupSequence,
+      correlationId: correlationIdToString(headers.correlationId),
+      persistent: envelope.durable,
+      expiration: envelope.expiresAt,
+      priority: envelope.priority,
+      replyTo: headers.replyTo && toWire(headers.replyTo),
+      timestamp: headers.timestamp ?? envelope.receivedAt,
+      type: headers.type,
+      content,
+      properties: properties.size === 0 ? null : encodeMap(properties),
+      userId: headers.userId,
+    });
+  },
+
+  amend(bytes, envelope, properties) {
+    const fields = storedFields(bytes);
+    // A client dead-letters what has the producer and number of a message that it has had. Any change but a topic's
+    // numbering means that the message is being sent anew.
+    const isSentAnew = properties.size !== 1 || !properties.has(POSITION_PROPERTY);
+    return store(storedCode(bytes), {
+      ...fields,
+      messageId: isSentAnew ? onlyText(textOf(fields.messageId)) : fields.messageId,
+      expiration: envelope.expiresAt,
+      properties: changeProperties(fields.properties, properties),
+    });
+  },
+};
+
+export function changeProperties(
+  encoded: Uint8Array | null,
+  changes: Iterable<readonly [string, Value | undefined]>,
+): Uint8Array | null {
+  const properties = decodeMap(encoded);
+  for (const [name, value] of changes) {
+    if (value === undefined) properties.delete(name);
+    else properties.set(name, value);
+  }
+  return properties.size === 0 ? null : encodeMap(properties);
+}
+
+/** JMSMessageID. */
+function textOf(id: Structure<"MessageId"> | null): string | null {
+  if (id === null) return null;
+  if (id.text !== null) return id.text.startsWith("ID:") ? id.text : `ID:${id.text}`;
+  return id.producerId && `${keyOf(id.producerId)}:${id.sequence}`;
+}
+
+function onlyText(text: string | null): Structure<"MessageId"> {
+  return { kind: "MessageId", text, producerId: null, sequence: 0, brokerSequence: 0 };
+}

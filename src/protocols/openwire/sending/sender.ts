@@ -1,0 +1,160 @@
+import type { ProducerListener, Session } from "../../../core/api/index.ts";
+import type { Destination } from "../../../message/destination.ts";
+import { BrokerError } from "../../../message/errors.ts";
+import type { Message } from "../../../message/message.ts";
+import { type FieldReader, required } from "../codec/fields.ts";
+import { keyOf, type ProducerName } from "../codec/ids.ts";
+import type { Structure } from "../codec/layouts.ts";
+import type { Diversion } from "../codec/splitter.ts";
+import { fromWire } from "../format/destinations.ts";
+import { checkCount, checkId } from "../limits.ts";
+import type { Link } from "../link.ts";
+import type { Transactions } from "../transactions.ts";
+import { cutOutContent, IncomingBody } from "./incoming-body.ts";
+import { Outlet } from "./outlet.ts";
+import { SendReader } from "./send-reader.ts";
+
+/** What a client adds to the size of each message when it charges its window. */
+const WINDOW_OVERHEAD_BYTES = 1024;
+const DEAF: ProducerListener = { confirmed() {}, refused() {}, unblocked() {} };
+
+interface KnownProducer {
+  readonly id: Structure<"ProducerId">;
+  readonly hasWindow: boolean;
+}
+
+/** A connection's producers and their sends. */
+export class Sender {
+  readonly #link: Link;
+  readonly #session: Session;
+  readonly #transactions: Transactions;
+  readonly #isFaultTolerant: boolean;
+  readonly #reader: SendReader;
+  readonly #producers = new Map<string, KnownProducer>();
+  /** By JMS session, so that one which is held back does not hold the others. */
+  readonly #outlets = new Map<number, Outlet>();
+  readonly #heldBack = new Set<Outlet>();
+  #largeBody: IncomingBody | undefined = undefined;
+
+  constructor(link: Link, session: Session, transactions: Transactions, isFaultTolerant: boolean) {
+    this.#link = link;
+    this.#session = session;
+    this.#transactions = transactions;
+    this.#isFaultTolerant = isFaultTolerant;
+    this.#reader = new SendReader(link, transactions.names);
+  }
+
+  /** Infinite while the store is behind with a large body. */
+  get backlogBytes(): number {
+    if (this.#largeBody?.isBackedUp) return Number.POSITIVE_INFINITY;
+    if (this.#heldBack.size === 0) return 0;
+    let bytes = 0;
+    for (const outlet of this.#heldBack) {
+      if (outlet.isHeldBack) bytes += outlet.backlogBytes;
+      else this.#heldBack.delete(outlet);
+    }
+    return bytes;
+  }
+
+  addProducer({ producerId, destination, windowSize }: Structure<"ProducerInfo">): void {
+    const id = required(producerId, "producer id");
+    checkId("A connection id", id.connection);
+    checkCount(this.#producers, "producers");
+    if (destination !== null) this.checkTargets(fromWire(destination));
+    this.#producers.set(keyOf(id), { id, hasWindow: windowSize > 0 });
+  }
+
+  /** Creates those that are missing, where that is allowed. */
+  checkTargets(targets: readonly Destination[]): void {
+    this.#session.createProducer(DEAF, targets).close();
+  }
+
+  removeProducer(key: string): void {
+    const producer = this.#producers.get(key);
+    this.#producers.delete(key);
+    if (producer === undefined || !this.#isFaultTolerant) return;
+    const forget = (): void => this.#session.forgetSequence(key);
+    const outlet = this.#outlets.get(producer.id.session);
+    if (outlet === undefined) forget();
+    else outlet.afterSends(forget);
+  }
+
+  removeSession(session: number): void {
+    for (const [key, { id }] of this.#producers) if (id.session === session) this.removeProducer(key);
+    const outlet = this.#outlets.get(session);
+    outlet?.afterSends(() => {
+      if (this.#outlets.get(session) === outlet) this.#outlets.delete(session);
+      outlet.close();
+    });
+  }
+
+  removeAll(): void {
+    for (const key of this.#producers.keys()) this.removeProducer(key);
+  }
+
+  close(): void {
+    for (const outlet of this.#outlets.values()) outlet.close();
+  }
+
+  /** For the send that comes next. */
+  beginLargeBody(head: Uint8Array, frameBytes: number): Diversion | undefined {
+    const content = cutOutContent(head, frameBytes, this.#link.version);
+    this.#largeBody = content && new IncomingBody(content, this.#session, () => this.#link.adjustReading());
+    return this.#largeBody;
+  }
+
+  send(frame: FieldReader): void {
+    const reader = this.#reader;
+    const body = this.#largeBody;
+    this.#largeBody = undefined;
+    reader.readHead(frame);
+    const producer = required(reader.producer ?? null, "producer id");
+    const outlet = this.#outletOf(producer.session);
+    try {
+      this.#pass(reader.readMessage(frame), body, producer, outlet);
+    } catch (error) {
+      if (!(error instanceof BrokerError) || error.code === "PROTOCOL_ERROR") throw error;
+      body?.abandon();
+      this.#transactions.markRollbackOnly(reader.transaction, error);
+      this.#link.refuse(reader.request, error);
+    }
+    if (outlet.isHeldBack) this.#heldBack.add(outlet);
+    if (reader.request === undefined)
+      this.#reopenWindow(producer, outlet, reader.payloadBytes + (body?.sizeBytes ?? 0));
+  }
+
+  #pass(message: Message, body: IncomingBody | undefined, { key }: ProducerName, outlet: Outlet): void {
+    const { request, sequence, alsoTo, transaction: name, isCompressed } = this.#reader;
+    const mayBeRepeated = this.#isFaultTolerant && sequence > 0 && sequence <= Number.MAX_SAFE_INTEGER;
+    const open = name && this.#transactions.get(name);
+    if (open !== undefined && (open.work === undefined || (mayBeRepeated && open.isRepeat(key, sequence)))) {
+      body?.abandon();
+      this.#link.answer(request);
+      return;
+    }
+    if (mayBeRepeated && message.durable) {
+      if (name === undefined) message.sequence = { producer: key, number: sequence };
+      // If the answer to a two-phase commit is lost, the client replays the whole branch and commits it again.
+      else if (name.xid !== undefined) message.dedupId ??= `${key}:${sequence}`;
+    }
+    if (body !== undefined) message.large = body.finish(isCompressed);
+    outlet.send(message, request, open?.work, alsoTo);
+  }
+
+  #reopenWindow({ key }: ProducerName, outlet: Outlet, payloadBytes: number): void {
+    const producer = this.#producers.get(key);
+    if (!producer?.hasWindow) return;
+    const size = WINDOW_OVERHEAD_BYTES + payloadBytes;
+    outlet.afterSends(() => this.#link.write({ kind: "ProducerAck", producerId: producer.id, size }));
+  }
+
+  #outletOf(session: number): Outlet {
+    let outlet = this.#outlets.get(session);
+    if (outlet === undefined) {
+      checkCount(this.#outlets, "sessions that send");
+      outlet = new Outlet(this.#link, this.#session);
+      this.#outlets.set(session, outlet);
+    }
+    return outlet;
+  }
+}

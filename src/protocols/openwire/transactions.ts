@@ -1,0 +1,208 @@
+import type { Session, Transaction, Xid } from "../../core/api/index.ts";
+import { BrokerError } from "../../message/errors.ts";
+import { malformed, required } from "./codec/fields.ts";
+import { IdCache, type TransactionName, transactionNameOf } from "./codec/ids.ts";
+import type { Structure } from "./codec/layouts.ts";
+import { Enlistment } from "./consuming/in-flight.ts";
+import { xaException } from "./exceptions.ts";
+import { checkCount } from "./limits.ts";
+import type { Link, RequestId } from "./link.ts";
+import type { Identity } from "./login.ts";
+
+const BEGIN = 0;
+const PREPARE = 1;
+const COMMIT_ONE_PHASE = 2;
+const COMMIT_TWO_PHASE = 3;
+const ROLLBACK = 4;
+const RECOVER = 5;
+const FORGET = 6;
+const END = 7;
+
+const XA_OK = 0;
+const XA_RDONLY = 3;
+/** An array's length is a signed short. A manager that has settled these asks again. */
+const MAX_RECOVERED = 0x7fff;
+
+/** A transaction that takes sends and acknowledgements. */
+export class OpenTransaction {
+  /** There is none for a prepared branch that a reconnecting client is replaying: its work is there already. */
+  readonly work: Transaction | undefined;
+  enlistment: Enlistment | undefined = undefined;
+  #lastSends: Map<string, number> | undefined = undefined;
+
+  constructor(work: Transaction | undefined) {
+    this.work = work;
+  }
+
+  /** Notes a send, and says whether the transaction has it already. */
+  isRepeat(producer: string, sequence: number): boolean {
+    this.#lastSends ??= new Map();
+    if (sequence <= (this.#lastSends.get(producer) ?? 0)) return true;
+    this.#lastSends.set(producer, sequence);
+    return false;
+  }
+}
+
+/** A connection's local transactions, and its part in XA branches. A rollback leaves deliveries with the client. */
+export class Transactions {
+  readonly names = new IdCache("transaction", transactionNameOf);
+  readonly #link: Link;
+  readonly #session: Session;
+  readonly #identity: Identity;
+  readonly #open = new Map<string, OpenTransaction>();
+
+  constructor(link: Link, session: Session, identity: Identity) {
+    this.#link = link;
+    this.#session = session;
+    this.#identity = identity;
+  }
+
+  get(name: TransactionName): OpenTransaction {
+    const open = this.#open.get(name.key);
+    if (open !== undefined) return open;
+    const work = name.xid && this.#session.branches.transactionOf(name.xid);
+    if (work === undefined) throw notOpen(name);
+    return new OpenTransaction(work);
+  }
+
+  /** Where the deliveries that it acknowledges wait for its outcome. */
+  enlistmentOf(name: TransactionName, open: OpenTransaction): Enlistment {
+    if (name.xid === undefined) {
+      open.enlistment ??= new Enlistment();
+      return open.enlistment;
+    }
+    const { enlistments } = this.#link.shared;
+    const key = this.#sharedKey(name);
+    const enlistment = enlistments.get(key) ?? new Enlistment();
+    enlistments.set(key, enlistment);
+    return enlistment;
+  }
+
+  markRollbackOnly(name: TransactionName | undefined, cause: BrokerError): void {
+    if (name !== undefined) this.#open.get(name.key)?.work?.markRollbackOnly(cause);
+  }
+
+  handle({ transactionId, operation }: Structure<"TransactionInfo">, request: RequestId): void {
+    if (operation === RECOVER) {
+      this.#recover(request);
+      return;
+    }
+    const name = transactionNameOf(required(transactionId, "transaction id"));
+    if (name.xid === undefined) this.#handleLocal(name, operation, request);
+    else this.#handleBranch(name, name.xid, operation, request);
+  }
+
+  /** To be called once the connection's consumers are closed. A branch may outlive them, and never be settled here. */
+  close(): void {
+    const { enlistments } = this.#link.shared;
+    for (const [key, enlistment] of enlistments) if (enlistment.isAbandoned) enlistments.delete(key);
+  }
+
+  #handleLocal(name: TransactionName, operation: number, request: RequestId): void {
+    const link = this.#link;
+    const open = this.#open.get(name.key);
+    if (operation === BEGIN) {
+      checkCount(this.#open, "open transactions");
+      if (open === undefined) this.#open.set(name.key, new OpenTransaction(this.#session.begin("keep")));
+      link.answer(request);
+    } else if (operation === ROLLBACK) {
+      this.#open.delete(name.key);
+      open?.work?.rollback("keep");
+      open?.enlistment?.end();
+      link.answer(request);
+    } else if (operation === COMMIT_ONE_PHASE) {
+      if (open?.work === undefined) throw notOpen(name);
+      this.#open.delete(name.key);
+      open.work.commit((error) => {
+        open.enlistment?.end();
+        if (error === undefined) link.answer(request);
+        else link.refuse(request, error);
+      });
+    } else {
+      throw malformed(`a local transaction has no operation ${operation}`);
+    }
+  }
+
+  #handleBranch(name: TransactionName, xid: Xid, operation: number, request: RequestId): void {
+    const { branches } = this.#session;
+    const settled = (outcome: unknown): void => {
+      // After that error, the branch is as it was.
+      if (!(outcome instanceof BrokerError && outcome.code === "PROTOCOL_ERROR")) this.#branchEnded(name);
+      if (outcome instanceof BrokerError) this.#refuse(request, outcome);
+      else this.#link.answer(request);
+    };
+    this.#open.delete(name.key);
+    switch (operation) {
+      case BEGIN:
+        this.#begin(name, xid, request);
+        break;
+      case END:
+        this.#link.answer(request);
+        break;
+      case PREPARE:
+        branches.prepare(xid, (outcome) => {
+          if (outcome instanceof BrokerError) return settled(outcome);
+          if (outcome === "read-only") this.#branchEnded(name);
+          const result = outcome === "prepared" ? XA_OK : XA_RDONLY;
+          if (request !== undefined) this.#link.write({ kind: "IntegerResponse", correlationId: request, result });
+        });
+        break;
+      case COMMIT_ONE_PHASE:
+      case COMMIT_TWO_PHASE:
+        branches.commit(xid, operation === COMMIT_ONE_PHASE ? "one-phase" : "two-phase", settled);
+        break;
+      case ROLLBACK:
+        branches.rollback(xid, settled);
+        break;
+      case FORGET:
+        branches.forget(xid, settled);
+        break;
+      default:
+        throw malformed(`a transaction has no operation ${operation}`);
+    }
+  }
+
+  #begin(name: TransactionName, xid: Xid, request: RequestId): void {
+    const { branches } = this.#session;
+    checkCount(this.#open, "open transactions");
+    try {
+      branches.begin(xid);
+    } catch (error) {
+      if (!(error instanceof BrokerError)) throw error;
+      if (error.code !== "PROTOCOL_ERROR" || !this.#identity.isFaultTolerant) {
+        this.#refuse(request, error);
+        return;
+      }
+    }
+    this.#open.set(name.key, new OpenTransaction(branches.transactionOf(xid)));
+    this.#link.answer(request);
+  }
+
+  #recover(request: RequestId): void {
+    this.#session.branches.recover((xids) => {
+      const data = xids.slice(0, MAX_RECOVERED).map((xid) => ({ kind: "XATransactionId", ...xid }) as const);
+      if (request !== undefined) this.#link.write({ kind: "DataArrayResponse", correlationId: request, data });
+    });
+  }
+
+  #branchEnded(name: TransactionName): void {
+    const { enlistments } = this.#link.shared;
+    const key = this.#sharedKey(name);
+    enlistments.get(key)?.end();
+    enlistments.delete(key);
+  }
+
+  #sharedKey({ key }: TransactionName): string {
+    return `${key} ${this.#identity.login.vhost ?? "/"}`;
+  }
+
+  #refuse(request: RequestId, error: BrokerError): void {
+    if (request === undefined) this.#link.refuse(request, error);
+    else this.#link.write({ kind: "ExceptionResponse", correlationId: request, exception: xaException(error) });
+  }
+}
+
+function notOpen({ key }: TransactionName): BrokerError {
+  const cause = `Transaction ${key} is not open: it was never begun, has ended, or was rolled back with its connection.`;
+  return new BrokerError("TRANSACTION_ROLLED_BACK", cause);
+}
