@@ -25,7 +25,7 @@ module.exports = {
       "^src/message/",
       "^src/core/api/",
       "^src/system/describe-error\\.ts$",
-      "^src/transport/(protocol|utf8-check)\\.ts$",
+      "^src/transport/(protocol|utf8-check|frame-wire)\\.ts$",
       "^src/protocols/$1/",
     ]),
     forbid(

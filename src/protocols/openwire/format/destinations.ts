@@ -28,6 +28,15 @@ export function fromWire(destination: WireDestination | null): Destinations {
   return [parseMember(kind, first), ...others.map((member) => parseMember(kind, member))];
 }
 
+export function tryFromWire(destination: WireDestination): Destinations | BrokerError {
+  try {
+    return fromWire(destination);
+  } catch (error) {
+    if (error instanceof BrokerError) return error;
+    throw error;
+  }
+}
+
 export function toWire(destination: Destination): WireDestination {
   const isQueue = destination.kind === "queue";
   if (!destination.isTemporary) return { kind: isQueue ? "Queue" : "Topic", name: escapeName(destination.name) };

@@ -1,12 +1,14 @@
 import { FORMAT_CODES, type Headers, type MessageFormat } from "../../../message/content.ts";
+import { BrokerError } from "../../../message/errors.ts";
 import { correlationIdToString, idFromString, messageIdToString } from "../../../message/ids.ts";
 import { POSITION_PROPERTY } from "../../../message/replay-start.ts";
 import type { Value } from "../../../message/value.ts";
+import { required } from "../codec/fields.ts";
 import { keyOf } from "../codec/ids.ts";
 import type { Structure } from "../codec/layouts.ts";
 import { decodeMap, encodeMap } from "../codec/primitives.ts";
 import { fromBody, toBody } from "./body.ts";
-import { fromWire, toWire } from "./destinations.ts";
+import { toWire, tryFromWire } from "./destinations.ts";
 import { OBJECT_MESSAGE, store, storedCode, storedFields } from "./stored.ts";
 
 /** OpenWire has no fields for these. The names are those that ActiveMQ gives them in a message from AMQP. */
@@ -24,7 +26,8 @@ export const openWireFormat: MessageFormat = {
     const messageId = textOf(fields.messageId);
     if (messageId !== null) headers.messageId = idFromString(messageId);
     if (fields.correlationId !== null) headers.correlationId = idFromString(fields.correlationId);
-    if (fields.replyTo !== null) headers.replyTo = fromWire(fields.replyTo)[0];
+    const replyTo = fields.replyTo === null ? undefined : tryFromWire(fields.replyTo);
+    if (replyTo !== undefined && !(replyTo instanceof BrokerError)) headers.replyTo = replyTo[0];
     if (fields.type !== null) headers.type = fields.type;
     if (fields.timestamp > 0 && Number.isSafeInteger(fields.timestamp)) headers.timestamp = fields.timestamp;
     if (fields.userId !== null) headers.userId = fields.userId;
@@ -90,8 +93,8 @@ export function changeProperties(
 }
 
 /** JMSMessageID. */
-function textOf(id: Structure<"MessageId"> | null): string | null {
-  if (id === null) return null;
+function textOf(messageId: Structure<"MessageId"> | null): string | null {
+  const id = required(messageId, "MessageId");
   if (id.text !== null) return id.text.startsWith("ID:") ? id.text : `ID:${id.text}`;
   return id.producerId && `${keyOf(id.producerId)}:${id.sequence}`;
 }

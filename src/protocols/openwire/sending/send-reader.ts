@@ -7,7 +7,7 @@ import { FieldReader, malformed } from "../codec/fields.ts";
 import { IdCache, type ProducerName, producerNames, skipId, type TransactionName } from "../codec/ids.ts";
 import { codeOf } from "../codec/layouts.ts";
 import { PrimitiveReader } from "../codec/primitives.ts";
-import { fromWire } from "../format/destinations.ts";
+import { tryFromWire } from "../format/destinations.ts";
 import { changeProperties, openWireFormat } from "../format/format.ts";
 import { BLOB_MESSAGE, readFields, store, storedCode, storedFields } from "../format/stored.ts";
 import type { Link, RequestId } from "../link.ts";
@@ -152,12 +152,8 @@ export class SendReader {
 /** A bad name is kept as its error, since the rest of the frame says whom to tell. */
 function routes(): IdCache<"destination", Route | BrokerError> {
   return new IdCache("destination", (written) => {
-    try {
-      const [destination, ...others] = fromWire(written);
-      return { destination, alsoTo: others.length > 0 ? others : undefined };
-    } catch (error) {
-      if (error instanceof BrokerError) return error;
-      throw error;
-    }
+    const members = tryFromWire(written);
+    if (members instanceof BrokerError) return members;
+    return { destination: members[0], alsoTo: members.length > 1 ? members.slice(1) : undefined };
   });
 }
