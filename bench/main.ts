@@ -8,6 +8,7 @@ import { listCatalog } from "./report/list.ts";
 import { toMarkdown } from "./report/markdown.ts";
 import type { Results } from "./results.ts";
 import { Benchmark } from "./run/benchmark.ts";
+import { buildJmsDriver } from "./run/jms-driver.ts";
 import { buildLoadgen, Loadgen } from "./run/loadgen.ts";
 import { chooseCores, describeMachine } from "./run/machine.ts";
 import { BenchError, progress, ROOT, USAGE_STATUS, UsageError } from "./run/tools.ts";
@@ -16,6 +17,7 @@ import { Workspace } from "./run/workspace.ts";
 async function measure(plan: Plan, options: Options): Promise<Results> {
   const cores = chooseCores();
   const program = buildLoadgen();
+  if (plan.trials.some(({ row }) => row.jms)) buildJmsDriver();
   for (const broker of new Set([...plan.brokers, ...plan.caseTrials.map(({ broker }) => broker)])) broker.install();
 
   const workspace = new Workspace(cores);
@@ -24,6 +26,7 @@ async function measure(plan: Plan, options: Options): Promise<Results> {
   const loadgen = new Loadgen(program, workspace, timeoutSeconds);
   const benchmark = new Benchmark(plan, options, workspace, loadgen);
   await benchmark.run();
+  loadgen.close();
   const cases = await runCases(plan, repeat, { workspace, loadgen, timeoutSeconds, scale });
 
   const args = process.argv.slice(2);

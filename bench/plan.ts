@@ -57,6 +57,7 @@ function trialsOf(row: LoadRow, broker: Broker, choice: Choice): Trial[] {
   return broker.setups
     .filter((setup) => (setup.supports?.(row) ?? true) && (everything || !setup.optional?.(row)))
     .flatMap((setup) => setup.routes.map((route) => ({ row, broker, setup, route })))
+    .filter(({ route }) => (route.protocol === "openwire") === (row.jms ?? false))
     .filter(({ route }) => (route.supports?.(row) ?? true) && (choice.protocol?.includes(route.protocol) ?? true));
 }
 

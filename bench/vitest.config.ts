@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-// Apart from `npm test`, because these tests need Linux and a C compiler.
+// Apart from `npm test`, because these tests need Linux, a C compiler, a JDK and Maven.
 export default defineConfig({
   test: { include: ["bench/test/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 },
 });

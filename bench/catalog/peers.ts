@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route } from "./broker.ts";
-import { ACTIVEMQ_STOMP, byName, MQTT } from "./posthorn.ts";
+import { ACTIVEMQ_STOMP, byName, MQTT, OPENWIRE } from "./posthorn.ts";
 import { isDurable, isTopic } from "./rows.ts";
 
 const SCRIPT = ["bash", join(ROOT, "bench/peers")];
@@ -71,6 +71,20 @@ export const PEERS: readonly Broker[] = [
     // On one core, Java's compiler is still the busiest thread after 25 s of load.
     warmupSeconds: 45,
     setups: [{ id: "activemq", title: "ActiveMQ", syncs: true, routes: [ACTIVEMQ_STOMP] }],
+  }),
+  peer({
+    id: "activemq6",
+    title: "ActiveMQ Classic",
+    optional: true,
+    warmupSeconds: 45,
+    setups: [{ id: "activemq6", title: "ActiveMQ Classic", syncs: true, routes: [OPENWIRE] }],
+  }),
+  peer({
+    id: "artemis",
+    title: "Artemis",
+    optional: true,
+    warmupSeconds: 45,
+    setups: [{ id: "artemis", title: "Artemis", syncs: true, routes: [OPENWIRE] }],
   }),
   peer({
     id: "mosquitto",

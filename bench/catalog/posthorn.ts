@@ -20,6 +20,7 @@ export const byName = (name: string): string[] => ["--dest", name];
 const isPlain = (row: LoadRow): boolean => !row.posthornOnly;
 
 export const MQTT: Route = { protocol: "mqtt", options: byName, supports: isPlain };
+export const OPENWIRE: Route = { protocol: "openwire", options: byName };
 
 const ROUTES: Setup["routes"] = [
   { protocol: "amqp1", options: byName },
@@ -31,6 +32,7 @@ const ROUTES: Setup["routes"] = [
     supports: isPlain,
   },
   MQTT,
+  OPENWIRE,
 ];
 
 const programIn = (checkout: string): string => resolve(checkout, "dist/cli/main.js");

@@ -9,6 +9,8 @@ export interface LoadRow {
   readonly optional?: boolean;
   /** Uses a feature that is judged against Posthorn's own plain queue, so peers are left out. */
   readonly posthornOnly?: boolean;
+  /** Sent by the JMS driver over OpenWire, and by nothing else. */
+  readonly jms?: boolean;
   /** The row's own length and number of runs, where the usual ones would not do. */
   readonly seconds?: number;
   readonly repeat?: number;
@@ -54,6 +56,7 @@ function ownCase(id: CaseRow["id"], title: string): CaseRow {
 
 const optional = { optional: true };
 const feature = { optional: true, posthornOnly: true };
+const jms = { optional: true, jms: true };
 
 export const ROWS: readonly Row[] = [
   { kind: "startup", id: "startup", title: "Start and idle memory" },
@@ -84,6 +87,16 @@ export const ROWS: readonly Row[] = [
     seconds: 100,
     repeat: 1,
   }),
+
+  load("jms-1", "JMS, one producer, persistent, 1 KiB", "--durable --size 1024", jms),
+  load("jms-32", "JMS, 32 producers, persistent, 1 KiB", "--durable --size 1024 --producers 32", jms),
+  load(
+    "jms-transactions",
+    "JMS, transactions of 100, persistent, 1 KiB",
+    "--durable --size 1024 --transaction 100",
+    jms,
+  ),
+  load("jms-transient", "JMS, non-persistent, 1 KiB", "--size 1024", jms),
 
   ownCase("backlog-10m", "10 million waiting messages, 100 B"),
   ownCase("backlog-1m", "1 million waiting messages, 100 B"),

@@ -41,6 +41,7 @@ const transient = {
   needs: "amqp1",
 } as const;
 const rabbitmq = { title: "RabbitMQ", setups: ["rabbitmq"] };
+const javaBrokers = { title: "the better of Classic and Artemis", setups: ["activemq6", "artemis"] };
 const plainQueue = { title: "the plain queue", row: "durable-100" };
 const smallerBacklog = { title: "that of 1 million", row: "backlog-1m" };
 const backlogs = ["backlog-10m", "backlog-1m"];
@@ -50,6 +51,7 @@ const jmsProtocols: Protocol[] = ["amqp1", "stomp"];
 const persistent = ["durable-100", "durable-1k", "durable-10k", "sync-1", "sync-32", "durable-latency"];
 const nonPersistent = ["transient-100", "transient-1k", "transient-10k", "transient-latency", "fan-out"];
 const plainRows = [...persistent, ...nonPersistent];
+const jmsRows = ["jms-1", "jms-32", "jms-transactions", "jms-transient"];
 const unrelated = ["unrelated-plain", "unrelated-wildcard"];
 
 /** At a fixed rate, the faster broker is the one that delivers sooner. */
@@ -101,6 +103,9 @@ export const TARGETS: readonly Target[] = [
   // The tenth allows for the difference between two runs of the same thing.
   { rows: unrelated, metric: "oneTopicRatio", must: "at least", bound: 0.9 },
   { rows: unrelated, metric: "manyTopicsRatio", must: "at least", bound: 0.9 },
+
+  { rows: jmsRows, metric: "cpuUs", against: javaBrokers, must: "under", bound: 1 },
+  { rows: jmsRows, metric: "rate", against: javaBrokers, must: "at least", bound: 1 },
 
   { rows: backlogs, metric: "peakMB", must: "at most", bound: 500 },
   { rows: backlogs, metric: "recoverySeconds", must: "at most", bound: 10 },

@@ -1,14 +1,14 @@
-import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import type { Route } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
 import { isScheduled, type LoadRow } from "../catalog/rows.ts";
 import type { Instance } from "./instance.ts";
-import { ROOT, runTool } from "./tools.ts";
+import { buildJmsDriver, JmsDriver } from "./jms-driver.ts";
+import { buildOnce, ROOT, runTool } from "./tools.ts";
 import type { Workspace } from "./workspace.ts";
 
 const figure = z
@@ -44,17 +44,10 @@ export function buildLoadgen(): string {
   const sources = readdirSync(folder)
     .filter((name) => /\.[ch]$/.test(name))
     .map((name) => join(folder, name));
-  const hash = createHash("sha256");
-  for (const source of sources) hash.update(readFileSync(source));
-  const program = join(ROOT, ".cache/bench", `loadgen-${hash.digest("hex").slice(0, 12)}`);
-  if (existsSync(program)) return program;
-
-  mkdirSync(dirname(program), { recursive: true });
-  const unfinished = `${program}.${process.pid}`;
   const units = sources.filter((source) => source.endsWith(".c"));
-  runTool(["cc", "-std=c11", "-O2", "-Wall", "-Wextra", "-o", unfinished, ...units]);
-  renameSync(unfinished, program);
-  return program;
+  return buildOnce("loadgen", sources, (output) =>
+    runTool(["cc", "-std=c11", "-O2", "-Wall", "-Wextra", "-o", output, ...units]),
+  );
 }
 
 function toSample(output: z.infer<typeof Output>): Sample {
@@ -70,12 +63,20 @@ function toSample(output: z.infer<typeof Output>): Sample {
   };
 }
 
+function toOutcome(json: string, complaint = ""): Outcome {
+  const output = Output.parse(JSON.parse(json));
+  if (output.ok) return { sample: toSample(output) };
+  const faults = FAULTS.filter((fault) => output[fault] > 0).map((fault) => `${fault}: ${output[fault]}`);
+  return { failure: [`sent: ${output.sent}`, ...faults, complaint].filter(Boolean).join(", ") };
+}
+
 /** Sends a row's traffic through a broker, to a new destination each time. */
 export class Loadgen {
   readonly #program: string;
   readonly #workspace: Workspace;
   readonly #timeoutSeconds: number;
   #destinations = 0;
+  #jmsDriver: JmsDriver | undefined;
 
   constructor(program: string, workspace: Workspace, timeoutSeconds: number) {
     this.#program = program;
@@ -93,21 +94,26 @@ export class Loadgen {
   /** The same on a destination of the caller's. */
   async runOn(instance: Instance, route: Route, row: LoadRow, name: string, timing: string[] = []): Promise<Outcome> {
     const optionsFor = ({ protocol, options }: Route): string[] => [
-      protocol,
       ...["--port", String(instance.launch.port(protocol)), "--timeout", String(this.#timeoutSeconds)],
       ...options(name, row),
       ...row.options,
     ];
     if (route.declareBy) {
-      const declared = await this.#execute([...optionsFor(route.declareBy), "--count", "0"]);
+      const declared = await this.#execute(route.declareBy, [...optionsFor(route.declareBy), "--count", "0"]);
       if ("failure" in declared) return declared;
     }
-    return this.#execute([...optionsFor(route), ...timing, "--pid", String(instance.pid)]);
+    return this.#execute(route, [...optionsFor(route), ...timing, "--pid", String(instance.pid)]);
   }
 
-  async #execute(options: readonly string[]): Promise<Outcome> {
+  close(): void {
+    this.#jmsDriver?.stop();
+    this.#jmsDriver = undefined;
+  }
+
+  async #execute({ protocol }: Route, options: readonly string[]): Promise<Outcome> {
+    if (protocol === "openwire") return this.#executeInJava(options);
     const core = this.#workspace.cores.generator;
-    const child = this.#workspace.spawn(core, [this.#program, ...options], ["ignore", "pipe", "pipe"]);
+    const child = this.#workspace.spawn(core, [this.#program, protocol, ...options], ["ignore", "pipe", "pipe"]);
     const [stdout, stderr] = await Promise.all([
       child.stdout ? text(child.stdout) : "",
       child.stderr ? text(child.stderr) : "",
@@ -115,10 +121,15 @@ export class Loadgen {
     ]);
     const complaint = stderr.trim().replaceAll(/\s+/g, " ");
     if (!stdout) return { failure: complaint || `loadgen ended with ${child.exitCode ?? child.signalCode}` };
+    return toOutcome(stdout, complaint);
+  }
 
-    const output = Output.parse(JSON.parse(stdout));
-    if (output.ok) return { sample: toSample(output) };
-    const faults = FAULTS.filter((fault) => output[fault] > 0).map((fault) => `${fault}: ${output[fault]}`);
-    return { failure: [`sent: ${output.sent}`, ...faults, complaint].filter(Boolean).join(", ") };
+  async #executeInJava(options: readonly string[]): Promise<Outcome> {
+    this.#jmsDriver ??= new JmsDriver(buildJmsDriver(), this.#workspace);
+    const answer = await this.#jmsDriver.run(options);
+    const outcome = answer.startsWith("{") ? toOutcome(answer) : { failure: answer };
+    // A failed run leaves its connections and threads in the driver.
+    if ("failure" in outcome) this.close();
+    return outcome;
   }
 }

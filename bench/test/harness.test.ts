@@ -2,10 +2,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { dirname, join, resolve } from "node:path";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 
 const checkout = mkdtempSync(join(tmpdir(), "bench-mock-"));
+const meddling = join(checkout, "meddling");
 const report = join(checkout, "report.json");
 const ON_MOCK = ["--baseline", checkout, "--broker", "baseline", "--protocol", "stomp", "--row", "durable-100"];
 const BRIEFLY = ["--repeat", "1", "--seconds", "0.3", "--warmup", "0", "--timeout", "2"];
@@ -13,13 +14,16 @@ const BRIEFLY = ["--repeat", "1", "--seconds", "0.3", "--warmup", "0", "--timeou
 beforeAll(() => {
   execFileSync("npm", ["run", "--silent", "bench", "--", "--list"]);
   cpSync(new URL("mock-broker.js", import.meta.url), join(checkout, "dist/cli/main.js"));
-  writeFileSync(join(checkout, "package.json"), JSON.stringify({ version: "0.0.0", type: "module" }));
+  cpSync(new URL("meddling-broker.js", import.meta.url), join(meddling, "dist/cli/main.js"));
+  for (const folder of [checkout, meddling]) {
+    writeFileSync(join(folder, "package.json"), JSON.stringify({ version: "0.0.0", type: "module" }));
+  }
 });
 
 afterAll(() => rmSync(checkout, { recursive: true }));
 
 function bench(args, fault = "") {
-  const env = { ...process.env, MOCK_FAULT: fault, MOCK_REPORT: report };
+  const env = { ...process.env, MOCK_FAULT: fault, MOCK_REPORT: report, MOCK_DIST: resolve("dist") };
   const child = spawn(process.execPath, [".cache/bench/js/main.js", ...args], { env });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
@@ -52,12 +56,14 @@ test("a broker that delivers everything passes, and leaves nothing behind", asyn
   await expectNothingLeft();
 });
 
-test.each([
+const FAULTS = [
   ["lose", "lost: 1"],
   ["duplicate", "duplicates: 1"],
   ["damage", "unexpected: 1"],
   ["reorder", "out_of_order: 1"],
-])("the benchmark fails if a broker should %s one message", async (fault, complaint) => {
+];
+
+test.each(FAULTS)("the benchmark fails if a broker should %s one message", async (fault, complaint) => {
   const { status, stdout } = await bench([...ON_MOCK, ...BRIEFLY], fault).ended;
 
   expect(status).toBe(1);
@@ -124,6 +130,29 @@ test("the MQTT cases run to their ends at a small scale", async () => {
     { subscriptions: 1000, oneTopicRatio: expect.any(Number) },
   ]);
 }, 120_000);
+
+describe("the JMS driver", () => {
+  beforeAll(() => {
+    execFileSync("npm", ["run", "--silent", "build"]);
+  });
+
+  test("runs its rows to their ends", async () => {
+    const rows = ["jms-1", "jms-32", "jms-transactions", "jms-transient"];
+    const { status, stdout, stderr } = await bench(["--row", rows.join(), ...BRIEFLY, "--timeout", "10", "--json"])
+      .ended;
+
+    expect(status, stderr).toBe(0);
+    expect(JSON.parse(stdout).cells).toMatchObject(rows.map((row) => ({ row, protocol: "openwire" })));
+  }, 120_000);
+
+  test.each(FAULTS)("fails if a broker should %s one message", async (fault, complaint) => {
+    const args = ["--baseline", meddling, "--broker", "baseline", "--row", "jms-1", ...BRIEFLY];
+    const { status, stdout } = await bench(args, fault).ended;
+
+    expect(status).toBe(1);
+    expect(stdout).toContain(complaint);
+  });
+});
 
 test("an unknown row is refused with the known ones", async () => {
   const { status, stderr } = await bench(["--row", "durable"]).ended;
