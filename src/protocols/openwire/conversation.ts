@@ -26,7 +26,7 @@ export class Conversation {
     this.#link = link;
     this.#session = session;
     this.#transactions = new Transactions(link, session, identity);
-    this.sender = new Sender(link, session, this.#transactions, identity.isFaultTolerant);
+    this.sender = new Sender(link, session, this.#transactions, identity);
     this.consumers = new Consumers(link, session, this.#transactions);
   }
 

@@ -58,11 +58,9 @@ export class Transactions {
   }
 
   get(name: TransactionName): OpenTransaction {
-    const open = this.#open.get(name.key);
-    if (open !== undefined) return open;
-    const work = name.xid && this.#session.branches.transactionOf(name.xid);
-    if (work === undefined) throw notOpen(name);
-    return new OpenTransaction(work);
+    const open = this.#find(name);
+    if (open === undefined) throw notOpen(name);
+    return open;
   }
 
   /** Where the deliveries that it acknowledges wait for its outcome. */
@@ -79,7 +77,7 @@ export class Transactions {
   }
 
   markRollbackOnly(name: TransactionName | undefined, cause: BrokerError): void {
-    if (name !== undefined) this.#open.get(name.key)?.work?.markRollbackOnly(cause);
+    if (name !== undefined) this.#find(name)?.work?.markRollbackOnly(cause);
   }
 
   handle({ transactionId, operation }: Structure<"TransactionInfo">, request: RequestId): void {
@@ -96,6 +94,14 @@ export class Transactions {
   close(): void {
     const { enlistments } = this.#link.shared;
     for (const [key, enlistment] of enlistments) if (enlistment.isAbandoned) enlistments.delete(key);
+  }
+
+  /** A branch may have been begun on another connection. */
+  #find({ key, xid }: TransactionName): OpenTransaction | undefined {
+    const open = this.#open.get(key);
+    if (open !== undefined || xid === undefined) return open;
+    const work = this.#session.branches.transactionOf(xid);
+    return work && new OpenTransaction(work);
   }
 
   #handleLocal(name: TransactionName, operation: number, request: RequestId): void {

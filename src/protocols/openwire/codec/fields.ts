@@ -70,12 +70,12 @@ export class FieldReader {
   }
 
   string(): string | null {
-    return this.bool() ? decodeJavaText(this.source.subarray(this.#skipText(), this.at)) : null;
+    return this.bool() ? decodeJavaText(this.source.subarray(this.skipText(), this.at)) : null;
   }
 
   /** For a string that other clients will have to read. */
   checkString(): void {
-    if (this.bool()) this.#skipText();
+    if (this.bool()) this.skipText();
   }
 
   skipString(): void {
@@ -93,8 +93,9 @@ export class FieldReader {
     return count;
   }
 
-  #skipText(): number {
-    const start = this.skip(this.uint16());
+  /** Checks it, and returns where it starts. */
+  skipText(sizeBytes = this.uint16()): number {
+    const start = this.skip(sizeBytes);
     if (!isJavaText(this.source, start, this.at)) throw malformed("a string is not modified UTF-8");
     return start;
   }

@@ -73,16 +73,18 @@ export class PrimitiveReader extends FieldReader {
     }
   }
 
-  /** Throws wherever `value` would, and makes nothing. */
+  /** Checks it, and makes nothing. */
   skipValue(depth = 0): void {
     const tag = this.#tag(depth);
     if (tag === MAP || tag === LIST) {
       for (let left = this.int(); left > 0; left--) {
-        if (tag === MAP) this.skip(this.uint16());
+        if (tag === MAP) this.skipText();
         this.skipValue(depth + 1);
       }
+    } else if (tag === STRING || tag === LONG_STRING) {
+      this.skipText(tag === STRING ? this.uint16() : this.int());
     } else {
-      this.skip(FIXED_SIZES[tag] ?? (tag === STRING ? this.uint16() : this.int()));
+      this.skip(FIXED_SIZES[tag] ?? this.int());
     }
   }
 

@@ -9,7 +9,16 @@ import { codeOf, type Structure } from "../codec/layouts.ts";
 import { encodeNested } from "../codec/structures.ts";
 import { toWire } from "../format/destinations.ts";
 import { openWireFormat } from "../format/format.ts";
-import { BLOB_MESSAGE, PLAIN_MESSAGE, readFields, skipToContent, storedCode } from "../format/stored.ts";
+import {
+  BLOB_MESSAGE,
+  BYTES_MESSAGE,
+  OBJECT_MESSAGE,
+  PLAIN_MESSAGE,
+  readFields,
+  skipToContent,
+  storedCode,
+  TEXT_MESSAGE,
+} from "../format/stored.ts";
 import { NEWEST_VERSION } from "../limits.ts";
 import type { Link } from "../link.ts";
 import { MessageName } from "./ack-reader.ts";
@@ -17,6 +26,8 @@ import { outgoingBody } from "./outgoing-body.ts";
 
 /** The type code, and that the MessageId is there and is one. */
 const ID_TEXT_AT = 3;
+/** A command's type code, id and flag. */
+const COMMAND_BYTES = 6;
 const REMEMBERED_SOURCES = 64;
 const REMEMBERED_GROUPS = 1024;
 
@@ -85,7 +96,7 @@ export class DispatchWriter {
     const start = out.length;
     out.reserve(opening.length + address.length + 2 * producer.bytes.length + stored.length + 4);
     out.bytes(opening);
-    out.buffer[out.length - 6] = storedCode(stored);
+    out.buffer[out.length - COMMAND_BYTES] = codeFor(stored, message.large);
     out.bytes(producer.bytes);
     out.bytes(address);
     const idStart = out.length - 2;
@@ -148,6 +159,13 @@ export class DispatchWriter {
     }
     return this.#standIn;
   }
+}
+
+/** The empty body that stands for a large one may have been taken for another kind. */
+function codeFor(stored: Uint8Array, large: LargeBody | undefined): number {
+  const code = storedCode(stored);
+  if (large === undefined || code === OBJECT_MESSAGE) return code;
+  return large.kind === "text" ? TEXT_MESSAGE : BYTES_MESSAGE;
 }
 
 function blobFieldBytes(stored: Uint8Array): number {

@@ -14,6 +14,8 @@ export class Dispatched {
   readonly expiresAt: number;
   /** A seen delivery does not count against the prefetch. */
   state: "prefetched" | "seen" | "in transaction" | "gone" = "prefetched";
+  /** The application has rolled it back. */
+  hasFailed = false;
 
   constructor(owner: InFlight, delivery: Delivery, name: MessageName, expiresAt: number) {
     this.owner = owner;
@@ -121,7 +123,8 @@ export class Enlistment {
   end(): void {
     for (const dispatched of this.#held) {
       if (dispatched.state !== "in transaction") continue;
-      dispatched.owner.setState(dispatched, dispatched.delivery.settled ? "gone" : "seen");
+      dispatched.hasFailed = !dispatched.delivery.settled;
+      dispatched.owner.setState(dispatched, dispatched.hasFailed ? "seen" : "gone");
     }
     for (const owner of this.#owners) owner.tidy();
   }

@@ -30,6 +30,7 @@ export class Receiver implements ConsumerListener {
   readonly #consumer: Consumer;
   #prefetch = 0;
   #pull: { timer?: Timer } | undefined = undefined;
+  #afterDrain: (() => void) | undefined = undefined;
   #isSendingBody = false;
   #hasBrowsedAll = false;
 
@@ -89,7 +90,7 @@ export class Receiver implements ConsumerListener {
     this.#pull = pull;
     this.#consumer.setCredit(1);
     const giveUp = (): void =>
-      this.#consumer.drain(() => {
+      this.#whenDrained(() => {
         if (this.#pull !== pull) return;
         this.#endPull();
         if (this.#prefetch === 0) this.#consumer.setCredit(0);
@@ -104,7 +105,7 @@ export class Receiver implements ConsumerListener {
     const consumer = this.#consumer;
     if (this.#prefetch === 0 || this.#hasBrowsedAll) return;
     consumer.setCredit(Math.min(consumer.credit + Math.max(count, 1), this.#prefetch));
-    consumer.drain(() => {
+    this.#whenDrained(() => {
       if (consumer.credit <= 0 || this.#hasBrowsedAll) return;
       this.#hasBrowsedAll = true;
       consumer.detach();
@@ -119,9 +120,11 @@ export class Receiver implements ConsumerListener {
   /** What went out after `lastDelivered` was only prefetched, and goes back as good as new. */
   remove(lastDelivered: number): void {
     const { inFlight } = this;
-    for (let index = inFlight.oldest; index < inFlight.end && lastDelivered >= NONE_DELIVERED; index++) {
-      const { state, dispatch, delivery } = inFlight.at(index);
-      if (state === "prefetched" && dispatch > lastDelivered) delivery.release();
+    for (let index = inFlight.oldest; index < inFlight.end; index++) {
+      const { state, dispatch, delivery, hasFailed } = inFlight.at(index);
+      if (hasFailed) delivery.fail();
+      else if (state === "prefetched" && lastDelivered >= NONE_DELIVERED && dispatch > lastDelivered)
+        delivery.release();
     }
     this.#consumer.close("interrupted");
     this.forget();
@@ -135,6 +138,19 @@ export class Receiver implements ConsumerListener {
 
   #adjustWindow(): void {
     this.#consumer.setPrefetch(this.#prefetch === 0 ? UNLIMITED : this.#prefetch + this.inFlight.seen);
+  }
+
+  /** A later task takes the place of one that waits, so a client that asks and never reads piles nothing up. */
+  #whenDrained(task: () => void): void {
+    const isDraining = this.#afterDrain !== undefined;
+    this.#afterDrain = task;
+    if (isDraining) return;
+    this.#consumer.drain(() => {
+      const latest = this.#afterDrain as () => void;
+      this.#afterDrain = undefined;
+      if (latest === task) task();
+      else this.#whenDrained(latest);
+    });
   }
 
   #endPull(): void {

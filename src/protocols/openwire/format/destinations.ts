@@ -1,6 +1,6 @@
 import { Destination, type DestinationKind, TEMPORARY_LEVEL } from "../../../message/destination.ts";
 import { BrokerError, quote } from "../../../message/errors.ts";
-import { MAX_COMPOSITE_MEMBERS, MAX_LEVELS, MAX_NAME_LENGTH, parseName } from "../../../message/parse-destination.ts";
+import { MAX_COMPOSITE_MEMBERS, MAX_NAME_LENGTH, parseName } from "../../../message/parse-destination.ts";
 import type { WireDestination } from "../codec/layouts.ts";
 
 export type Destinations = readonly [Destination, ...Destination[]];
@@ -55,9 +55,8 @@ function parseOne(wireKind: WireKind, written: string): Destination {
   const name = written.replaceAll("%3F", "?").replaceAll("%2C", ",");
   if (wireKind === "Queue" || wireKind === "Topic") return parseName(kind, name);
   // The client makes these names of its host's, so nothing in them is special.
-  const levels = name.split(".");
-  if (name.length > MAX_NAME_LENGTH || levels.length >= MAX_LEVELS) throw invalid(name, "it is too long");
-  return new Destination(kind, [TEMPORARY_LEVEL, ...levels]);
+  if (name.length > MAX_NAME_LENGTH) throw invalid(name, `it is longer than ${MAX_NAME_LENGTH} characters`);
+  return new Destination(kind, [TEMPORARY_LEVEL, name]);
 }
 
 /** A client takes a comma for a composite and a question mark for options, and drops its connection at a blank name. */

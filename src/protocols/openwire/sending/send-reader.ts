@@ -132,14 +132,15 @@ export class SendReader {
     const reader = properties.reset(bytes, start, end);
     let isScheduled = false;
     for (let left = reader.int(); left > 0; left--) {
-      const nameStart = reader.skip(reader.uint16());
-      const name = CONTROL_INITIALS.has(bytes[nameStart] as number) && decodeText(bytes.subarray(nameStart, reader.at));
-      if (name && CONTROL_NAMES.has(name)) {
-        applyControl(message, name, reader.value(), this.#link.scheduler.now());
-        isScheduled ||= REMOVED_ON_DELIVERY.has(name);
-      } else {
-        reader.skipValue();
-      }
+      const nameStart = reader.skipText();
+      const valueStart = reader.at;
+      reader.skipValue();
+      if (!CONTROL_INITIALS.has(bytes[nameStart] as number)) continue;
+      const name = decodeText(bytes.subarray(nameStart, valueStart));
+      if (!CONTROL_NAMES.has(name)) continue;
+      const value = new PrimitiveReader().reset(bytes, valueStart).value();
+      applyControl(message, name, value, this.#link.scheduler.now());
+      isScheduled ||= REMOVED_ON_DELIVERY.has(name);
     }
     reader.release();
     if (!isScheduled) return message;

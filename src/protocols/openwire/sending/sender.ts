@@ -9,6 +9,7 @@ import type { Diversion } from "../codec/splitter.ts";
 import { fromWire } from "../format/destinations.ts";
 import { checkCount, checkId } from "../limits.ts";
 import type { Link } from "../link.ts";
+import type { Identity } from "../login.ts";
 import type { Transactions } from "../transactions.ts";
 import { cutOutContent, IncomingBody } from "./incoming-body.ts";
 import { Outlet } from "./outlet.ts";
@@ -21,6 +22,7 @@ const DEAF: ProducerListener = { confirmed() {}, refused() {}, unblocked() {} };
 interface KnownProducer {
   readonly id: Structure<"ProducerId">;
   readonly hasWindow: boolean;
+  readonly sequenceKey: string;
 }
 
 /** A connection's producers and their sends. */
@@ -29,6 +31,7 @@ export class Sender {
   readonly #session: Session;
   readonly #transactions: Transactions;
   readonly #isFaultTolerant: boolean;
+  readonly #user: string | undefined;
   readonly #reader: SendReader;
   readonly #producers = new Map<string, KnownProducer>();
   /** By JMS session, so that one which is held back does not hold the others. */
@@ -36,11 +39,12 @@ export class Sender {
   readonly #heldBack = new Set<Outlet>();
   #largeBody: IncomingBody | undefined = undefined;
 
-  constructor(link: Link, session: Session, transactions: Transactions, isFaultTolerant: boolean) {
+  constructor(link: Link, session: Session, transactions: Transactions, identity: Identity) {
     this.#link = link;
     this.#session = session;
     this.#transactions = transactions;
-    this.#isFaultTolerant = isFaultTolerant;
+    this.#isFaultTolerant = identity.isFaultTolerant;
+    this.#user = identity.login.user;
     this.#reader = new SendReader(link, transactions.names);
   }
 
@@ -61,7 +65,8 @@ export class Sender {
     checkId("A connection id", id.connection);
     checkCount(this.#producers, "producers");
     if (destination !== null) this.checkTargets(fromWire(destination));
-    this.#producers.set(keyOf(id), { id, hasWindow: windowSize > 0 });
+    const key = keyOf(id);
+    this.#producers.set(key, { id, hasWindow: windowSize > 0, sequenceKey: this.#sequenceKeyOf(key) });
   }
 
   /** Creates those that are missing, where that is allowed. */
@@ -73,7 +78,7 @@ export class Sender {
     const producer = this.#producers.get(key);
     this.#producers.delete(key);
     if (producer === undefined || !this.#isFaultTolerant) return;
-    const forget = (): void => this.#session.forgetSequence(key);
+    const forget = (): void => this.#session.forgetSequence(producer.sequenceKey);
     const outlet = this.#outlets.get(producer.id.session);
     if (outlet === undefined) forget();
     else outlet.afterSends(forget);
@@ -89,7 +94,10 @@ export class Sender {
   }
 
   removeAll(): void {
-    for (const key of this.#producers.keys()) this.removeProducer(key);
+    for (const { sequenceKey } of this.#isFaultTolerant ? this.#producers.values() : []) {
+      this.#session.forgetSequence(sequenceKey);
+    }
+    this.#producers.clear();
   }
 
   close(): void {
@@ -133,12 +141,18 @@ export class Sender {
       return;
     }
     if (mayBeRepeated && message.durable) {
-      if (name === undefined) message.sequence = { producer: key, number: sequence };
+      const producer = this.#sequenceKeyOf(key);
+      if (name === undefined) message.sequence = { producer, number: sequence };
       // If the answer to a two-phase commit is lost, the client replays the whole branch and commits it again.
-      else if (name.xid !== undefined) message.dedupId ??= `${key}:${sequence}`;
+      else if (name.xid !== undefined) message.dedupId ??= `${producer}:${sequence}`;
     }
     if (body !== undefined) message.large = body.finish(isCompressed);
     outlet.send(message, request, open?.work, alsoTo);
+  }
+
+  /** Anyone who gets a message knows its producer's id, and must not be able to use up that producer's numbers. */
+  #sequenceKeyOf(key: string): string {
+    return this.#user === undefined ? key : (this.#producers.get(key)?.sequenceKey ?? `${key} ${this.#user}`);
   }
 
   #reopenWindow({ key }: ProducerName, outlet: Outlet, payloadBytes: number): void {
