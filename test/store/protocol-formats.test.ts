@@ -117,7 +117,7 @@ test("an edit of a line's body counts, though the line has its original bytes", 
   expect(await (await channelOn(broker)).take("tasks")).toMatchObject({ text: "edited", headers: { level: 3 } });
 });
 
-test.each(["mqtt", "amqp091"])("original bytes that are no %s message are refused", async (format) => {
+test.each(["mqtt", "amqp091", "openwire"])("original bytes that are no %s message are refused", async (format) => {
   const input = jsonLines([{ type: "message", destination: "a", id: 1, original: { format, base64: "/////w==" } }]);
 
   const { status, stderr } = await runProgram(["store", "import", "-", "--data", scratch()("data")], { input });
