@@ -35,8 +35,11 @@ export function toBody(code: number, { content, compressed, url }: StoredFields)
 
 // Not in the thread pool, which the journal writes through.
 function inflate(code: number, content: Uint8Array): Uint8Array {
-  const deflated = code === BYTES_MESSAGE ? content.subarray(LENGTH_BYTES) : content;
-  return inflateSync(deflated, { maxOutputLength: MAX_INFLATED_BYTES });
+  const limit = { maxOutputLength: MAX_INFLATED_BYTES };
+  if (code !== BYTES_MESSAGE) return inflateSync(content, limit);
+  // Java's client compresses its whole buffer, unused end and all, so only the length says where the body stops.
+  const length = new FieldReader().reset(content).int();
+  return inflateSync(content.subarray(LENGTH_BYTES), limit).subarray(0, length);
 }
 
 function decode(code: number, bytes: Uint8Array): Body {
