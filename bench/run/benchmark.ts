@@ -14,6 +14,7 @@ export const DEFAULT_SECONDS = 1.5;
 export const DEFAULT_REPEAT = 3;
 const IDLE_MS = 1000;
 const WARMUP_RUN_SECONDS = { least: 0.1, most: 2 };
+const JMS_DRIVER_WARMUP_SECONDS = 15;
 
 /** What the user set, over the rows' and brokers' own values. */
 export interface Timing {
@@ -49,11 +50,12 @@ export class Benchmark {
     const entries = instances.flatMap((instance) =>
       this.#plan.trials.filter(({ broker }) => broker === instance.broker).map((trial) => this.#enter(trial, instance)),
     );
+    // The first broker that the JMS driver meets gets little traffic until the driver itself is warm.
+    const meetsColdDriver = entries.find(({ trial }) => trial.row.jms)?.instance;
     for (const instance of instances) {
-      await this.#warmUp(
-        instance,
-        entries.filter((entry) => entry.instance === instance),
-      );
+      const seconds = instance.broker.warmupSeconds + (instance === meetsColdDriver ? JMS_DRIVER_WARMUP_SECONDS : 0);
+      const own = entries.filter((entry) => entry.instance === instance);
+      await this.#warmUp(instance, own, this.#timing.warmup ?? seconds);
     }
     for (const row of this.#plan.rows.filter((row) => row.kind === "load")) {
       await this.#measure(
@@ -104,8 +106,7 @@ export class Benchmark {
   }
 
   /** Cycles through the very workloads that will be measured, so that a compiler sees all their paths. */
-  async #warmUp(instance: Instance, entries: readonly Entry[]): Promise<void> {
-    const seconds = this.#timing.warmup ?? instance.broker.warmupSeconds;
+  async #warmUp(instance: Instance, entries: readonly Entry[], seconds: number): Promise<void> {
     if (seconds === 0 || entries.length === 0) return;
     progress(`Warming up ${instance.broker.title} for ${seconds} s`);
     const { least, most } = WARMUP_RUN_SECONDS;
