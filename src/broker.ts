@@ -15,8 +15,8 @@ import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
 import { createOpenWire, openWireFormat } from "./protocols/openwire/index.ts";
 import { stomp, stompFormat } from "./protocols/stomp/index.ts";
-import { admit } from "./security/admit.ts";
-import { checkExposure } from "./security/exposure.ts";
+import { loadRules, type Rules } from "./security/rules.ts";
+import { Security } from "./security/security.ts";
 import { brokerIdOf } from "./store/broker-id.ts";
 import { NodeDisk } from "./store/disk/node-disk.ts";
 import { Journal } from "./store/journal.ts";
@@ -77,14 +77,15 @@ export function startBroker(config: BrokerConfig = {}): Promise<Broker> {
 export async function assembleBroker(config: BrokerConfig, surroundings: Surroundings): Promise<Broker> {
   const checked = checkConfig(config);
   const settings = { ...checked, name: checked.name ?? hostname(), listen: await resolveListeners(checked.listen) };
-  for (const { host } of settings.listen) checkExposure(host, settings);
+  const rules = await loadRules(settings);
 
   const lifetime = new Lifetime();
-  return lifetime.setUp(() => startParts(settings, surroundings, lifetime));
+  return lifetime.setUp(() => startParts(settings, rules, surroundings, lifetime));
 }
 
 async function startParts(
   settings: Settings & { name: string },
+  rules: Rules,
   surroundings: Surroundings,
   lifetime: Lifetime,
 ): Promise<Broker> {
@@ -106,7 +107,7 @@ async function startParts(
     version: VERSION,
     maxMessageBytes,
     hasVirtualHost: (name) => core.hasVirtualHost(name),
-    openSession: (login, peer, listener) => core.openSession(admit(login, peer), listener),
+    logIn: (login, peer, hasLeft) => security.logIn(login, peer, hasLeft),
   });
   // For a recovery that fails.
   lifetime.atEnd(() => transport.close());
@@ -146,7 +147,10 @@ async function startParts(
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.
   lifetime.atEnd(() => transport.close());
   lifetime.atEnd(() => core.stop());
-  const openSessionFor = core.openSession.bind(core);
+  const securityParts = { core, store: journal, scheduler, logger: clientLogger, auditLogger: logger };
+  const security: Security = await Security.start(securityParts, rules);
+  lifetime.atEnd(() => security.audit.close());
+  const openSessionFor = security.openSessionFor.bind(security);
   const brokerId = () => brokerIdOf(journal);
   for (const protocol of protocols) {
     lifetime.atEnd(() => protocol.stop?.());
@@ -155,7 +159,7 @@ async function startParts(
 
   const addresses = await finishListening(optionalPorts, logger);
   for (const service of wireServices) service.release();
-  http.recovered({ core, format: COMMON_FORMAT, backup: () => backupOf(journal) });
+  http.recovered({ core, security, format: COMMON_FORMAT, backup: () => backupOf(journal) });
 
   const [first] = addresses;
   return {

@@ -1,15 +1,18 @@
 import type * as z from "zod";
-import type { Session, SessionListener } from "../core/api/index.ts";
+import type { Access, Action, Resource, Session, SessionListener } from "../core/api/index.ts";
 import type { Slices } from "../core/inspect/slices.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
+import type { Security } from "../security/security.ts";
 
 /** One row of the table. It says all that HTTP, the OpenAPI document and the command line need to offer it. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
   /** As in `queues.purge`. */
   readonly name: string;
   readonly summary: string;
-  readonly permission: "manage" | "send";
+  readonly permission: Need<z.output<Input>>;
+  /** Fields of the input that must stay out of the audit log. */
+  readonly secretFields?: readonly string[];
   /** Whether it changes something, and so is answered only once that is durable. */
   readonly changes: boolean;
   /** Each field accepts text, since a URL and a command line have nothing else. */
@@ -23,6 +26,22 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly http: { readonly method: "GET" | "POST" | "DELETE"; readonly path: string };
   readonly cli?: CommandSpelling<z.output<Output>>;
   handle(input: z.output<Input>, call: Call): z.output<Output> | Promise<z.output<Output>>;
+}
+
+export type Need<Input> =
+  /** To manage everything in the default virtual host: for what concerns them all. */
+  | "broker"
+  /** To manage everything in the virtual host. */
+  | "vhost"
+  /** The handler shows only what the caller may browse. A stranger with no login may not ask. */
+  | "filtered"
+  /** The handler works through a session, which checks for itself. It is no admin action. */
+  | "session"
+  | { of(input: Input): readonly (readonly [Action, Resource])[] };
+
+/** For an operation on the destination in its input's `name`. */
+export function onName(action: Action): Need<{ readonly name: Resource }> {
+  return { of: ({ name }) => [[action, name]] };
 }
 
 /** The fields in the HTTP path are the command's arguments, and the others its flags. */
@@ -46,6 +65,9 @@ export type Download = { readonly pieces: AsyncIterable<Uint8Array> };
 /** What a handler works with. */
 export interface Call {
   readonly host: VirtualHost;
+  /** The caller's, in that virtual host. */
+  readonly access: Access;
+  readonly security: Security;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;

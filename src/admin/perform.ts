@@ -1,21 +1,24 @@
-import type { Session, SessionListener } from "../core/api/index.ts";
-import type { Core } from "../core/core.ts";
+import type { Access, Session, SessionListener } from "../core/api/index.ts";
+import { type Core, DEFAULT_VHOST } from "../core/core.ts";
 import { Slices } from "../core/inspect/slices.ts";
 import type { MessageFormat } from "../message/content.ts";
-import { BrokerError } from "../message/errors.ts";
+import type { Security } from "../security/security.ts";
 import { checkInput } from "./fields.ts";
 import type { Content, Operation } from "./operation.ts";
+import { checkPermission, checkStranger, recordChange } from "./oversight.ts";
 
 /** The parts of a recovered broker that operations work on. */
 export interface Managed {
   readonly core: Core;
+  readonly security: Security;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
 
 export interface Caller {
-  /** It is on the broker's own machine. */
-  readonly isLocal: boolean;
+  readonly protocol: string;
+  readonly address: string;
+  accessTo(vhost: string | undefined): Access;
   openSession(vhost: string | undefined, listener: SessionListener): Promise<Session>;
 }
 
@@ -39,24 +42,26 @@ export function perform(managed: Managed, operation: Operation, request: Request
   });
 }
 
-async function run({ core, format, backup }: Managed, operation: Operation, request: Request): Promise<object> {
+async function run(
+  { core, security, format, backup }: Managed,
+  operation: Operation,
+  request: Request,
+): Promise<object> {
   const { caller, content, signal } = request;
-  if (operation.permission === "manage" && !caller.isLocal) {
-    throw new BrokerError(
-      "UNAUTHORIZED",
-      "An anonymous client may manage the broker only from the broker's own machine.",
-    );
-  }
+  checkStranger(operation, caller);
   const input = checkInput(operation.input, request.input);
   const vhost = input.vhost as string | undefined;
+  const access = caller.accessTo(vhost);
+  checkPermission(operation, input, operation.permission === "broker" ? caller.accessTo(DEFAULT_VHOST) : access);
   const host = core.virtualHost(vhost);
   const slices = new Slices(host.context, signal);
   const openSession = (listener: SessionListener) => caller.openSession(vhost, listener);
 
-  const output = await operation.handle(input, { host, slices, signal, content, format, backup, openSession });
+  const call = { host, access, security, slices, signal, content, format, backup, openSession };
+  const output = await recordChange(security.audit, operation, request, async () => operation.handle(input, call));
   signal.throwIfAborted();
   // A send's confirm already says that it is durable.
-  if (operation.changes && operation.permission !== "send") {
+  if (operation.changes && operation.permission !== "session") {
     await new Promise<void>((synced) => host.context.store.afterSync(synced));
   }
   return output;

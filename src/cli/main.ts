@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { VERSION } from "../system/version.ts";
 import { reportFailure } from "./exit-status.ts";
+import { addHashPasswordCommand } from "./hash-password.ts";
 import { addReceiveCommand } from "./receive.ts";
 import { addSendCommand } from "./send.ts";
 import { addStartCommand } from "./start.ts";
@@ -18,8 +19,9 @@ addStartCommand(program);
 addSendCommand(program);
 addReceiveCommand(program);
 addStoreCommands(program);
+addHashPasswordCommand(program);
 // These are made from the table of admin operations, which even naming them has to load.
-if (!["start", "send", "receive", "store"].includes(process.argv[2] ?? "")) {
+if (!["start", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {
   const { addAdminCommands } = await import("./admin/commands.ts");
   addAdminCommands(program);
 }

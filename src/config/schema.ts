@@ -4,6 +4,7 @@ import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
 import { origin } from "./origins.ts";
+import { permissions, securitySettings, userLimits } from "./security-schema.ts";
 
 const listener = section({
   host: text.default(DEFAULT_HOST).describe("An address, or a name that resolves to one."),
@@ -29,6 +30,7 @@ const limits = section({
   xaTimeout: duration({ min: "1s", max: "30d" })
     .prefault("10m")
     .describe("An XA transaction that is not prepared within this time of its start is rolled back."),
+  perUser: orEmpty(userLimits("`unlimited`")).optional(),
 });
 
 export const configSchema = section({
@@ -51,16 +53,20 @@ export const configSchema = section({
     .default([])
     .meta({ byDefault: "the customary ports; for `startBroker`, none", description: "Where clients connect." }),
   limits: orEmpty(limits).prefault({}),
-  allowAnonymous: flag.default(false).describe("Permits a host beyond loopback."),
+  allowAnonymous: flag
+    .default(false)
+    .describe("Lets clients in with no login: beyond loopback, or beside users. They can never manage from there."),
   allowedOrigins: list(origin)
     .default([])
     .meta({ byDefault: "none", description: "The web pages that may open a WebSocket to the broker." }),
+  ...securitySettings,
+  permissions,
   ...hostSettings,
-  vhosts: orEmpty(named(section(hostSettings)))
+  vhosts: orEmpty(named(section({ ...hostSettings, permissions })))
     .optional()
     .meta({
       byDefault: "none",
-      description: "Further namespaces by name, each with its own `autoCreate`, `queues` and `topics`.",
+      description: "Further namespaces by name, each with its own `autoCreate`, `queues`, `topics` and `permissions`.",
     }),
 });
 

@@ -1,6 +1,6 @@
 import { BrokerError, quote } from "../message/errors.ts";
 import type { Inboxes } from "./api/inbox.ts";
-import type { Session, SessionListener, SessionOptions } from "./api/session.ts";
+import type { SessionListener, SessionOptions } from "./api/session.ts";
 import type { CoreContext } from "./context.ts";
 import type { Definition } from "./routing/definitions.ts";
 import { Leftovers } from "./session/leftovers.ts";
@@ -18,6 +18,7 @@ export class Core {
   readonly #sessions = new Set<CoreSession>();
   readonly #transactionMemory: TransactionMemory;
   readonly #leftovers: Leftovers;
+  readonly #closeListeners: ((session: CoreSession) => void)[] = [];
   #isStopped = false;
 
   constructor(context: CoreContext) {
@@ -56,7 +57,7 @@ export class Core {
     return host;
   }
 
-  async openSession(options: SessionOptions, listener: SessionListener): Promise<Session> {
+  async openSession(options: SessionOptions, listener: SessionListener): Promise<CoreSession> {
     const host = this.virtualHost(options.vhost);
     const uniqueId = options.uniqueClientId ? options.clientId : undefined;
     if (uniqueId !== undefined && !this.#isStopped) await host.clientIds.claim(uniqueId);
@@ -71,10 +72,15 @@ export class Core {
       onClose: () => {
         this.#sessions.delete(session);
         if (uniqueId !== undefined) host.clientIds.release(uniqueId);
+        for (const heard of this.#closeListeners) heard(session);
       },
     });
     this.#sessions.add(session);
     return session;
+  }
+
+  onSessionClosed(listener: (session: CoreSession) => void): void {
+    this.#closeListeners.push(listener);
   }
 
   /** Closes every session. The store is closed afterwards, by whoever opened it. */

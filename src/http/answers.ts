@@ -1,5 +1,6 @@
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import type { BrokerError, ErrorCode } from "../message/errors.ts";
+import { LoginRefused } from "../security/login-source.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";
 
@@ -40,9 +41,11 @@ export function answerJson(response: ServerResponse, value: object): void {
 /** RFC 9457, with the error's stable `code`, and the `field` at fault where there is one. */
 export function answerProblem(
   response: ServerResponse,
-  { code, message, field }: BrokerError & { readonly field?: string },
-  status: number = STATUSES[code] ?? 500,
+  error: BrokerError & { readonly field?: string },
+  status: number = error instanceof LoginRefused ? 401 : (STATUSES[error.code] ?? 500),
 ): void {
+  const { code, message, field } = error;
+  if (status === 401) response.setHeader("www-authenticate", 'Basic realm="Posthorn", charset="UTF-8"');
   if (status === 429 || status === 503) response.setHeader("retry-after", "1");
   if (code === "SHUTTING_DOWN") response.setHeader("connection", "close");
   const problem = { title: STATUS_CODES[status], status, detail: message, code, field };

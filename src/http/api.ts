@@ -6,6 +6,7 @@ import { type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
+import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
 import { answerJson, answerProblem } from "./answers.ts";
 import { callerOf } from "./caller.ts";
@@ -23,6 +24,7 @@ export class Api {
   readonly #managed: Managed;
   readonly #app: FastifyInstance;
   readonly #underWay = new Set<AbortController>();
+  readonly #peers = new WeakMap<IncomingMessage, Peer>();
   readonly #uploads: Uploads;
   readonly #downloads: Downloads;
   #stoppedBy: BrokerError | undefined;
@@ -63,7 +65,8 @@ export class Api {
     });
   }
 
-  route(request: IncomingMessage, response: ServerResponse): void {
+  route(request: IncomingMessage, response: ServerResponse, peer: Peer): void {
+    this.#peers.set(request, peer);
     this.#app.routing(request, response);
   }
 
@@ -86,10 +89,11 @@ export class Api {
   }
 
   async #perform(operation: Operation, request: FastifyRequest, response: ServerResponse): Promise<object> {
+    const caller = await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context);
     if (this.#stoppedBy) throw this.#stoppedBy;
+    if (request.raw.socket.destroyed) throw hungUp();
     const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
     const input = inputOf(operation, request, bytes);
-    const caller = callerOf(request.raw, this.#context);
     const content = operation.takesContent ? this.#uploads.begin(request.raw) : undefined;
     const work = new AbortController();
     const abandon = (): void => work.abort(hungUp());

@@ -1,22 +1,28 @@
 import type { IncomingMessage } from "node:http";
 import type { Caller } from "../admin/perform.ts";
-import { isLoopback } from "../security/exposure.ts";
-import { formatAddress } from "../transport/peer.ts";
+import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
 
-export function callerOf({ socket, headers }: IncomingMessage, broker: BrokerContext): Caller {
-  const { remoteAddress = "unknown", remotePort = 0 } = socket;
-  const peer = { address: formatAddress(remoteAddress, remotePort), inProcess: false };
-  const login = { protocol: "http", ...basicLogin(headers.authorization) };
+/** Checks the request's login. */
+export async function callerOf(
+  { socket, headers }: IncomingMessage,
+  peer: Peer,
+  broker: BrokerContext,
+): Promise<Caller> {
+  const login = { protocol: "http", ...credentialsIn(headers.authorization) };
+  const visitor = await broker.logIn(login, peer, () => socket.destroyed);
   return {
-    isLocal: isLoopback(remoteAddress),
-    openSession: (vhost, listener) => broker.openSession({ ...login, vhost }, peer, listener),
+    protocol: login.protocol,
+    address: peer.address,
+    accessTo: (vhost) => visitor.accessTo(vhost),
+    openSession: (vhost, listener) => visitor.openSession({ ...login, vhost }, listener),
   };
 }
 
-function basicLogin(authorization = ""): { user?: string; password?: string } {
-  const encoded = /^basic +(\S+)$/i.exec(authorization)?.[1];
-  if (encoded === undefined) return {};
-  const [user, ...password] = Buffer.from(encoded, "base64").toString().split(":");
-  return { user, password: password.join(":") };
+function credentialsIn(authorization = ""): { user?: string; password?: string } {
+  const [, scheme, value = ""] = /^(basic|bearer) +(\S+)$/i.exec(authorization) ?? [];
+  if (scheme === undefined) return {};
+  if (scheme.toLowerCase() === "bearer") return { password: value };
+  const [user, ...password] = Buffer.from(value, "base64").toString().split(":");
+  return { user: user || undefined, password: password.join(":") };
 }

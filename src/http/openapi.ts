@@ -16,8 +16,10 @@ export function openApiDocument(operations: readonly Operation[], version: strin
     const path = API_ROOT + operation.http.path;
     paths[path] = { ...paths[path], [operation.http.method.toLowerCase()]: describe(operation) };
   }
-  const components = { schemas: { Problem: schemaOf(problem) } };
-  return { openapi: "3.1.0", info: { title: "Posthorn", version }, paths, components };
+  const securitySchemes = { basic: { type: "http", scheme: "basic" }, bearer: { type: "http", scheme: "bearer" } };
+  const components = { schemas: { Problem: schemaOf(problem) }, securitySchemes };
+  const security = [{ basic: [] }, { bearer: [] }, {}];
+  return { openapi: "3.1.0", info: { title: "Posthorn", version }, paths, components, security };
 }
 
 function describe(operation: Operation): object {

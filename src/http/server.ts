@@ -90,7 +90,7 @@ export class HttpServer {
     this.#loading ??= import("./api.ts").then(({ Api }) => Api.create(this.#context, managed));
     this.#api = await this.#loading;
     if (this.#availability.isStopping) throw shuttingDown();
-    this.#api.route(request, response);
+    this.#api.route(request, response, this.#arrivalOf(request.socket).peer);
   }
 
   /** On a listener that lets HTTP in only for WebSocket. */

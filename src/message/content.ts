@@ -34,6 +34,18 @@ export type Body =
   | { readonly kind: "object"; readonly bytes: Uint8Array }
   | { readonly kind: "value"; readonly value: Value };
 
+/** Among the properties given to `amend`, it stands for `Headers.userId`, wherever the format keeps that. */
+export const USER_PROPERTY = "JMSXUserID";
+
+/** For a format with a field for the user: the change to that, if any, and those to its properties. */
+export function splitUser(changes: ReadonlyMap<string, Value | undefined>) {
+  if (!changes.has(USER_PROPERTY)) return { user: undefined, others: changes };
+  const name = changes.get(USER_PROPERTY);
+  const user = { name: typeof name === "string" ? name : undefined };
+  // A property of that name would pass for the field.
+  return { user, others: new Map(changes).set(USER_PROPERTY, undefined) };
+}
+
 /** The numbers are stored in the journal, so they never change. */
 export const FORMAT_CODES = { amqp10: 1, stomp: 2, mqtt: 3, amqp091: 4, openwire: 5 } as const;
 

@@ -9,12 +9,12 @@ export function isLoopback(address = ""): boolean {
   return LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4");
 }
 
-/** Any login is accepted, so a listener that other machines can reach must have been asked for in so many words. */
-export function checkExposure(address: string, { allowAnonymous }: { allowAnonymous: boolean }): void {
-  if (allowAnonymous || isLoopback(address)) return;
+/** Where any login is accepted, a listener that other machines can reach must have been asked for in so many words. */
+export function checkExposure(address: string, given: { allowAnonymous: boolean; asksForLogins?: boolean }): void {
+  if (given.allowAnonymous || given.asksForLogins || isLoopback(address)) return;
   throw new BrokerError(
     "INVALID_CONFIG",
     `Listening on ${address} would let anyone who can reach this machine send and receive messages. ` +
-      "Listen on 127.0.0.1, or accept that with --allow-anonymous (allowAnonymous: true).",
+      "Add users to the configuration, listen on 127.0.0.1, or accept that with --allow-anonymous (allowAnonymous: true).",
   );
 }

@@ -1,3 +1,4 @@
+import type { X509Certificate } from "node:crypto";
 import { isIPv6 } from "node:net";
 
 /** What the transport knows of a client before it has said anything. */
@@ -5,11 +6,18 @@ export interface Peer {
   readonly address: string;
   /** It shares the broker's process, so it cannot go silent or be a stranger. */
   readonly inProcess: boolean;
+  /** One that it has shown over TLS, and that a trusted authority has signed. */
+  readonly certificate?: X509Certificate;
 }
 
 export interface ListenAddress {
   readonly host: string;
   readonly port: number;
+}
+
+/** Its address without the port. */
+export function hostOf({ address }: Peer): string {
+  return address.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
 }
 
 /** As in a URL: `127.0.0.1:5672` or `[::1]:5672`. */

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { Session, SessionListener } from "../core/api/index.ts";
+import type { Access, Session, SessionListener } from "../core/api/index.ts";
 import type { OutputPool } from "./output-pool.ts";
 import type { Peer } from "./peer.ts";
 import type { Login, Protocol, ProtocolContext } from "./protocol.ts";
@@ -11,8 +11,15 @@ import { Watchdog } from "./watchdog.ts";
 export const LOGIN_DEADLINE_MS = 30_000;
 
 /** What all connections share. Each gets a `ProtocolContext` of its own, which knows who the client is. */
-export interface BrokerContext extends Omit<ProtocolContext, "openSession"> {
-  openSession(login: Login, peer: Peer, listener: SessionListener): Promise<Session>;
+export interface BrokerContext extends Omit<ProtocolContext, "openSession" | "checkLogin"> {
+  /** `hasLeft` says whether the client has gone, so that its password is not worth checking. */
+  logIn(login: Login, peer: Peer, hasLeft: () => boolean): Promise<Visitor>;
+}
+
+/** A client that has been let in, perhaps as anonymous. */
+export interface Visitor {
+  accessTo(vhost: string | undefined): Access;
+  openSession(login: Login, listener: SessionListener): Promise<Session>;
 }
 
 /** Serves a wire protocol: gives each of its connections a wire, and a deadline for logging in. */
@@ -46,12 +53,23 @@ export class ProtocolService implements Service {
       this.#wires.delete(wire);
     });
 
+    const hasLeft = (): boolean => stream.destroyed || stream.writableEnded;
+    // A connection is one user's: its first login counts for every session that it opens.
+    let loggingIn: Promise<Visitor> | undefined;
+    const logIn = (login: Login): Promise<Visitor> => {
+      loggingIn ??= this.#broker.logIn(login, peer, hasLeft);
+      return loggingIn;
+    };
+    const checkLogin = async (login: Login): Promise<void> => {
+      await logIn(login);
+      deadline?.cancel();
+    };
     const openSession = async (login: Login, listener: SessionListener): Promise<Session> => {
-      const session = await this.#broker.openSession(login, peer, listener);
+      const session = await (await logIn(login)).openSession(login, listener);
       deadline?.cancel();
       return session;
     };
-    wire.start(() => this.#protocol.accept(wire, { ...this.#broker, openSession }));
+    wire.start(() => this.#protocol.accept(wire, { ...this.#broker, checkLogin, openSession }));
   }
 
   hangUp(): void {

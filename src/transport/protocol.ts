@@ -1,4 +1,12 @@
-import type { Inboxes, Logger, Scheduler, Session, SessionListener, SessionOptions } from "../core/api/index.ts";
+import type {
+  Inboxes,
+  Logger,
+  Principal,
+  Scheduler,
+  Session,
+  SessionListener,
+  SessionOptions,
+} from "../core/api/index.ts";
 import type { ByteWriter } from "../message/byte-writer.ts";
 
 /** A wire protocol, as a listener sees it. */
@@ -23,10 +31,10 @@ export interface StartContext {
   /** Unique, and the same for as long as the store lasts. It is made and stored when first asked for. */
   brokerId(): string;
   /** Opens a session in the name of a client that logged in earlier, and may be gone. */
-  openSessionFor(client: SessionOptions, listener: SessionListener): Promise<Session>;
+  openSessionFor(client: SessionOptions, principal: Principal | undefined, listener: SessionListener): Promise<Session>;
 }
 
-export interface Login extends Omit<SessionOptions, "remoteAddress"> {
+export interface Login extends Omit<SessionOptions, "remoteAddress" | "access"> {
   readonly password?: string;
 }
 
@@ -38,6 +46,8 @@ export interface ProtocolContext {
   readonly maxMessageBytes: number;
   /** Many clients put a host name where the virtual host goes; a protocol uses this to fall back to the default. */
   hasVirtualHost(name: string): boolean;
+  /** For a protocol that answers a login before it knows the rest. A connection's first login is the one that counts. */
+  checkLogin(login: Login): Promise<void>;
   /**
    * Checks the login and opens a session, or rejects with a `BrokerError`. Until this has succeeded, the connection
    * is on a deadline. If the wire closes meanwhile, the caller still closes the session that it gets.

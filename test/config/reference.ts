@@ -4,7 +4,7 @@ import { configSchema } from "../../src/config/schema.ts";
 const FROM_ENVIRONMENT = { type: "string", pattern: "\\$\\{" };
 
 /** The schema as JSON, still with the notes that only the reference page uses. */
-const annotated = () => z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
+const annotated = () => z.toJSONSchema(configSchema, { io: "input", target: "draft-7", unrepresentable: "any" });
 
 /** For editors, which see the file before `${VAR}` is replaced. */
 export function jsonSchema(): string {
@@ -55,7 +55,8 @@ function rowsOf(properties, prefix: string): string[] {
     const listOf = node.items && (node.items.values ? `a list of ${node.items.values}` : "a list");
     const byDefault = node.byDefault ?? (node.default === undefined ? "required" : `\`${node.default}\``);
     const row = `| \`${name}\` | ${node.values ?? listOf ?? "names with settings"} | ${byDefault} | ${node.description} |`;
-    return [row, ...rowsOf(node.items?.properties ?? {}, `${name}[].`)];
+    const ofEachUser = key === "users" ? withoutNull(withoutNull(node).additionalProperties).properties : {};
+    return [row, ...rowsOf(node.items?.properties ?? {}, `${name}[].`), ...rowsOf(ofEachUser, `${name}.NAME.`)];
   });
 }
 

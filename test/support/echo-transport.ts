@@ -53,7 +53,11 @@ export async function startEchoTransport(protocols?: string[]) {
     },
   });
 
-  const context = { scheduler, logger: throttledLogger(logger, scheduler), openSession: async () => ({}) };
+  const context = {
+    scheduler,
+    logger: throttledLogger(logger, scheduler),
+    logIn: async () => ({ openSession: async () => ({}) }),
+  };
   const pool = new OutputPool();
   const services = ["ECHO", "ECCE"].map((name) => new ProtocolService(protocol(name), context as never, pool));
   const transport = new Transport(services, scheduler, context.logger);

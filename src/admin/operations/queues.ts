@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { FirstByName } from "../../core/inspect/first-by-name.ts";
 import {
   deleteQueue,
   existingQueue,
@@ -11,7 +12,7 @@ import type { Queue } from "../../core/queue/queue.ts";
 import type { VirtualHost } from "../../core/virtual-host.ts";
 import { quote } from "../../message/errors.ts";
 import { counted, cursorFor, input, nameOf, page, paging } from "../fields.ts";
-import { operation } from "../operation.ts";
+import { onName, operation } from "../operation.ts";
 import { counters, countersOf, describePolicy, figures, policy, removal } from "./figures.ts";
 
 const oneQueue = input({ name: nameOf("queue") });
@@ -34,14 +35,14 @@ export const queueOperations = [
   operation({
     name: "queues.list",
     summary: "list the queues, by name",
-    permission: "manage",
+    permission: "filtered",
     changes: false,
     input: input(paging(z.string())),
     output: page(summary),
     http: { method: "GET", path: "/queues" },
     cli: { command: ["queues", "list"], columns: ["name", ...Object.keys(figures)] },
-    async handle({ cursor = "", limit }, { host, slices }) {
-      const names = await queueNamesAfter(host, slices, cursor, limit + 1);
+    async handle({ cursor = "", limit }, { host, access, slices }) {
+      const names = await queueNamesAfter(host, slices, new FirstByName(cursor, limit + 1, access));
       const queues = names.slice(0, limit).flatMap((name) => host.queues.find(name) ?? []);
       return {
         items: queues.map((queue) => summarise(host, queue)),
@@ -53,7 +54,7 @@ export const queueOperations = [
   operation({
     name: "queues.inspect",
     summary: "show a queue's figures and the settings in effect",
-    permission: "manage",
+    permission: onName("browse"),
     changes: false,
     input: oneQueue,
     output: summary.extend({
@@ -79,7 +80,7 @@ export const queueOperations = [
   operation({
     name: "queues.purge",
     summary: "remove a queue's waiting and scheduled messages",
-    permission: "manage",
+    permission: onName("manage"),
     changes: true,
     input: oneQueue,
     output: removal,
@@ -96,7 +97,7 @@ export const queueOperations = [
   operation({
     name: "queues.delete",
     summary: "delete a queue with all its messages, and end its consumers",
-    permission: "manage",
+    permission: onName("manage"),
     changes: true,
     input: oneQueue,
     output: removal,

@@ -50,7 +50,7 @@ export const scheduledOperations = [
   operation({
     name: "scheduled.list",
     summary: "list the messages that wait for their time",
-    permission: "manage",
+    permission: { of: ({ destination }) => [["browse", destination ?? "everything"]] },
     changes: false,
     input: input({ destination, ...paging(z.tuple([count, count])) }),
     output: page(item),
@@ -65,7 +65,7 @@ export const scheduledOperations = [
   operation({
     name: "scheduled.cancel",
     summary: "cancel a scheduled message, with all its repeats",
-    permission: "manage",
+    permission: { of: ({ destination }) => [["manage", destination ?? "everything"]] },
     changes: true,
     input: input({
       id: text.regex(/^\d{1,16}$/, "must be a broker's id for a message, in digits").describe("the broker's id for it"),

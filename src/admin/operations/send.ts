@@ -28,18 +28,20 @@ function sendOperation(kind: DestinationKind): Operation {
   return operation({
     name: `${kind}s.send`,
     summary: `send the request's body to a ${kind}, as a persistent message`,
-    permission: "send",
+    permission: "session",
     changes: true,
     input: sendInput(kind),
     output: z.object({ id: z.string().describe("the broker's id for the message") }),
     takesContent: true,
     http: { method: "POST", path: `/${kind}s/{name}/messages` },
     async handle(options, call) {
-      // A session is only ever closed by a broker that stops, and that aborts the signal.
-      const session = await call.openSession({ closed() {} });
+      const eviction = new AbortController();
+      const signal = AbortSignal.any([call.signal, eviction.signal]);
+      const session = await call.openSession({ closed: (cause) => eviction.abort(cause) });
       try {
-        const message = compose(options, await readContent(call.content, session, call.signal), call);
-        await send(session, message, call.signal);
+        session.check("send", options.name);
+        const message = compose(options, await readContent(call.content, session, signal), call);
+        await send(session, message, signal);
         return { id: String(message.id) };
       } finally {
         session.close("unseen");

@@ -4,7 +4,7 @@ import { type Download, operation } from "../operation.ts";
 export const backup = operation({
   name: "store.backup",
   summary: "stream a backup of every virtual host, as of one sync",
-  permission: "manage",
+  permission: "broker",
   changes: false,
   input: z.strictObject({}),
   output: z.object({ pieces: z.custom<Download["pieces"]>() }),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { QueueInbox } from "../../core/inboxes/inbox.ts";
+import { FirstByName } from "../../core/inspect/first-by-name.ts";
 import { figuresOf, noSuch } from "../../core/inspect/queues.ts";
 import {
   deleteTopic,
@@ -13,7 +14,7 @@ import {
 } from "../../core/inspect/topics.ts";
 import { quote } from "../../message/errors.ts";
 import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
-import { operation } from "../operation.ts";
+import { onName, operation } from "../operation.ts";
 import { counters, countersOf, describePolicy, figures, policy, removal } from "./figures.ts";
 
 const oneTopic = input({ name: nameOf("topic") });
@@ -56,14 +57,14 @@ export const topicOperations = [
   operation({
     name: "topics.list",
     summary: "list the topics that are declared, have a subscription or retain a message",
-    permission: "manage",
+    permission: "filtered",
     changes: false,
     input: input(paging(z.string())),
     output: page(summary),
     http: { method: "GET", path: "/topics" },
     cli: { command: ["topics", "list"], columns: Object.keys(summary.shape) },
-    async handle({ cursor = "", limit }, { host, slices }) {
-      const names = await topicNamesAfter(host, slices, cursor, limit + 1);
+    async handle({ cursor = "", limit }, { host, access, slices }) {
+      const names = await topicNamesAfter(host, slices, new FirstByName(cursor, limit + 1, access));
       const topics = await gatherTopics(host, slices, names.slice(0, limit));
       return {
         items: topics.filter(topicExists).map(summarise),
@@ -75,7 +76,7 @@ export const topicOperations = [
   operation({
     name: "topics.inspect",
     summary: "show a topic's subscriptions and the settings in effect",
-    permission: "manage",
+    permission: onName("browse"),
     changes: false,
     input: oneTopic,
     output: summary.extend({ policy, subscriptions: z.array(subscription).describe(`the first ${MAX_PAGE_ITEMS}`) }),
@@ -95,7 +96,7 @@ export const topicOperations = [
   operation({
     name: "topics.purge",
     summary: "remove what a topic retains, what is scheduled for it and what waits in its subscriptions",
-    permission: "manage",
+    permission: onName("manage"),
     changes: true,
     input: oneTopic,
     output: removal,
@@ -112,7 +113,7 @@ export const topicOperations = [
   operation({
     name: "topics.delete",
     summary: "purge a topic, and end its subscriptions",
-    permission: "manage",
+    permission: onName("manage"),
     changes: true,
     input: oneTopic,
     output: removal.extend({ subscriptionsEnded: count }),

@@ -34,7 +34,7 @@ export const transactionOperations = [
   operation({
     name: "transactions.list",
     summary: "list the XA transactions that wait for their manager",
-    permission: "manage",
+    permission: "vhost",
     changes: false,
     input: input(paging(z.string())),
     output: page(item),
@@ -51,7 +51,7 @@ export const transactionOperations = [
   operation({
     name: "transactions.commit",
     summary: "commit a prepared transaction by hand",
-    permission: "manage",
+    permission: "vhost",
     changes: true,
     input: oneBranch,
     output: settled,
@@ -63,7 +63,7 @@ export const transactionOperations = [
   operation({
     name: "transactions.rollback",
     summary: "roll a prepared transaction back by hand",
-    permission: "manage",
+    permission: "vhost",
     changes: true,
     input: oneBranch,
     output: settled,
@@ -75,7 +75,7 @@ export const transactionOperations = [
   operation({
     name: "transactions.forget",
     summary: "forget a transaction that was settled by hand, and whose manager will not come back",
-    permission: "manage",
+    permission: "vhost",
     changes: true,
     input: oneBranch,
     output: settled,

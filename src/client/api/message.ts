@@ -1,7 +1,7 @@
+import type { PropertyValue } from "../../message/js-values.ts";
 import type { Duration } from "../../message/units.ts";
 
-/** A whole number goes as an int, or as a long if it needs to; a bigint always as a long. */
-export type PropertyValue = string | number | bigint | boolean | null | Date | Uint8Array;
+export type { PropertyValue };
 
 export interface SendOptions {
   /** From 0 to 9, highest first. The default is 4. */

@@ -1,26 +1,7 @@
 import type { Body } from "../../message/content.ts";
 import { BrokerError } from "../../message/errors.ts";
+import { plainBody } from "../../message/js-values.ts";
 import { encodeText } from "../../message/text.ts";
-import { fromWireEntries, fromWireValue } from "../values.ts";
-
-export function plainBody(body: Body): unknown {
-  switch (body.kind) {
-    case "empty":
-      return undefined;
-    case "text":
-      return body.text;
-    case "bytes":
-    case "object":
-      // A copy, so that its `buffer` holds the body and nothing else.
-      return body.bytes.slice();
-    case "map":
-      return fromWireEntries(body.entries);
-    case "stream":
-      return body.items.map(fromWireValue);
-    case "value":
-      return fromWireValue(body.value);
-  }
-}
 
 /** Mislabelled text stays readable, so that the application can log it and reject it. */
 export function parseOrKeep(text: string): unknown {

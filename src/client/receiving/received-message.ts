@@ -1,6 +1,7 @@
 import type { Body, Headers } from "../../message/content.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { correlationIdToString } from "../../message/ids.ts";
+import { fromWireEntries, plainBody } from "../../message/js-values.ts";
 import { DEFAULT_PRIORITY, MAX_PRIORITY } from "../../message/message.ts";
 import { POSITION_PROPERTY } from "../../message/replay-start.ts";
 import { SOURCE } from "../../protocols/amqp10/codec/annotations.ts";
@@ -8,8 +9,7 @@ import { integerOf, namedEntriesOf, textOf } from "../../protocols/amqp10/codec/
 import { bodyOf, headersOf, parseAddress, Sections } from "../../protocols/amqp10/codec/index.ts";
 import type { Address } from "../address.ts";
 import type { Message, PropertyValue } from "../api/message.ts";
-import { fromWireEntries } from "../values.ts";
-import { parseOrKeep, plainBody, streamOf } from "./bodies.ts";
+import { parseOrKeep, streamOf } from "./bodies.ts";
 import type { Delivery } from "./delivery.ts";
 
 const JSON_TYPE = /^\s*application\/(?:[^;]*\+)?json\s*(?:;|$)/i;

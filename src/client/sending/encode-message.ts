@@ -1,6 +1,7 @@
 import type { ByteWriter } from "../../message/byte-writer.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { idFromString } from "../../message/ids.ts";
+import { toWireValue } from "../../message/js-values.ts";
 import { LARGE_BODY_BYTES } from "../../message/large-body.ts";
 import { MAX_PRIORITY } from "../../message/message.ts";
 import { parseDestination } from "../../message/parse-destination.ts";
@@ -22,7 +23,6 @@ import type { Address } from "../address.ts";
 import type { BodyPieces } from "../amqp/streamed-send.ts";
 import type { SendOptions } from "../api/message.ts";
 import { optionalText, optionalWhole, wrongArgument } from "../arguments.ts";
-import { toWireValue } from "../values.ts";
 import { isStream, piecesOfBytes, piecesOfStream, piecesOfText } from "./body-pieces.ts";
 
 const MAX_HEADER_TTL_MS = 0xffffffff;

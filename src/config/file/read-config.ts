@@ -1,10 +1,11 @@
 import { createReadStream } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { refusal } from "../mistake.ts";
 import type { BrokerConfig } from "../schema.ts";
 import type { Environment } from "./environment.ts";
 import { parseConfig } from "./parse-config.ts";
+import { withAbsolutePaths } from "./paths.ts";
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 
@@ -17,7 +18,7 @@ const READ_FAILURES = new Map([
 /** The checked contents of a YAML file, with its paths made absolute. */
 export async function readConfig(file: string, environment: Environment): Promise<BrokerConfig> {
   const config = parseConfig(decode(await readBytes(file), file), file, environment);
-  return config.data === undefined ? config : { ...config, data: resolve(dirname(file), config.data) };
+  return withAbsolutePaths(config, dirname(file));
 }
 
 async function readBytes(file: string): Promise<Buffer> {

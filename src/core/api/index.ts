@@ -2,6 +2,7 @@
 export type { LogFields, Logger } from "../logger.ts";
 export type { Scheduler, Timer } from "../scheduler.ts";
 export type { Json } from "../store.ts";
+export type * from "./access.ts";
 export type * from "./branches.ts";
 export type * from "./consumer.ts";
 export type * from "./inbox.ts";

@@ -1,5 +1,6 @@
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
+import type { Access, Action } from "./access.ts";
 import type { Branches } from "./branches.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "./consumer.ts";
 import type { LargeBodyWriter } from "./large-body-writer.ts";
@@ -17,6 +18,8 @@ export interface SessionOptions {
   readonly clientId?: string;
   /** Whether the client id is refused while another session has it, and refused to others meanwhile. */
   readonly uniqueClientId?: boolean;
+  /** The default is that of the broker itself, which may do anything. */
+  readonly access?: Access;
 }
 
 /** Names a subscription that is shared, or outlives its consumer, or both. */
@@ -41,6 +44,12 @@ export interface Session {
   readonly id: number;
   readonly topology: Topology;
   readonly branches: Branches;
+  readonly access: Access;
+
+  /** Throws `UNAUTHORIZED`. Every method here checks for itself; this is for what a protocol does by other ways. */
+  check(action: Action, destination: Destination): void;
+  /** The same, for something that the protocol keeps for the user named `owner`. */
+  checkOwner(owner: string | undefined, what: string): void;
 
   /** With `targets`, they are checked (and created, if that is allowed) now; each send still names its own. */
   createProducer(listener: ProducerListener, targets?: readonly Destination[]): Producer;

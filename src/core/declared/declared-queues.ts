@@ -82,6 +82,10 @@ export class DeclaredQueues {
     });
   }
 
+  has(queue: Queue): boolean {
+    return this.#declared.has(queue);
+  }
+
   /** Starts the wait of `x-expires` afresh. */
   noteUse(queue: Queue): void {
     const declared = this.#declared.get(queue);

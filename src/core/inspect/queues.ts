@@ -4,7 +4,7 @@ import type { Message } from "../../message/message.ts";
 import { DELAYED, DELIVERED, GROUPED, READY, WAITING } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { VirtualHost } from "../virtual-host.ts";
-import { FirstByName } from "./first-by-name.ts";
+import type { FirstByName } from "./first-by-name.ts";
 import type { Slices } from "./slices.ts";
 
 const PURGEABLE = WAITING | (1 << DELAYED);
@@ -42,8 +42,7 @@ export function noSuch({ kind, name }: Destination): BrokerError {
   return new BrokerError("NOT_FOUND", `There is no ${kind} named ${quote(name)}.${hint}`);
 }
 
-export async function queueNamesAfter(host: VirtualHost, slices: Slices, after: string, count: number) {
-  const first = new FirstByName(after, count);
+export async function queueNamesAfter(host: VirtualHost, slices: Slices, first: FirstByName) {
   await slices.each(host.queues.all(), (queue) => first.offer(queue.destination));
   return first.sorted();
 }

@@ -4,7 +4,7 @@ import { matcherFor } from "../../message/pattern-tree.ts";
 import { QueueInbox } from "../inboxes/inbox.ts";
 import type { Subscription } from "../routing/subscription.ts";
 import type { VirtualHost } from "../virtual-host.ts";
-import { FirstByName } from "./first-by-name.ts";
+import type { FirstByName } from "./first-by-name.ts";
 import { noSuch, purge } from "./queues.ts";
 import type { Slices } from "./slices.ts";
 
@@ -23,8 +23,7 @@ export function topicExists({ declared, retained, subscriptions }: Topic): boole
   return declared || retained > 0 || subscriptions.length > 0;
 }
 
-export async function topicNamesAfter(host: VirtualHost, slices: Slices, after: string, count: number) {
-  const first = new FirstByName(after, count);
+export async function topicNamesAfter(host: VirtualHost, slices: Slices, first: FirstByName) {
   await slices.each(host.context.policies.declared.values(), (declared) => {
     if (declared.kind === "topic") first.offer(declared);
   });

@@ -73,6 +73,10 @@ export class Offers {
       queue.setAside(entry);
       return "gone";
     }
+    if (tap.consumer.isForbidden(message)) {
+      queue.drop(entry);
+      return "gone";
+    }
     const matches = tap.selector === undefined || this.#selects(tap, entry, message);
     if (matches === undefined) return "waiting";
     if (matches) return this.#handOver(tap, entry, message, cursor);

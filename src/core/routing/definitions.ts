@@ -18,6 +18,8 @@ export type SubscriptionDefinition = {
   /** The publisher whose messages it leaves out. */
   readonly notFrom?: string;
   readonly shared: boolean;
+  /** The user who made it, if the login was checked. */
+  readonly owner?: string;
 };
 
 export type InboxDefinition = {
@@ -33,6 +35,7 @@ export type PreparedDefinition = {
   readonly vhost: string;
   readonly xid: string;
   readonly preparedAt: number;
+  readonly owner?: string;
   /** Its receives. */
   readonly locks: readonly (readonly [tableId: number, position: number])[];
 };

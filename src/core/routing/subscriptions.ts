@@ -4,6 +4,7 @@ import type { ReplayStart } from "../../message/replay-start.ts";
 import type { SubscriptionName } from "../api/session.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { QueueConsumer } from "../session/consumer.ts";
+import type { Guard } from "../session/guard.ts";
 import { Abandonment } from "./abandonment.ts";
 import { Backfill } from "./backfill.ts";
 import type { SubscriptionDefinition } from "./definitions.ts";
@@ -29,8 +30,18 @@ export class Subscriptions {
     return this.#all;
   }
 
-  findDurable({ name, global }: SubscriptionName, clientId: string | undefined): Subscription | undefined {
-    return this.#named.get(keyOf(true, global ? undefined : clientId, name));
+  findDurable(
+    { name, global }: SubscriptionName,
+    clientId: string | undefined,
+    guard: Guard,
+  ): Subscription | undefined {
+    return this.#find(true, global ? undefined : clientId, name, guard);
+  }
+
+  #find(durable: boolean, clientId: string | undefined, name: string, guard: Guard): Subscription | undefined {
+    const subscription = this.#named.get(keyOf(durable, clientId, name));
+    guard.checkOwner(subscription?.definition.owner, `the subscription ${quote(name)}`);
+    return subscription;
   }
 
   join(consumer: QueueConsumer, topics: readonly Destination[], clientId: string | undefined, publisher: string): void {
@@ -44,8 +55,9 @@ export class Subscriptions {
       selector: selector?.trim() || undefined,
       notFrom: noLocal ? publisher : undefined,
       shared: named?.shared ?? false,
+      owner: consumer.guard.user,
     };
-    const subscription = this.#open(definition, named?.durable ?? false, from);
+    const subscription = this.#open(definition, named?.durable ?? false, from, consumer.guard);
     this.#abandonment.end(subscription);
     consumer.tapInto(subscription.queue, { isEssential: true, selector: subscription.lateSelector });
     consumer.onClose(() => {
@@ -74,8 +86,8 @@ export class Subscriptions {
     return subscription;
   }
 
-  unsubscribe(name: SubscriptionName, clientId: string | undefined): void {
-    const subscription = this.findDurable(name, clientId);
+  unsubscribe(name: SubscriptionName, clientId: string | undefined, guard: Guard): void {
+    const subscription = this.findDurable(name, clientId, guard);
     if (subscription === undefined) {
       throw new BrokerError("NOT_FOUND", `There is no durable subscription named ${quote(name.name)}.`);
     }
@@ -95,9 +107,14 @@ export class Subscriptions {
     });
   }
 
-  #open(definition: SubscriptionDefinition, durable: boolean, from: ReplayStart | undefined): Subscription {
+  #open(
+    definition: SubscriptionDefinition,
+    durable: boolean,
+    from: ReplayStart | undefined,
+    guard: Guard,
+  ): Subscription {
     const { name, clientId } = definition;
-    const known = name === undefined ? undefined : this.#named.get(keyOf(durable, clientId, name));
+    const known = name === undefined ? undefined : this.#find(durable, clientId, name, guard);
     if (known !== undefined && name !== undefined) {
       if (known.definition.shared !== definition.shared) {
         throw inUse(

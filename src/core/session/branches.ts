@@ -3,10 +3,12 @@ import type { BranchAnswer, Branches, Xid } from "../api/branches.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { BranchRegistry } from "../xa/branch-registry.ts";
 import { parseXid, xidToText } from "../xa/xid.ts";
+import type { Guard } from "./guard.ts";
 import type { TransactionMemory } from "./transaction.ts";
 
 export interface BranchesOwner {
   readonly id: number;
+  readonly guard: Guard;
   afterSync(callback: () => void): void;
 }
 
@@ -23,11 +25,12 @@ export class SessionBranches implements Branches {
   }
 
   begin(xid: Xid): void {
-    this.#registry.begin(xidToText(xid), this.#owner.id, this.#memory);
+    this.#registry.begin(this.#permitted(xid), this.#owner.id, this.#owner.guard, this.#memory);
   }
 
   transactionOf(xid: Xid): Transaction | undefined {
-    return this.#registry.transactionOf(xidToText(xid));
+    const text = xidToText(xid);
+    return this.#mayUse(text) ? this.#registry.transactionOf(text) : undefined;
   }
 
   prepare(xid: Xid, done: BranchAnswer<"prepared" | "read-only">): void {
@@ -51,8 +54,20 @@ export class SessionBranches implements Branches {
 
   recover(done: (xids: readonly Xid[]) => void): void {
     const settledByHand = [...this.#registry.heuristics()].map(([xid]) => xid);
-    const xids = [...this.#registry.prepared.keys(), ...settledByHand].map(parseXid);
-    this.#owner.afterSync(() => done(xids));
+    const xids = [...this.#registry.prepared.keys(), ...settledByHand].filter((xid) => this.#mayUse(xid));
+    this.#owner.afterSync(() => done(xids.map(parseXid)));
+  }
+
+  // An application server may recover under a login of its own.
+  #mayUse(xid: string): boolean {
+    const { guard } = this.#owner;
+    return guard.mayActFor(this.#registry.ownerOf(xid)) || guard.allows("manage", "everything");
+  }
+
+  #permitted(xid: Xid): string {
+    const text = xidToText(xid);
+    if (!this.#mayUse(text)) this.#owner.guard.checkOwner(this.#registry.ownerOf(text), `the transaction ${text}`);
+    return text;
   }
 
   // Refusals wait for the sync too. A manager takes "no such branch" for settled, which a crash could still undo.
@@ -63,7 +78,7 @@ export class SessionBranches implements Branches {
   ): void {
     const answer: BranchAnswer<Result> = (outcome) => this.#owner.afterSync(() => done(outcome));
     try {
-      request(xidToText(xid), answer);
+      request(this.#permitted(xid), answer);
     } catch (error) {
       if (!(error instanceof BrokerError)) throw error;
       answer(error);

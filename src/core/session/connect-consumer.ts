@@ -47,7 +47,8 @@ export function connectConsumer(host: VirtualHost, owner: ConsumerOwner, consume
   for (const source of queues) {
     if (source.isPattern && virtualTopicOf(source) === undefined) {
       const stopWatching = host.queues.watch(source, (queue) => {
-        if (isOpenToAll(queue)) consumer.tapInto(queue, { isEssential: false, selector });
+        const mayRead = isOpenToAll(queue) && consumer.guard.mayRead(queue.destination, consumer.browses);
+        if (mayRead) consumer.tapInto(queue, { isEssential: false, selector });
       });
       consumer.onDetach(stopWatching);
     } else {

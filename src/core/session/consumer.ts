@@ -8,6 +8,7 @@ import { Tap, type TapOptions } from "../queue/tap.ts";
 import type { Timer } from "../scheduler.ts";
 import { AckDeadline } from "./ack-deadline.ts";
 import { consume, QueueDelivery, restore, restoreAsFailed, restoreAsSeen, restoreAsSuspect } from "./delivery.ts";
+import type { Guard } from "./guard.ts";
 import { Unsettled } from "./unsettled.ts";
 
 /** Long enough for an acknowledgement to arrive, and short enough for a consumer that waits to fill a batch. */
@@ -21,6 +22,7 @@ interface Drain {
 /** A consumer's side of delivery: its credit, its window and what it holds, over one queue or many. */
 export class QueueConsumer implements Consumer {
   readonly options: ConsumerOptions;
+  readonly guard: Guard;
   readonly browses: boolean;
   readonly priority: number;
   credit: number;
@@ -40,9 +42,10 @@ export class QueueConsumer implements Consumer {
   #drain: Drain | undefined = undefined;
   #onTrial: { readonly delivery: QueueDelivery; readonly timer: Timer } | undefined = undefined;
 
-  constructor(context: CoreContext, options: ConsumerOptions, listener: ConsumerListener) {
+  constructor(context: CoreContext, guard: Guard, options: ConsumerOptions, listener: ConsumerListener) {
     this.#context = context;
     this.#listener = listener;
+    this.guard = guard;
     this.options = options;
     this.browses = options.browse === true;
     this.priority = options.priority ?? 0;
@@ -120,6 +123,24 @@ export class QueueConsumer implements Consumer {
     this.#listener.closed(cause);
   }
 
+  /** Closes it, if its permissions no longer allow it. */
+  recheck(): void {
+    try {
+      this.guard.checkConsumer(this.options);
+      if (this.options.inbox !== undefined) return;
+      const queues = [...this.#taps.keys()].map(({ destination }) => destination);
+      this.guard.checkConsumer({ ...this.options, sources: queues.filter(({ kind }) => kind === "queue") });
+    } catch (error) {
+      if (!(error instanceof BrokerError)) throw error;
+      this.evict(error);
+    }
+  }
+
+  /** An inbox may have collected it under a permission that has since been taken away. */
+  isForbidden(message: Message): boolean {
+    return this.options.inbox !== undefined && !this.guard.allows("receive", message.destination);
+  }
+
   onClose(task: () => void): void {
     this.#onClose.push(task);
   }
@@ -154,7 +175,7 @@ export class QueueConsumer implements Consumer {
     this.credit--;
     if (!this.#settlesAtOnce) this.#hold(delivery, entry);
     try {
-      this.#listener.deliver(message, delivery);
+      this.#listener.deliver(this.guard.access.interceptor?.delivering(message, source) ?? message, delivery);
     } catch (error) {
       this.#failedToDeliver(delivery, error);
       return;

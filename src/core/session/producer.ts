@@ -9,6 +9,7 @@ import type { CoreContext } from "../context.ts";
 import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
+import type { Guard } from "./guard.ts";
 import { isDurable } from "./large-send.ts";
 import { HELD_OVERHEAD_BYTES, type Leftovers, type WaitingSend } from "./leftovers.ts";
 import type { LocalTransaction } from "./transaction.ts";
@@ -22,6 +23,7 @@ export interface ProducerOwner {
   /** Who "local" is, for no-local subscriptions. */
   readonly publisher: string;
   readonly leftovers: Leftovers;
+  readonly guard: Guard;
   claimLargeBody(body: LargeBody): IncomingBody | undefined;
   producerClosed(producer: QueueProducer): void;
 }
@@ -51,14 +53,17 @@ export class QueueProducer implements Producer {
     return this.#held.length === 0 ? 0 : this.#heldBytes - this.#newestBodyBytes;
   }
 
-  send(message: Message, transaction?: Transaction, alsoTo?: readonly Destination[]): void {
+  send(sent: Message, transaction?: Transaction, alsoTo?: readonly Destination[]): void {
     const number = ++this.sent;
     if (this.#isClosed) return;
-    const body = message.large && this.#owner.claimLargeBody(message.large);
+    const body = sent.large && this.#owner.claimLargeBody(sent.large);
     try {
       if (body?.failure) throw body.failure;
-      this.#owner.router.stamp(message);
+      const { router, guard } = this.#owner;
+      router.stamp(sent);
+      const message = guard.admit(sent, alsoTo);
       if (transaction !== undefined) {
+        guard.access.pace?.count();
         (transaction as LocalTransaction).addSend({ message, alsoTo, publisher: this.#owner.publisher }, body);
         this.#passOver(number);
       } else if (this.#held.length > 0 || !this.#tryToPost(number, message, alsoTo, body)) {
@@ -90,7 +95,9 @@ export class QueueProducer implements Producer {
     body: IncomingBody | undefined,
   ): boolean {
     if (body !== undefined && !isDurable(body, this.#postHeld)) return false;
-    const { router, publisher, leftovers } = this.#owner;
+    const { router, publisher, leftovers, guard } = this.#owner;
+    const { pace } = guard.access;
+    if (!this.#isClosed && pace?.holdsBack(this.#postHeld)) return false;
     const route = router.route(message, alsoTo, publisher);
     if (!this.#isClosed && this.#waitsForRoom(route)) return false;
     if (this.#isClosed && !leftovers.isStopped && router.lacksRoom([route])) {
@@ -98,6 +105,7 @@ export class QueueProducer implements Producer {
       return false;
     }
     this.#safe.raise(number, router.post(route, false));
+    pace?.count();
     body?.abandon();
     return true;
   }

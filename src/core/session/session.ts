@@ -1,6 +1,7 @@
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import { BrokerError } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
+import type { Access, Action } from "../api/access.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "../api/consumer.ts";
 import type { LargeBodyWriter } from "../api/large-body-writer.ts";
 import type { Producer, ProducerListener } from "../api/producer.ts";
@@ -14,6 +15,7 @@ import type { VirtualHost } from "../virtual-host.ts";
 import { SessionBranches } from "./branches.ts";
 import { connectConsumer } from "./connect-consumer.ts";
 import { QueueConsumer } from "./consumer.ts";
+import { FULL_ACCESS, Guard } from "./guard.ts";
 import type { Leftovers } from "./leftovers.ts";
 import { QueueProducer } from "./producer.ts";
 import { SessionTopology } from "./topology.ts";
@@ -36,6 +38,7 @@ export class CoreSession implements Session {
   readonly router: Router;
   readonly publisher: string;
   readonly leftovers: Leftovers;
+  readonly guard: Guard;
 
   readonly #context: CoreContext;
   readonly #setup: SessionSetup;
@@ -57,12 +60,17 @@ export class CoreSession implements Session {
     this.options = setup.options;
     this.router = setup.host.router;
     this.leftovers = setup.leftovers;
+    this.guard = new Guard(setup.options.access ?? FULL_ACCESS);
     this.publisher = setup.options.clientId === undefined ? `session:${setup.id}` : `client:${setup.options.clientId}`;
+  }
+
+  get access(): Access {
+    return this.guard.access;
   }
 
   get topology(): SessionTopology {
     this.#checkOpen();
-    this.#topology ??= new SessionTopology(this.#host, this.id);
+    this.#topology ??= new SessionTopology(this.#host, this.id, this.guard);
     return this.#topology;
   }
 
@@ -72,8 +80,22 @@ export class CoreSession implements Session {
     return this.#branches;
   }
 
+  check(action: Action, destination: Destination): void {
+    this.guard.check(action, destination);
+  }
+
+  checkOwner(owner: string | undefined, what: string): void {
+    this.guard.checkOwner(owner, what);
+  }
+
+  /** Its permissions have changed: consumers that they no longer allow are closed. */
+  recheck(): void {
+    for (const consumer of this.#consumers) consumer.recheck();
+  }
+
   createProducer(listener: ProducerListener, targets: readonly Destination[] = []): Producer {
     this.#checkOpen();
+    for (const target of targets) this.guard.check("send", target);
     for (const target of targets) this.router.checkTarget(target);
     const producer = new QueueProducer(this.#context, this, listener);
     this.#producers ??= new Set();
@@ -83,7 +105,8 @@ export class CoreSession implements Session {
 
   createConsumer(options: ConsumerOptions, listener: ConsumerListener): Consumer {
     this.#checkOpen();
-    const consumer = new QueueConsumer(this.#context, options, listener);
+    this.guard.checkConsumer(options);
+    const consumer = new QueueConsumer(this.#context, this.guard, options, listener);
     try {
       connectConsumer(this.#host, this, consumer);
     } catch (error) {
@@ -104,7 +127,7 @@ export class CoreSession implements Session {
   }
 
   forgetSequence(producer: string): void {
-    this.#host.sequences.forget(producer);
+    this.#host.sequences.forget(this.guard.producerName(producer));
   }
 
   beginLargeBody(drained: () => void): LargeBodyWriter {
@@ -148,12 +171,12 @@ export class CoreSession implements Session {
   }
 
   findDurableSubscription(name: SubscriptionName): SubscriptionInfo | undefined {
-    return this.#host.subscriptions.findDurable(name, this.options.clientId)?.info;
+    return this.#host.subscriptions.findDurable(name, this.options.clientId, this.guard)?.info;
   }
 
   unsubscribe(name: SubscriptionName): void {
     this.#checkOpen();
-    this.#host.subscriptions.unsubscribe(name, this.options.clientId);
+    this.#host.subscriptions.unsubscribe(name, this.options.clientId, this.guard);
   }
 
   afterSync(callback: () => void): void {

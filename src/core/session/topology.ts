@@ -1,6 +1,6 @@
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
-import { DEFAULT_EXCHANGE } from "../../message/exchange-address.ts";
+import { DEFAULT_EXCHANGE, TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
 import type { Binding, ExchangeDeclaration, QueueDeclaration, QueueStatus, Topology } from "../api/topology.ts";
 import { plainArguments } from "../declared/arguments.ts";
 import { checkUnlocked } from "../declared/declared-queues.ts";
@@ -8,14 +8,25 @@ import { deleteQueue, existingQueue, figuresOf, purge } from "../inspect/queues.
 import { Slices } from "../inspect/slices.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { VirtualHost } from "../virtual-host.ts";
+import { type Guard, isNamedByBroker } from "./guard.ts";
+import {
+  checkBinding,
+  checkDeletion,
+  checkKnown,
+  checkNewExchange,
+  checkNewQueue,
+  wholeExchange,
+} from "./topology-guard.ts";
 
 /** One session's way to the declared queues, exchanges and bindings of its virtual host. */
 export class SessionTopology implements Topology {
   readonly #host: VirtualHost;
   readonly #sessionId: number;
+  readonly #guard: Guard;
   readonly #closing = new AbortController();
 
-  constructor(host: VirtualHost, sessionId: number) {
+  constructor(host: VirtualHost, sessionId: number, guard: Guard) {
+    this.#guard = guard;
     this.#host = host;
     this.#sessionId = sessionId;
   }
@@ -26,17 +37,27 @@ export class SessionTopology implements Topology {
   }
 
   declareQueue(destination: Destination, declaration: QueueDeclaration): QueueStatus {
-    if (destination.isTemporary && this.#host.queues.find(destination)) return this.checkQueue(destination);
+    const known = this.#host.queues.find(destination);
+    if (known === undefined && isNamedByBroker(destination)) this.#guard.own(destination);
+    // Clients declare whatever they use. For one that may not create it, that only asks whether it is there.
+    if (known !== undefined && (destination.isTemporary || !this.#guard.allows("create", destination))) {
+      return this.checkQueue(destination);
+    }
+    if (known === undefined || !this.#host.declared.has(known)) {
+      checkNewQueue(this.#guard, destination, declaration.arguments);
+    }
     return statusOf(this.#host.declared.declare(destination, declaration, this.#sessionId));
   }
 
   checkQueue(destination: Destination): QueueStatus {
+    checkKnown(this.#guard, destination);
     const queue = destination.isTemporary ? existingQueue(this.#host, destination) : this.#queue(destination);
     this.#host.declared.noteUse(queue);
     return statusOf(queue);
   }
 
   purgeQueue(destination: Destination, done: (removed: number) => void): void {
+    this.#guard.check("receive", destination, "as a purge would");
     const { signal } = this.#closing;
     const { scheduler } = this.#host.context;
     purge(this.#queue(destination), new Slices(this.#host.context, signal)).then(
@@ -50,28 +71,37 @@ export class SessionTopology implements Topology {
 
   deleteQueue(destination: Destination, { ifUnused, ifEmpty }: { ifUnused: boolean; ifEmpty: boolean }): number {
     if (this.#host.queues.find(destination) === undefined) return 0;
+    checkDeletion(this.#guard, destination);
     const queue = this.#queue(destination);
     const { ready, scheduled } = figuresOf(queue);
     if (ifUnused && statusOf(queue).consumers > 0) throw inUse(queue, "is in use: it has consumers");
     if (ifEmpty && ready + scheduled > 0) throw inUse(queue, "is not empty");
     deleteQueue(this.#host, queue);
+    this.#guard.disown(destination);
     return ready + scheduled;
   }
 
   declareExchange(name: string, { type, durable, autoDelete, internal, ...rest }: ExchangeDeclaration): void {
+    if (this.#host.exchanges.find(name) === undefined) checkNewExchange(this.#guard, name, rest.arguments);
+    else this.checkExchange(name);
     const declaration = { type, durable, autoDelete, internal, arguments: plainArguments(rest.arguments) };
     this.#host.exchanges.declare(name, declaration);
   }
 
   checkExchange(name: string): void {
-    if (name !== DEFAULT_EXCHANGE) this.#host.exchanges.existing(name);
+    if (name === DEFAULT_EXCHANGE || name === TOPIC_EXCHANGE) return;
+    checkKnown(this.#guard, wholeExchange(name));
+    this.#host.exchanges.existing(name);
   }
 
   deleteExchange(name: string, { ifUnused }: { ifUnused: boolean }): void {
+    checkDeletion(this.#guard, wholeExchange(name));
     this.#host.exchanges.delete(name, ifUnused);
   }
 
-  bind({ exchange, target, key, arguments: written }: Binding): void {
+  bind(binding: Binding): void {
+    checkBinding(this.#guard, binding);
+    const { exchange, target, key, arguments: written } = binding;
     const { exchanges, queues } = this.#host;
     const source = exchanges.existing(exchange);
     if (typeof target === "string") {
@@ -83,7 +113,9 @@ export class SessionTopology implements Topology {
     queues.keepWhenIdle(queue);
   }
 
-  unbind({ exchange, target, key, arguments: written }: Binding): void {
+  unbind(binding: Binding): void {
+    checkBinding(this.#guard, binding);
+    const { exchange, target, key, arguments: written } = binding;
     const { exchanges, queues } = this.#host;
     const source = exchanges.find(exchange);
     const bound = typeof target === "string" ? exchanges.find(target) : queues.find(target) && this.#queue(target);

@@ -4,12 +4,14 @@ import type { CoreContext } from "../context.ts";
 import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
 import type { Outcome, QueueDelivery } from "./delivery.ts";
+import type { Guard } from "./guard.ts";
 import { isDurable } from "./large-send.ts";
 import { HELD_OVERHEAD_BYTES } from "./leftovers.ts";
 import { giveBack, type Send, type Settlement, type Work } from "./work.ts";
 
 export interface TransactionOwner {
   readonly router: Router;
+  readonly guard: Guard;
   afterSync(callback: () => void): void;
   transactionEnded(transaction: LocalTransaction): void;
 }
@@ -147,7 +149,8 @@ export class LocalTransaction implements Transaction {
   }
 
   #routesIfReady(retry: () => void): Route[] | undefined {
-    const { router } = this.#owner;
+    const { router, guard } = this.#owner;
+    if (this.#sends.length > 0 && guard.access.pace?.holdsBack(retry)) return undefined;
     if (!this.#bodies.every((body) => isDurable(body, retry))) return undefined;
     const routes = this.#sends.map(({ message, alsoTo, publisher }) => router.route(message, alsoTo, publisher));
     // One that consumes may be what would make the room, so only one that does nothing but send is made to wait.

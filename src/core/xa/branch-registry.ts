@@ -3,6 +3,7 @@ import type { BranchAnswer } from "../api/branches.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { PreparedDefinition } from "../routing/definitions.ts";
+import type { Guard } from "../session/guard.ts";
 import type { LocalTransaction, TransactionMemory } from "../session/transaction.ts";
 import { OpenBranch } from "./open-branch.ts";
 import { type BranchParts, PreparedBranch } from "./prepared-branch.ts";
@@ -52,12 +53,17 @@ export class BranchRegistry {
     return this.#parts.context.store.values(this.#heuristicSpace) as Iterable<[string, StoredHeuristic]>;
   }
 
-  begin(xid: string, sessionId: number, memory: TransactionMemory): void {
+  /** The user who began it, if the login was checked. */
+  ownerOf(xid: string): string | undefined {
+    return this.#open.get(xid)?.owner ?? this.prepared.get(xid)?.definition.owner;
+  }
+
+  begin(xid: string, sessionId: number, guard: Guard, memory: TransactionMemory): void {
     if (this.prepared.has(xid) || this.#busy.has(xid) || this.#heuristicOf(xid)) throw wrongState(xid, "is prepared");
     if (!this.#open.has(xid) && this.#open.size + this.prepared.size >= MAX_BRANCHES) {
       throw new BrokerError("LIMIT_EXCEEDED", `A virtual host may have ${MAX_BRANCHES} XA transactions at once.`);
     }
-    const branch = this.#open.get(xid) ?? new OpenBranch(this.#parts, memory, xid);
+    const branch = this.#open.get(xid) ?? new OpenBranch(this.#parts, memory, xid, guard);
     this.#open.set(xid, branch);
     branch.members.add(sessionId);
     this.#openBySession.set(sessionId, (this.#openBySession.get(sessionId) ?? new Set<string>()).add(xid));
@@ -84,7 +90,7 @@ export class BranchRegistry {
         this.#close(xid);
         if (work instanceof BrokerError) return done(work);
         if (work.sends.length + work.settlements.length === 0) return done("read-only");
-        this.prepared.set(xid, PreparedBranch.store(this.#parts, xid, work));
+        this.prepared.set(xid, PreparedBranch.store(this.#parts, xid, work, branch.owner));
         done("prepared");
       });
     });

@@ -1,5 +1,6 @@
 import { BrokerError } from "../../message/errors.ts";
 import type { Timer } from "../scheduler.ts";
+import type { Guard } from "../session/guard.ts";
 import { LocalTransaction, type TransactionMemory } from "../session/transaction.ts";
 import type { BranchParts } from "./prepared-branch.ts";
 
@@ -8,11 +9,14 @@ export class OpenBranch {
   readonly transaction: LocalTransaction;
   /** The sessions that have begun it. */
   readonly members = new Set<number>();
+  readonly owner: string | undefined;
   readonly #timer: Timer;
 
-  constructor({ context, router }: BranchParts, memory: TransactionMemory, xid: string) {
+  constructor({ context, router }: BranchParts, memory: TransactionMemory, xid: string, guard: Guard) {
     const { store, scheduler, settings, logger } = context;
-    const owner = { router, afterSync: store.afterSync.bind(store), transactionEnded: () => this.#timer.cancel() };
+    const afterSync = store.afterSync.bind(store);
+    const owner = { router, guard, afterSync, transactionEnded: () => this.#timer.cancel() };
+    this.owner = guard.user;
     const timeoutMs = settings.xaTimeoutMs ?? DEFAULT_XA_TIMEOUT_MS;
     this.transaction = new LocalTransaction(context, owner, memory, "keep");
     this.#timer = scheduler.after(timeoutMs, () => {

@@ -39,12 +39,12 @@ export class PreparedBranch {
   readonly #locks: readonly Lock[];
 
   /** To be called within an atomic change. */
-  static store(parts: BranchParts, xid: string, { sends, settlements }: Work): PreparedBranch {
+  static store(parts: BranchParts, xid: string, { sends, settlements }: Work, owner?: string): PreparedBranch {
     const { store, scheduler, vhost } = parts.context;
     const locks = settlements
       .filter(({ delivery, outcome }) => outcome === consume && delivery.tap.queue.find(delivery.position)?.journalled)
       .map(({ delivery }) => [delivery.tap.queue.table.id, delivery.position] as const);
-    const definition: PreparedDefinition = { type: "prepared", vhost, xid, preparedAt: scheduler.now(), locks };
+    const definition: PreparedDefinition = { type: "prepared", vhost, xid, preparedAt: scheduler.now(), locks, owner };
     const table = store.createTable(definition satisfies Json);
     for (const { message, alsoTo, publisher } of sends) {
       const notes: SendNotes = { alsoTo: alsoTo?.map(({ key }) => key), dedupId: message.dedupId };

@@ -10,10 +10,9 @@ const PROTOCOL = "amqp";
 /** RabbitMQ's way of naming a virtual host. Unlike a bare host name, it must exist. */
 const VHOST_PREFIX = "vhost:";
 
-/** SASL must be answered before the `open` that gives the client id and virtual host, so this tries a bare session. */
-export async function checkCredentials(context: ProtocolContext, credentials: Credentials): Promise<void> {
-  const session = await context.openSession({ protocol: PROTOCOL, ...credentials }, { closed() {} });
-  session.close("unseen");
+/** SASL must be answered before the `open` that gives the client id and virtual host. */
+export function checkCredentials(context: ProtocolContext, credentials: Credentials): Promise<void> {
+  return context.checkLogin({ protocol: PROTOCOL, ...credentials });
 }
 
 export async function logIn(

@@ -170,7 +170,7 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
       return;
     }
     this.#core = core;
-    const claim = this.#shared.registryOf(handshake.login.vhost).claim(this, handshake);
+    const claim = this.#shared.registryOf(handshake.login.vhost).claim(this, core, handshake);
     this.#conversation = new Conversation(this, core, claim.session);
     const accept = (): void => {
       try {

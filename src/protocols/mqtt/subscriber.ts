@@ -85,6 +85,7 @@ export class Subscriber {
 
   #add(asked: FilterRequest, identifiers: number[], request: OpenRequest): number {
     const { topic, group } = parseFilter(asked.filter);
+    this.#link.core.check("receive", topic);
     const grant: Grant = { qos: asked.qos, retain: asked.retainAsPublished ? "keep" : "clear", identifiers };
     // A shared subscription gets no retained messages.
     if (group !== undefined) this.#join(group, grant);

@@ -1,5 +1,6 @@
-import { FORMAT_CODES, type MessageFormat } from "../../../message/content.ts";
+import { FORMAT_CODES, type MessageFormat, splitUser } from "../../../message/content.ts";
 import { fromPlainBody, isPlainText, toPlainBody } from "../../../message/plain-body.ts";
+import { asShortBytes } from "../codec/fields.ts";
 import type { Properties } from "../codec/properties.ts";
 import { addressOf } from "./addresses.ts";
 import { fromHeaders, optionalText, toHeaders } from "./headers.ts";
@@ -28,7 +29,9 @@ export const amqp091Format: MessageFormat = {
   // An expiration is relative, so one that still applies stays as it was written.
   amend(bytes, envelope, changes) {
     const properties = storedProperties(bytes);
-    properties.headers = changeHeaders(properties.headers, changes);
+    const { user, others } = splitUser(changes);
+    if (user !== undefined) properties.userId = asShortBytes(user.name);
+    properties.headers = changeHeaders(properties.headers, others);
     if (envelope.expiresAt === 0) properties.expiration = undefined;
     return store(addressOf(envelope.destination), properties, storedBody(bytes));
   },

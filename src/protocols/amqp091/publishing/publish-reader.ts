@@ -62,7 +62,7 @@ export class PublishReader {
 
   #takeHeader(frame: Frame): Uint8Array | undefined {
     const { route, instructions } = this.publish;
-    const { context, agreement } = this.#link;
+    const { context, agreement, session } = this.#link;
     const reader = new FieldReader(frame.bytes, frame.start, frame.end);
     if (reader.uint32() >>> 16 !== BASIC_CLASS) {
       throw new ReplyError("UNEXPECTED_FRAME", `A content header must be of class ${BASIC_CLASS}.`);
@@ -74,7 +74,8 @@ export class PublishReader {
     }
     const propertiesStart = reader.at;
     visitProperties(reader, instructions);
-    if (instructions.userId !== undefined && instructions.userId !== agreement.user) {
+    // Where the broker writes the user into every message, a client that passes one on must not be refused for it.
+    if (instructions.userId !== undefined && instructions.userId !== agreement.user && !session.access.namesSender) {
       const login = agreement.user === undefined ? "anonymous" : quote(agreement.user);
       throw new ReplyError(
         "PRECONDITION_FAILED",

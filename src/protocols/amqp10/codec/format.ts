@@ -1,4 +1,4 @@
-import { type Body, FORMAT_CODES, type Headers, type MessageFormat } from "../../../message/content.ts";
+import { type Body, FORMAT_CODES, type Headers, type MessageFormat, splitUser } from "../../../message/content.ts";
 import type { Destination } from "../../../message/destination.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { DEFAULT_PRIORITY, type Envelope } from "../../../message/message.ts";
@@ -114,7 +114,13 @@ function amend(bytes: Uint8Array, envelope: Envelope, changes: ReadonlyMap<strin
     const times = new Map([[DELIVERY_TIME, time]]).set(DELIVERY_DELAY, undefined);
     changeEntries(sections, "message-annotations", times);
   }
-  if (changes.size > 0) changeEntries(sections, "application-properties", changes);
+  const { user, others } = splitUser(changes);
+  if (user !== undefined)
+    sections.properties = {
+      ...sections.properties,
+      userId: user.name === undefined ? undefined : encodeText(user.name),
+    };
+  if (others.size > 0) changeEntries(sections, "application-properties", others);
   return sections.toBytes();
 }
 

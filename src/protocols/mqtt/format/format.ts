@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { type Body, FORMAT_CODES, type Headers, type MessageFormat } from "../../../message/content.ts";
+import { type Body, FORMAT_CODES, type Headers, type MessageFormat, USER_PROPERTY } from "../../../message/content.ts";
 import type { Destination } from "../../../message/destination.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { correlationIdToString, idFromString } from "../../../message/ids.ts";
@@ -41,7 +41,12 @@ export const mqttFormat: MessageFormat = {
     const responseTopic = headers.replyTo && printTopic(headers.replyTo);
     // A JMS requester expects its message's id back as the correlation id, and a responder returns only this.
     const correlationData = writeId(headers.correlationId ?? (headers.replyTo && headers.messageId));
-    const fields = { [CONTENT_ENCODING]: headers.contentEncoding, [TYPE]: headers.type, JMSXGroupID: envelope.group };
+    const fields = {
+      [CONTENT_ENCODING]: headers.contentEncoding,
+      [TYPE]: headers.type,
+      [USER_PROPERTY]: headers.userId,
+      JMSXGroupID: envelope.group,
+    };
 
     const properties: Property[] = [];
     if (isWrittenAsText(body)) properties.push(["payloadFormat", 1]);
@@ -74,6 +79,7 @@ function isWrittenAsText(body: Body): boolean {
 /** Of a repeated name the first counts. */
 function readUserProperty(headers: Headers, name: string, value: string): void {
   if (name === TYPE) headers.type ??= value;
+  if (name === USER_PROPERTY) headers.userId ??= value;
   if (name === CONTENT_ENCODING) headers.contentEncoding ??= value;
   else if (!headers.properties.has(name)) headers.properties.set(name, value);
 }

@@ -1,4 +1,4 @@
-import type { Session, Timer } from "../../../core/api/index.ts";
+import type { Principal, Session, Timer } from "../../../core/api/index.ts";
 import type { BrokerError } from "../../../message/errors.ts";
 import type { SessionState } from "./session-state.ts";
 import type { Will } from "./will.ts";
@@ -11,10 +11,14 @@ const WILL_NOTE = "will";
 
 type Life = {
   readonly user: string | null;
+  /** If the login was checked. */
+  readonly principal?: Principal;
   readonly expirySeconds: number;
   /** Null while it has a connection. */
   readonly closedAt: number | null;
 };
+
+type Client = Pick<ClientSession, "user" | "principal">;
 
 /** The connection that has a session. */
 export interface Holder {
@@ -49,6 +53,10 @@ export class ClientSession {
     return this.#life.user ?? undefined;
   }
 
+  get principal(): Principal | undefined {
+    return this.#life.principal;
+  }
+
   /** As the client asked, or less if the configuration says so. */
   get expirySeconds(): number {
     return Math.min(this.#life.expirySeconds, Math.ceil(this.#lifetimeMs / 1000));
@@ -64,10 +72,10 @@ export class ClientSession {
   }
 
   /** A will that was waiting for its delay is dropped [MQTT-3.1.3-9]. */
-  attach(holder: Holder, user: string | undefined, expirySeconds: number, will: Will | undefined): void {
+  attach(holder: Holder, { user, principal }: Client, expirySeconds: number, will: Will | undefined): void {
     this.stopTimer();
     this.holder = holder;
-    this.#setLife({ user: user ?? null, expirySeconds, closedAt: null });
+    this.#setLife({ user: user ?? null, principal, expirySeconds, closedAt: null });
     this.#will = will; // [MQTT-3.1.2-7]
     this.#storeWill();
   }

@@ -2,6 +2,7 @@ import type { Inbox, Inboxes, Session, Timer } from "../../../core/api/index.ts"
 import { BrokerError, quote } from "../../../message/errors.ts";
 import { describeError } from "../../../system/describe-error.ts";
 import type { StartContext } from "../../../transport/protocol.ts";
+import { parseTopic } from "../topics.ts";
 import { ClientSession, type Holder, type SessionHome } from "./client-session.ts";
 import { Groups } from "./groups.ts";
 import { SessionState } from "./session-state.ts";
@@ -42,10 +43,12 @@ export class SessionRegistry implements SessionHome {
     inboxes.onDeleted(({ name }) => context.scheduler.defer(() => this.#endIfDeleted(name)));
   }
 
-  claim(holder: Holder, request: SessionRequest): Claim {
+  claim(holder: Holder, core: Session, request: SessionRequest): Claim {
     if (this.#isStopped) throw shuttingDown();
     const { clientId, user, cleanStart, expirySeconds, will } = request;
     const previous = this.#sessions.get(clientId);
+    if (will !== undefined) core.check("send", parseTopic(will.topic));
+    core.checkOwner(previous?.principal?.name, `the session ${quote(clientId)}`);
     if (previous?.holder === undefined) previous?.catchUp();
     else previous.holder.fail(takenOver(clientId)); // [MQTT-3.1.4-3]
     if (cleanStart) this.#sessions.get(clientId)?.end(); // [MQTT-3.1.2-4]
@@ -53,7 +56,7 @@ export class SessionRegistry implements SessionHome {
     return this.#inboxes.atomically(() => {
       const resumed = this.#sessions.get(clientId); // [MQTT-3.1.2-5]
       const session = resumed ?? this.#create(clientId, expirySeconds > 0); // [MQTT-3.1.2-6]
-      session.attach(holder, user, expirySeconds, will);
+      session.attach(holder, { user, principal: core.access.principal }, expirySeconds, will);
       const needsSync = session.state.isStored || previous?.state.isStored === true;
       return { session, isResumed: resumed !== undefined, needsSync };
     });
@@ -80,7 +83,12 @@ export class SessionRegistry implements SessionHome {
     this.#sessions.delete(session.state.clientId);
   }
 
-  publishWill({ state: { clientId }, user }: ClientSession, will: Will, open: Session | undefined, onSent: () => void) {
+  publishWill(
+    { state: { clientId }, user, principal }: ClientSession,
+    will: Will,
+    open: Session | undefined,
+    onSent: () => void,
+  ) {
     const { scheduler, logger } = this.#context;
     const onFailed = (error: unknown): void => {
       const reason = error instanceof BrokerError ? error.message : describeError(error);
@@ -99,7 +107,7 @@ export class SessionRegistry implements SessionHome {
       return;
     }
     this.#context
-      .openSessionFor({ protocol: "mqtt", vhost: this.#vhost, user, clientId }, { closed() {} })
+      .openSessionFor({ protocol: "mqtt", vhost: this.#vhost, user, clientId }, principal, { closed() {} })
       .then((session) => {
         send(session);
         session.close("unseen");

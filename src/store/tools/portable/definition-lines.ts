@@ -21,9 +21,9 @@ export function ownerToLine({ table, definition }: OwnedTable, values: KeyValues
     return { type: "queue", destination: definition.destination, declaration };
   }
   if (definition.type === "subscription") {
-    const { name = "", clientId, topics, selector, notFrom, shared } = definition;
+    const { name = "", clientId, topics, selector, notFrom, shared, owner } = definition;
     const abandonedAt = writeTime(values.get(ABANDONED_SPACE, id) as number | undefined);
-    return { type: "subscription", name, clientId, topics: [...topics], selector, notFrom, shared, abandonedAt };
+    return { type: "subscription", name, clientId, topics: [...topics], selector, notFrom, shared, owner, abandonedAt };
   }
   if (definition.type !== "inbox") return undefined;
   const filters = [...values.values(FILTER_SPACE_PREFIX + id)].map(([topic, filter]) => ({

@@ -89,6 +89,7 @@ const subscriptionLine = z.strictObject({
   topics: z.array(topic, missingOr("must be a list of topics")).min(1, "must not be empty"),
   selector: text.optional(),
   notFrom: text.optional(),
+  owner: text.optional(),
   shared: flag.default(false),
   abandonedAt: time.optional(),
 });

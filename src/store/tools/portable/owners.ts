@@ -53,7 +53,7 @@ export class Owners {
   async subscribe({ abandonedAt, topics, selector, ...rest }: SubscriptionLine): Promise<void> {
     const definition = { ...rest, topics: topics.map(({ key }) => key), selector: selector?.trim() || undefined };
     const owner = await this.open(definition);
-    for (const field of ["topics", "selector", "notFrom", "shared"] as const) {
+    for (const field of ["topics", "selector", "notFrom", "shared", "owner"] as const) {
       const known = (owner.definition as SubscriptionDefinition)[field];
       if (JSON.stringify(known) === JSON.stringify(definition[field])) continue;
       throw badField(field, "differs from that of the subscription which already has this name");

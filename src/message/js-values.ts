@@ -1,6 +1,10 @@
-import { BrokerError, quote } from "../message/errors.ts";
-import { isTagged, type Value } from "../message/value.ts";
-import type { PropertyValue } from "./api/message.ts";
+// Between typed values and JavaScript's own.
+import type { Body } from "./content.ts";
+import { BrokerError, quote } from "./errors.ts";
+import { isTagged, type Value } from "./value.ts";
+
+/** A whole number goes as an int, or as a long if it needs to; a bigint always as a long. */
+export type PropertyValue = string | number | bigint | boolean | Date | Uint8Array | null;
 
 export function toWireValue(name: string, value: PropertyValue): Value {
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
@@ -51,4 +55,23 @@ export function fromWireEntries(entries: Iterable<readonly [Value, Value]>): Rec
 
 function fromKey(key: Value): unknown {
   return isTagged(key) ? key.value : key;
+}
+
+export function plainBody(body: Body): unknown {
+  switch (body.kind) {
+    case "empty":
+      return undefined;
+    case "text":
+      return body.text;
+    case "bytes":
+    case "object":
+      // A copy, so that its `buffer` holds the body and nothing else.
+      return body.bytes.slice();
+    case "map":
+      return fromWireEntries(body.entries);
+    case "stream":
+      return body.items.map(fromWireValue);
+    case "value":
+      return fromWireValue(body.value);
+  }
 }

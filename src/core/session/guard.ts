@@ -1,0 +1,146 @@
+import { USER_PROPERTY } from "../../message/content.ts";
+import type { Destination } from "../../message/destination.ts";
+import { BrokerError, quote } from "../../message/errors.ts";
+import { exchangeAddressOf, namesAnExchange } from "../../message/exchange-address.ts";
+import type { Message } from "../../message/message.ts";
+import type { Access, Action, Resource } from "../api/access.ts";
+import type { ConsumerOptions } from "../api/consumer.ts";
+import { virtualTopicOf } from "../routing/virtual-topics.ts";
+
+/** For the broker's own sessions. */
+export const FULL_ACCESS: Access = {
+  principal: undefined,
+  namesSender: false,
+  isRestricted: false,
+  pace: undefined,
+  interceptor: undefined,
+  allows: () => true,
+  refuse: (attempt) => new BrokerError("UNAUTHORIZED", `This client may not ${attempt}.`),
+};
+
+const VERBS: Record<Action, string> = {
+  send: "send to",
+  receive: "receive from",
+  browse: "browse",
+  create: "create",
+  manage: "manage",
+};
+
+/** Throws unless it is allowed. `how` says by what way the client tried to get there. */
+export function demand(access: Access, action: Action, resource: Resource, how = ""): void {
+  if (!access.allows(action, resource)) throw refusal(access, action, resource, how);
+}
+
+function refusal(access: Access, action: Action, resource: Resource, how: string): BrokerError {
+  return access.refuse(`${VERBS[action]} ${describe(resource)}${how && `, ${how}`}`);
+}
+
+/** As a permission would name it. */
+export function resourceName(resource: Resource): string {
+  if (resource === "everything") return "#";
+  return namesAnExchange(resource) ? `exchange:${exchangeAddressOf(resource).exchange}` : resource.key;
+}
+
+function describe(resource: Resource): string {
+  const name = quote(resourceName(resource));
+  return resource === "everything" || resource.isPattern ? `all that matches ${name}` : name;
+}
+
+/** AMQP 0-9-1's clients leave the naming of their reply queues to the broker, so no rule could name one. */
+export function isNamedByBroker({ kind, levels: [first, second], isPattern }: Destination): boolean {
+  return kind === "queue" && !isPattern && first === "amq" && typeof second === "string" && second.startsWith("gen-");
+}
+
+/** Holds all that one session does to its permissions, by whatever way it would reach a destination. */
+export class Guard {
+  readonly access: Access;
+  #ownQueues: Set<string> | undefined = undefined;
+
+  constructor(access: Access) {
+    this.access = access;
+  }
+
+  get user(): string | undefined {
+    return this.access.principal?.name;
+  }
+
+  /** For a queue that the broker has named for this session. */
+  own(queue: Destination): void {
+    this.#ownQueues ??= new Set();
+    this.#ownQueues.add(queue.key);
+  }
+
+  disown(queue: Destination): void {
+    this.#ownQueues?.delete(queue.key);
+  }
+
+  allows(action: Action, resource: Resource): boolean {
+    if (!this.access.isRestricted || this.#needsNoRule(action, resource)) return true;
+    return this.access.allows(action, resource);
+  }
+
+  check(action: Action, resource: Resource, how = ""): void {
+    if (!this.allows(action, resource)) throw refusal(this.access, action, resource, how);
+  }
+
+  /** For what another user may have made: a subscription, a session or a transaction. */
+  checkOwner(owner: string | undefined, what: string): void {
+    if (!this.mayActFor(owner)) throw this.access.refuse(`use ${what}, which belongs to another user`);
+  }
+
+  mayActFor(owner: string | undefined): boolean {
+    return owner === undefined || owner === this.user || !this.access.isRestricted;
+  }
+
+  /** Throws, or gives the message as it is to be kept. */
+  admit(sent: Message, alsoTo: readonly Destination[] | undefined): Message {
+    const { isRestricted, namesSender, interceptor } = this.access;
+    if (isRestricted) {
+      this.check("send", sent.destination);
+      for (const destination of alsoTo ?? []) this.check("send", destination);
+      // Whoever answers sends there with rights of their own.
+      const { replyTo } = sent.headers;
+      if (replyTo !== undefined) this.check("send", replyTo, "which the message names for replies");
+    }
+    const message = interceptor?.sending(sent) ?? sent;
+    return namesSender ? this.#fromUser(message) : message;
+  }
+
+  /** So that nobody has another user's sends taken for repeats. */
+  producerName(name: string): string {
+    return this.user === undefined ? name : JSON.stringify([this.user, name]);
+  }
+
+  checkConsumer({ sources, inbox, browse }: ConsumerOptions): void {
+    if (!this.access.isRestricted) return;
+    const action = browse ? "browse" : "receive";
+    // A session's own inbox is judged message by message, since its filters change.
+    for (const { topic } of inbox?.kind === "group" ? inbox.filters() : []) this.check(action, topic);
+    for (const source of sources) {
+      this.check(action, source);
+      const feeding = source.kind === "queue" ? virtualTopicOf(source) : undefined;
+      if (feeding !== undefined) this.check(action, feeding, "which feeds the queue");
+    }
+  }
+
+  /** For a queue that a pattern has found. */
+  mayRead(queue: Destination, browse: boolean): boolean {
+    const feeding = virtualTopicOf(queue);
+    return feeding === undefined || this.allows(browse ? "browse" : "receive", feeding);
+  }
+
+  // Only its owner can read a temporary destination, and anyone must be able to reply to it.
+  #needsNoRule(action: Action, resource: Resource): boolean {
+    if (resource === "everything" || resource.isPattern) return false;
+    if (resource.isTemporary) return action !== "manage";
+    return isNamedByBroker(resource) && (action === "send" || this.#ownQueues?.has(resource.key) === true);
+  }
+
+  #fromUser(message: Message): Message {
+    const { sequence, headers } = message;
+    if (sequence !== undefined) message.sequence = { ...sequence, producer: this.producerName(sequence.producer) };
+    const claimed = headers.properties.get(USER_PROPERTY) ?? headers.userId;
+    if (claimed === this.user && headers.userId === this.user) return message;
+    return message.amended(new Map([[USER_PROPERTY, this.user]]));
+  }
+}

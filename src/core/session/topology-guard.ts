@@ -1,0 +1,56 @@
+// What declarations and bindings need. A binding or a dead-letter exchange receives at one end and sends at the other.
+import { ANY_LEVELS, Destination, type Level, ONE_LEVEL } from "../../message/destination.ts";
+import { DEFAULT_EXCHANGE, exchangeDestination, TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
+import type { Resource } from "../api/access.ts";
+import type { Arguments, Binding } from "../api/topology.ts";
+import { plainArguments } from "../declared/arguments.ts";
+import { readQueueArguments } from "../declared/queue-arguments.ts";
+import type { Guard } from "./guard.ts";
+
+/** An exchange as a whole. The two whose keys are destinations' names lead everywhere. */
+export function wholeExchange(name: string): Resource {
+  return name === DEFAULT_EXCHANGE || name === TOPIC_EXCHANGE ? "everything" : exchangeDestination(name, "");
+}
+
+export function checkNewQueue(guard: Guard, queue: Destination, written: Arguments): void {
+  guard.check("create", queue);
+  const { deadLetters } = readQueueArguments(plainArguments(written), `queue ${queue.name}`).rules;
+  if (deadLetters === undefined) return;
+  const { exchange, key } = deadLetters;
+  guard.check("receive", queue, "from which dead letters would be taken");
+  const target = key === undefined ? wholeExchange(exchange) : exchangeDestination(exchange, key);
+  guard.check("send", target, "where the queue's dead letters would go");
+}
+
+export function checkNewExchange(guard: Guard, name: string, written: Arguments): void {
+  guard.check("create", wholeExchange(name));
+  const alternate = plainArguments(written)["alternate-exchange"];
+  if (typeof alternate !== "string") return;
+  guard.check("receive", wholeExchange(name), "from which unrouted messages would be taken");
+  guard.check("send", wholeExchange(alternate), "where unrouted messages would go");
+}
+
+export function checkBinding(guard: Guard, { exchange, key, target }: Binding): void {
+  const source = exchange === TOPIC_EXCHANGE ? topicsMatching(key) : wholeExchange(exchange);
+  guard.check("receive", source, "as the binding would");
+  guard.check("send", typeof target === "string" ? wholeExchange(target) : target, "as the binding would");
+}
+
+/** Whoever may use it in any way may ask whether it is there. */
+export function checkKnown(guard: Guard, resource: Resource): void {
+  if (!guard.allows("send", resource) && !guard.allows("create", resource)) guard.check("browse", resource);
+}
+
+/** What is in it goes too, so the right to create it is not enough. */
+export function checkDeletion(guard: Guard, resource: Resource): void {
+  if (!guard.allows("create", resource) || !guard.allows("receive", resource)) guard.check("manage", resource);
+}
+
+function topicsMatching(key: string): Destination {
+  return new Destination("topic", key.split(".").map(levelOf));
+}
+
+function levelOf(word: string): Level {
+  if (word === "#") return ANY_LEVELS;
+  return word === "*" ? ONE_LEVEL : word;
+}

@@ -1,0 +1,119 @@
+import type { Logger, Principal, Scheduler, Session, SessionListener, SessionOptions } from "../core/api/index.ts";
+import { type Core, DEFAULT_VHOST } from "../core/core.ts";
+import type { Store } from "../core/store.ts";
+import { BrokerError } from "../message/errors.ts";
+import { hostOf, type Peer } from "../transport/peer.ts";
+import type { Login } from "../transport/protocol.ts";
+import type { Visitor } from "../transport/protocol-service.ts";
+import { Audit } from "./audit.ts";
+import { type Authority, type Client, ClientAccess } from "./client-access.ts";
+import { isLoopback } from "./exposure.ts";
+import { LiveSessions } from "./live-sessions.ts";
+import { type Identity, Logins } from "./logins.ts";
+import { Passwords } from "./passwords.ts";
+import type { Plugin } from "./plugin.ts";
+import type { Rules } from "./rules.ts";
+import { Users } from "./users.ts";
+
+export interface SecurityParts {
+  readonly core: Core;
+  readonly store: Store;
+  readonly scheduler: Scheduler;
+  /** For what clients can cause again and again. */
+  readonly logger: Logger;
+  readonly auditLogger: Logger;
+}
+
+/** Decides who each client is, gives it its permissions, and takes them away again. */
+export class Security implements Authority {
+  readonly users: Users;
+  readonly passwords = new Passwords();
+  readonly audit: Audit;
+  readonly logger: Logger;
+  rules: Rules;
+  checksLogins = true;
+  readonly #core: Core;
+  readonly #logins: Logins;
+  readonly #live: LiveSessions;
+  readonly #startedPlugins = new WeakSet<Plugin>();
+
+  static async start(parts: SecurityParts, rules: Rules): Promise<Security> {
+    const security = new Security(parts, rules);
+    (await security.prepare(rules))();
+    return security;
+  }
+
+  private constructor({ core, store, scheduler, logger, auditLogger }: SecurityParts, rules: Rules) {
+    this.#core = core;
+    this.rules = rules;
+    this.logger = logger;
+    this.users = new Users(store, this.passwords);
+    this.audit = new Audit(scheduler, auditLogger);
+    this.#logins = new Logins({ scheduler, logger, audit: this.audit, users: this.users });
+    this.#live = new LiveSessions(this, core, scheduler);
+  }
+
+  /** Does all that can fail. The function that it gives puts the rules in force, on live connections too. */
+  async prepare(rules: Rules): Promise<() => void> {
+    const useAuditFile = this.audit.prepare(rules.settings.audit.file);
+    for (const plugin of rules.plugins.filter((plugin) => !this.#startedPlugins.has(plugin))) {
+      await plugin.setup?.({ recheck: () => this.refresh() });
+      this.#startedPlugins.add(plugin);
+    }
+    return () => {
+      useAuditFile();
+      this.rules = rules;
+      this.users.configure(rules.settings.users ?? {});
+      this.refresh();
+      if (this.checksLogins && rules.permissions.size === 0 && !rules.plugins.some(({ authorize }) => authorize)) {
+        this.logger.warn("There are logins but no permissions, so every client will be refused everything");
+      }
+    };
+  }
+
+  /** Follows any change to the users. */
+  refresh(): void {
+    this.checksLogins = this.rules.asksForLogins || !this.users.isEmpty;
+    this.#live.refresh();
+  }
+
+  async logIn({ protocol, user, password }: Login, peer: Peer, hasLeft: () => boolean): Promise<Visitor> {
+    const isOwn = peer.inProcess && (user === undefined || !this.checksLogins);
+    const attempt = { protocol, user, password, peer, hasLeft };
+    const identity = this.checksLogins && !isOwn ? await this.#logins.check(attempt, this.rules) : undefined;
+    const accessFor = (vhost = DEFAULT_VHOST, clientId?: string): ClientAccess => {
+      const client = { principal: principalOf(identity), vhost, clientId, protocol, remoteAddress: peer.address };
+      return new ClientAccess(this, { ...client, place: isOwn ? "own" : placeOf(peer) });
+    };
+    return {
+      accessTo: (vhost) => accessFor(vhost),
+      openSession: ({ password: _password, ...login }, listener) => {
+        const user = this.checksLogins ? identity?.name : login.user;
+        const options = { ...login, user, remoteAddress: peer.address };
+        return this.#live.open(options, identity, accessFor(login.vhost, login.clientId), listener);
+      },
+    };
+  }
+
+  /** For work in the name of a client that has gone. It has that client's permissions as they are now. */
+  async openSessionFor(
+    options: SessionOptions,
+    principal: Principal | undefined,
+    listener: SessionListener,
+  ): Promise<Session> {
+    if (principal?.source === "users" && this.users.find(principal.name) === undefined) {
+      throw new BrokerError("UNAUTHORIZED", "Its user has been deleted.");
+    }
+    const { vhost = DEFAULT_VHOST, clientId, protocol, remoteAddress = "gone" } = options;
+    const access = new ClientAccess(this, { principal, vhost, clientId, protocol, remoteAddress, place: "remote" });
+    return this.#core.openSession({ ...options, access }, listener);
+  }
+}
+
+function principalOf(identity: Identity | undefined): Principal | undefined {
+  return identity && { name: identity.name, groups: identity.groups, source: identity.source };
+}
+
+function placeOf(peer: Peer): Client["place"] {
+  return peer.inProcess || isLoopback(hostOf(peer)) ? "local" : "remote";
+}
