@@ -22,7 +22,8 @@ export function checkInput<Input extends z.ZodObject>(schema: Input, written: un
   const result = schema.safeParse(written);
   if (result.success) return result.data;
   const issue = result.error.issues[0] as z.core.$ZodIssue;
-  if (issue.code !== "unrecognized_keys") throw new FieldError(String(issue.path[0]), issue.message);
+  if (issue.code !== "unrecognized_keys" || issue.path.length > 0)
+    throw new FieldError(issue.path.join("."), issue.message);
   throw new FieldError(String(issue.keys[0]), `is not known. The choices are: ${Object.keys(schema.shape).join(", ")}`);
 }
 
@@ -50,6 +51,18 @@ export function wholeNumber(min: number, max: number) {
   const expected = `must be a whole number from ${min} to ${max}`;
   const fromText = (written: unknown) => (typeof written === "string" && /^\d+$/.test(written) ? +written : written);
   return z.preprocess(fromText, z.int(expected).min(min, expected).max(max, expected));
+}
+
+/** On the command line, a flag with no value. */
+export const flag = z.preprocess(
+  (written) => (written === "true" || written === "false" ? written === "true" : written),
+  z.boolean("must be true or false"),
+);
+
+/** A list, or its items with commas between them. */
+export function listOf<Item extends z.ZodType>(item: Item, maxItems: number) {
+  const fromText = (written: unknown) => (typeof written === "string" ? written.split(",").filter(Boolean) : written);
+  return z.preprocess(fromText, z.array(item, "must be a list").max(maxItems, `may have at most ${maxItems} items`));
 }
 
 export function nameOf(kind: DestinationKind) {

@@ -20,10 +20,12 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly output: Output;
   /** Whether a message's body comes with the input. */
   readonly takesContent?: boolean;
+  /** Whether its fields may also come in a body of JSON, as secret ones must. */
+  readonly takesJson?: boolean;
   /** The media type of an answer that is not JSON. The output is then a `Download`. */
   readonly downloadType?: string;
   /** Fields named in the path, as `{name}`, come from there, and the others from the query. */
-  readonly http: { readonly method: "GET" | "POST" | "DELETE"; readonly path: string };
+  readonly http: { readonly method: (typeof METHODS)[number]; readonly path: string };
   readonly cli?: CommandSpelling<z.output<Output>>;
   handle(input: z.output<Input>, call: Call): z.output<Output> | Promise<z.output<Output>>;
 }
@@ -46,9 +48,15 @@ export function onName(action: Action): Need<{ readonly name: Resource }> {
 
 /** The fields in the HTTP path are the command's arguments, and the others its flags. */
 export interface CommandSpelling<Output> {
-  readonly command: readonly [noun: string, verb: string];
+  readonly command: readonly [noun: string, verb?: string];
   /** For a paged list: the fields of its items that a table shows. */
   readonly columns?: readonly string[];
+  /** Fields that get no flag, because `gather` finds them. */
+  readonly gathered?: readonly string[];
+  /** Turns what was typed into the operation's fields, where that takes more than passing it on. */
+  gather?(typed: Record<string, unknown>): Promise<Record<string, unknown>>;
+  /** For an answer that reads better than as a list of its fields. */
+  format?(output: Output): string;
   /** For a change: the sentence that reports it. */
   report?(output: Output): string;
 }
@@ -86,6 +94,7 @@ export function operation<Input extends z.ZodObject, Output extends z.ZodObject>
   return row;
 }
 
+export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
 export const API_ROOT = "/api/v1";
 export const PATH_FIELD = /\{(\w+)\}/g;
 

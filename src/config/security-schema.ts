@@ -97,12 +97,10 @@ export const securitySettings = {
     .meta({ byDefault: "none", description: "Users by name. With any, a client must log in." }),
   authentication: orEmpty(authentication).prefault({}),
   audit: orEmpty(audit).prefault({}),
-  plugins: list(plugin)
-    .default([])
-    .meta({
-      byDefault: "none",
-      description: "Paths or package names; for `startBroker`, also the objects themselves.",
-    }),
+  plugins: list(plugin).default([]).meta({
+    byDefault: "none",
+    description: "Paths or package names; for `startBroker`, also the objects themselves.",
+  }),
 };
 
 export type UserSettings = z.output<typeof userSettings>;

@@ -1,8 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
-import { FieldError } from "../admin/fields.ts";
-import { API_ROOT, type Download, type Operation, PATH_FIELD, pathFieldsOf } from "../admin/operation.ts";
-import { type Managed, perform } from "../admin/perform.ts";
+import { API_ROOT, type Download, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
+import { type Caller, type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
@@ -11,12 +10,13 @@ import type { BrokerContext } from "../transport/protocol-service.ts";
 import { answerJson, answerProblem } from "./answers.ts";
 import { callerOf } from "./caller.ts";
 import { Downloads } from "./downloads.ts";
+import { inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { bodyTooLarge, hungUp, Uploads } from "./uploads.ts";
 
 /** For requests that carry no message. */
 const MAX_OTHER_BODY_BYTES = 1024;
-const METHODS = ["GET", "POST", "DELETE"] as const;
+const MAX_JSON_BODY_BYTES = 8 * 2 ** 20;
 
 /** The table of operations, as routes. */
 export class Api {
@@ -25,6 +25,7 @@ export class Api {
   readonly #app: FastifyInstance;
   readonly #underWay = new Set<AbortController>();
   readonly #peers = new WeakMap<IncomingMessage, Peer>();
+  readonly #callers = new WeakMap<FastifyRequest, Caller>();
   readonly #uploads: Uploads;
   readonly #downloads: Downloads;
   #stoppedBy: BrokerError | undefined;
@@ -80,6 +81,11 @@ export class Api {
     scope.route({
       method: operation.http.method,
       url: API_ROOT + operation.http.path.replace(PATH_FIELD, ":$1"),
+      bodyLimit: operation.takesJson ? MAX_JSON_BODY_BYTES : MAX_OTHER_BODY_BYTES,
+      // Before the body is read, so that a stranger cannot have one kept in memory.
+      onRequest: async (request) => {
+        this.#callers.set(request, await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context));
+      },
       handler: async (request, reply) => {
         const output = await this.#perform(operation, request, reply.raw);
         if (operation.downloadType === undefined) answerJson(reply.hijack().raw, output);
@@ -89,11 +95,10 @@ export class Api {
   }
 
   async #perform(operation: Operation, request: FastifyRequest, response: ServerResponse): Promise<object> {
-    const caller = await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context);
+    const caller = this.#callers.get(request) as Caller;
     if (this.#stoppedBy) throw this.#stoppedBy;
     if (request.raw.socket.destroyed) throw hungUp();
-    const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-    const input = inputOf(operation, request, bytes);
+    const input = inputOf(operation, request);
     const content = operation.takesContent ? this.#uploads.begin(request.raw) : undefined;
     const work = new AbortController();
     const abandon = (): void => work.abort(hungUp());
@@ -128,7 +133,7 @@ export class Api {
       if (hasUnreadBody(reply.request.raw)) raw.setHeader("connection", "close");
       answerProblem(raw, error);
     } else if (code === "FST_ERR_CTP_BODY_TOO_LARGE") {
-      answerProblem(raw, bodyTooLarge(MAX_OTHER_BODY_BYTES));
+      answerProblem(raw, bodyTooLarge(reply.request.routeOptions.bodyLimit ?? MAX_OTHER_BODY_BYTES));
     } else if (statusCode < 500) {
       answerProblem(raw, new BrokerError("INVALID_ARGUMENT", message), statusCode);
     } else {
@@ -142,18 +147,5 @@ export class Api {
 }
 
 function hasUnreadBody({ complete, method }: IncomingMessage): boolean {
-  return method === "POST" && !complete;
-}
-
-/** Nothing that the caller said is ignored: a purge that was meant to be narrowed must not take everything. */
-function inputOf(operation: Operation, request: FastifyRequest, body: Buffer): object {
-  const query = request.query as object;
-  const repeated = pathFieldsOf(operation).find((field) => Object.hasOwn(query, field));
-  if (repeated !== undefined) throw new FieldError(repeated, "belongs in the path, not in the query");
-  if (!operation.takesContent && !["", "{}"].includes(body.toString().trim())) {
-    throw new FieldError("body", "must be empty; this operation's fields go in the query");
-  }
-  const encoding = request.headers["content-encoding"] ?? "identity";
-  if (encoding !== "identity") throw new FieldError("Content-Encoding", "is not supported; send the body as it is");
-  return { ...query, ...(request.params as object) };
+  return method !== "GET" && method !== "DELETE" && !complete;
 }

@@ -25,13 +25,25 @@ export function openApiDocument(operations: readonly Operation[], version: strin
 function describe(operation: Operation): object {
   const inPath = pathFieldsOf(operation);
   const { properties = {}, required = [] } = schemaOf(operation.input);
-  const parameters = Object.entries(properties).map(([name, schema]) => ({
-    name,
-    in: inPath.includes(name) ? "path" : "query",
-    required: required.includes(name),
-    description: operation.input.shape[name].description,
-    schema,
-  }));
+  const isInBody = (name: string): boolean =>
+    operation.takesJson === true && !inPath.includes(name) && name !== "vhost";
+  const fields = Object.entries(properties);
+  const schema = {
+    type: "object",
+    properties: Object.fromEntries(fields.filter(([name]) => isInBody(name))),
+    required: required.filter(isInBody),
+    additionalProperties: false,
+  };
+  const json = operation.takesJson ? { content: { "application/json": { schema } } } : undefined;
+  const parameters = fields
+    .filter(([name]) => !isInBody(name))
+    .map(([name, schema]) => ({
+      name,
+      in: inPath.includes(name) ? "path" : "query",
+      required: required.includes(name),
+      description: operation.input.shape[name].description,
+      schema,
+    }));
   const refusal = { [PROBLEM_TYPE]: { schema: { $ref: "#/components/schemas/Problem" } } };
   const answer = operation.downloadType
     ? { [operation.downloadType]: {} }
@@ -40,7 +52,7 @@ function describe(operation: Operation): object {
     operationId: operation.name,
     summary: operation.summary,
     parameters,
-    requestBody: operation.takesContent ? { content: { "*/*": {} } } : undefined,
+    requestBody: operation.takesContent ? { content: { "*/*": {} } } : json,
     responses: {
       200: { description: "Done", content: answer },
       default: { description: "Refused", content: refusal },

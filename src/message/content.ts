@@ -61,7 +61,13 @@ export interface MessageFormat {
   write(envelope: Envelope, headers: Headers, body: Body): Uint8Array;
   /**
    * The same message with these properties set (or removed, where `undefined`), and with the expiry and delivery
-   * time, exchange and routing key that its bytes mention replaced by the envelope's. All else stays as the sender wrote it.
+   * time, exchange and routing key that its bytes mention replaced by the envelope's. All else stays as the sender wrote it,
+   * but for whatever would make a client take it for a repeat, unless `isSameSend`.
    */
-  amend(bytes: Uint8Array, envelope: Envelope, properties: ReadonlyMap<string, Value | undefined>): Uint8Array;
+  amend(
+    bytes: Uint8Array,
+    envelope: Envelope,
+    properties: ReadonlyMap<string, Value | undefined>,
+    isSameSend?: boolean,
+  ): Uint8Array;
 }

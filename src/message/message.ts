@@ -121,9 +121,17 @@ export class Message implements Envelope {
     return this.withBytes(new Uint8Array(this.bytes));
   }
 
-  /** The same message with these properties changed, and its bytes brought in line with its envelope's times. */
+  /**
+   * The message as it is sent anew: with these properties changed, and its bytes brought in line with its envelope's
+   * times. No client takes it for a repeat of the original.
+   */
   amended(properties: ReadonlyMap<string, Value | undefined>): Message {
     return this.withBytes(this.format.amend(this.bytes, this, properties));
+  }
+
+  /** As `amended`, for a message that is still on its first way. */
+  annotated(properties: ReadonlyMap<string, Value | undefined>): Message {
+    return this.withBytes(this.format.amend(this.bytes, this, properties, true));
   }
 
   withBytes(bytes: Uint8Array): Message {

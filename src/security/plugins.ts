@@ -70,7 +70,7 @@ export function interceptorOf(plugins: readonly Plugin[], client: PluginClient):
       if (plugin[hook] === undefined) continue;
       const view = new MessageView(shown, destination);
       atOnce(hook, plugin[hook](view, client));
-      if (view.changes.size > 0) shown = shown.amended(view.changes);
+      if (view.changes.size > 0) shown = shown.annotated(view.changes);
     }
     return shown;
   };

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { Access, Session, SessionListener } from "../core/api/index.ts";
+import type { Access, Principal, Session, SessionListener } from "../core/api/index.ts";
 import type { OutputPool } from "./output-pool.ts";
 import type { Peer } from "./peer.ts";
 import type { Login, Protocol, ProtocolContext } from "./protocol.ts";
@@ -60,9 +60,10 @@ export class ProtocolService implements Service {
       loggingIn ??= this.#broker.logIn(login, peer, hasLeft);
       return loggingIn;
     };
-    const checkLogin = async (login: Login): Promise<void> => {
-      await logIn(login);
+    const checkLogin = async (login: Login): Promise<Principal | undefined> => {
+      const visitor = await logIn(login);
       deadline?.cancel();
+      return visitor.accessTo(login.vhost).principal;
     };
     const openSession = async (login: Login, listener: SessionListener): Promise<Session> => {
       const session = await (await logIn(login)).openSession(login, listener);

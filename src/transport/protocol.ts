@@ -47,7 +47,7 @@ export interface ProtocolContext {
   /** Many clients put a host name where the virtual host goes; a protocol uses this to fall back to the default. */
   hasVirtualHost(name: string): boolean;
   /** For a protocol that answers a login before it knows the rest. A connection's first login is the one that counts. */
-  checkLogin(login: Login): Promise<void>;
+  checkLogin(login: Login): Promise<Principal | undefined>;
   /**
    * Checks the login and opens a session, or rejects with a `BrokerError`. Until this has succeeded, the connection
    * is on a deadline. If the wire closes meanwhile, the caller still closes the session that it gets.

@@ -1,10 +1,8 @@
 import { execFile } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
+import { Socket } from "node:net";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { OPERATIONS } from "../../src/admin/table.ts";
-import { HttpService } from "../../src/http/service.ts";
 import { startBroker } from "../../src/index.ts";
 import { MemoryLog } from "../../src/store/log/memory-log.ts";
 import { scratchDirectory, startTestBroker } from "../support/index.ts";
@@ -81,26 +79,19 @@ test("web pages of other origins, and foreign host names, are refused on every r
   expect((await get(broker, "queues/q")).ready).toBe(own.length);
 });
 
-test("a client from another machine may check health, but not manage", async () => {
-  const service = new HttpService({ maxMessageBytes: 1000 } as never);
-  service.recovered({} as never);
-  const server = createServer({ pauseOnConnect: true }, (socket) => {
-    service.serve(Object.defineProperty(socket, "remoteAddress", { value: "192.0.2.7" }), {}, { protocols: ["http"] });
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const address = server.address() as { port: number };
-  try {
-    expect((await http(address, "GET /health/ready")).status).toBe(200);
-    for (const { http: route } of OPERATIONS.filter(({ takesContent }) => !takesContent)) {
-      const line = `${route.method} /api/v1${route.path.replace(/\{\w+\}/, "1")}`;
-      expect((await http(address, line)).body).toMatchObject({
-        status: 403,
-        detail: expect.stringContaining("anonymous"),
-      });
-    }
-  } finally {
-    service.hangUp();
-    server.close();
+test("a client from another machine may check health and send, but not manage", async () => {
+  await using broker = await startTestBroker({ allowAnonymous: true });
+  const elsewhere = vi.spyOn(Socket.prototype, "_getpeername").mockReturnValue({ address: "192.0.2.7", port: 1 });
+  onTestFinished(() => elsewhere.mockRestore());
+
+  expect((await http(broker, "GET /health/ready")).status).toBe(200);
+  expect((await http(broker, "POST queues/orders/messages")).status).toBe(200);
+  for (const { http: route } of OPERATIONS.filter(({ permission }) => permission !== "session")) {
+    const line = `${route.method} /api/v1${route.path.replace(/\{\w+\}/g, "1")}`;
+    expect((await http(broker, line)).body).toMatchObject({
+      status: 403,
+      detail: expect.stringContaining("anonymous"),
+    });
   }
 });
 

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type * as z from "zod";
 import { checkInput, MAX_PAGE_ITEMS } from "../../admin/fields.ts";
 import { type CommandSpelling, type Operation, pathFieldsOf } from "../../admin/operation.ts";
 import { OPERATIONS } from "../../admin/table.ts";
@@ -31,23 +32,31 @@ function addCommand(program: Command, operation: Operation, spelling: CommandSpe
   const [noun, verb] = spelling.command;
   const group =
     program.commands.find((known) => known.name() === noun) ?? program.command(noun).description(NOUNS[noun] ?? "");
-  const command = group.command(verb).description(operation.summary);
+  const command = (verb === undefined ? group : group.command(verb)).description(operation.summary);
 
   const inPath = pathFieldsOf(operation);
-  for (const [field, { description }] of Object.entries(operation.input.shape)) {
+  for (const [field, schema] of Object.entries(operation.input.shape)) {
+    const { description } = schema;
+    const value = isFlag(schema) ? "" : " <value>";
     const flag = field.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
     if (inPath.includes(field)) command.argument(`<${field}>`, description);
-    else if (!SPECIAL_FIELDS.includes(field)) command.option(`--${flag} <value>`, description);
+    else if (![...SPECIAL_FIELDS, ...(spelling.gathered ?? [])].includes(field))
+      command.option(`--${flag}${value}`, description);
   }
   if (spelling.columns) command.option("--limit <number>", "stop after this many (default: all)", wholeNumberFlag(1));
   command.option("--json", spelling.columns ? "print a JSON array" : "print the answer as JSON");
 
   addBrokerFlags(command).action(async () => {
     const { url, json, limit, ...flagged } = command.opts<Flags>();
-    const fields = { ...flagged, ...Object.fromEntries(inPath.map((field, index) => [field, command.args[index]])) };
+    const typed = { ...flagged, ...Object.fromEntries(inPath.map((field, index) => [field, command.args[index]])) };
+    const fields = (await spelling.gather?.(typed)) ?? typed;
     checkInput(operation.input, fields);
     await run(operation, spelling, fields, { url, json, limit });
   });
+}
+
+function isFlag(schema: z.ZodType): boolean {
+  return schema.safeParse(true).data === true && !schema.safeParse("text").success;
 }
 
 async function run(operation: Operation, spelling: CommandSpelling<Row>, fields: Fields, flags: Flags): Promise<void> {
@@ -59,7 +68,7 @@ async function run(operation: Operation, spelling: CommandSpelling<Row>, fields:
   const output = await request(flags.url, operation, fields);
   if (flags.json) console.log(formatJson(output));
   else if (spelling.report) console.error(harmless(spelling.report(output)));
-  else console.log(formatDetails(output));
+  else console.log(spelling.format?.(output).split("\n").map(harmless).join("\n") ?? formatDetails(output));
 }
 
 async function everyItem(operation: Operation, fields: Fields, { url, limit = Number.POSITIVE_INFINITY }: Flags) {

@@ -10,7 +10,7 @@ import { harmless, type Row } from "./text.ts";
 const ANSWER_DEADLINE_MS = 300_000;
 const HTTP_PORT = 80;
 
-export type Fields = Record<string, string | undefined>;
+export type Fields = Record<string, unknown>;
 type Address = ReturnType<typeof parseAddress>;
 
 /** Asks the broker at `--url` to perform the operation. A refusal is thrown as the broker's own error. */
@@ -34,7 +34,7 @@ export async function* download(url: string | undefined, operation: Operation): 
 }
 
 async function answerTo(address: Address, operation: Operation, fields: Fields): Promise<IncomingMessage> {
-  const response = await exchange(address, operation.http.method, pathOf(operation, fields)).catch((cause) => {
+  const response = await exchange(address, operation, fields).catch((cause) => {
     throw unreachable(address, cause);
   });
   const { statusCode: status, headers } = response;
@@ -60,23 +60,29 @@ function addressOf(url: string): Address {
   return { ...parseAddress(url.replace("http", "amqp")), port: Number(new URL(url).port || HTTP_PORT) };
 }
 
-function pathOf(operation: Operation, fields: Fields): string {
+function layOut(operation: Operation, fields: Fields): { path: string; body?: string } {
   const inPath = pathFieldsOf(operation);
-  const query = new URLSearchParams();
-  for (const [field, value] of Object.entries(fields)) {
-    if (value !== undefined && !inPath.includes(field)) query.set(field, value);
-  }
-  const path = operation.http.path.replace(PATH_FIELD, (_, field: string) => encodeURIComponent(fields[field] ?? ""));
-  return `${API_ROOT}${path}?${query}`;
+  const others = Object.entries(fields).filter(([field, value]) => value !== undefined && !inPath.includes(field));
+  const fill = (_: string, field: string): string => encodeURIComponent(String(fields[field] ?? ""));
+  const path = API_ROOT + operation.http.path.replace(PATH_FIELD, fill);
+  if (operation.takesJson) return { path, body: JSON.stringify(Object.fromEntries(others)) };
+  return {
+    path: `${path}?${new URLSearchParams(others.map(([field, value]): [string, string] => [field, String(value)]))}`,
+  };
 }
 
 // Not fetch, which refuses some ports, and would take a queue named ".." for a step up the path.
-async function exchange({ host, port, login }: Address, method: string, path: string) {
+async function exchange({ host, port, login }: Address, operation: Operation, fields: Fields) {
+  const { method } = operation.http;
+  const { path, body } = layOut(operation, fields);
   const auth = login && `${login.user}:${login.password}`;
   // The deadline is for silence, since a download may take any time.
   const silence = new AbortController();
   const options = { host, port, method, path, auth, signal: silence.signal, timeout: ANSWER_DEADLINE_MS, agent: false };
-  const sent = httpRequest(options).end();
+  const sent = httpRequest(options);
+  if (body !== undefined)
+    sent.setHeader("content-type", "application/json").setHeader("content-length", Buffer.byteLength(body));
+  sent.end(body);
   sent.on("timeout", () => silence.abort());
   const [response] = (await once(sent, "response")) as [IncomingMessage];
   // From here on, a failure also ends the response, and is reported through that.

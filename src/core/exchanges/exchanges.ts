@@ -119,6 +119,10 @@ export class Exchanges {
     if (link !== undefined) this.#remove([link]);
   }
 
+  linksTo(queue: Queue): Iterable<Link> {
+    return this.#linksTo.get(queue) ?? [];
+  }
+
   /** For a queue that is being deleted. */
   unbindQueue(queue: Queue): void {
     const links = this.#linksTo.get(queue);

@@ -8,3 +8,8 @@ export function isReserved({ levels: [first] }: Destination): boolean {
 export function isHiddenFrom(pattern: Destination, name: Destination): boolean {
   return typeof pattern.levels[0] !== "string" && isReserved(name);
 }
+
+/** AMQP 0-9-1's clients leave the naming of their reply queues to the broker, so no rule could name one. */
+export function isNamedByBroker({ kind, levels: [first, second], isPattern }: Destination): boolean {
+  return kind === "queue" && !isPattern && first === "amq" && typeof second === "string" && second.startsWith("gen-");
+}

@@ -76,7 +76,7 @@ export class Retained {
     // Subscribers remember positions, so one must never be used again, even after the history has emptied.
     const position = store.nextId();
     const stamp = new Map([[POSITION_PROPERTY, { type: "long", value: BigInt(position) } as const]]);
-    const message = policy.history === undefined ? published : published.amended(stamp);
+    const message = policy.history === undefined ? published : published.annotated(stamp);
 
     const copy = message.withBytes(message.bytes);
     const isAsked = message.retain === "keep";

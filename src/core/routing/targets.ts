@@ -5,6 +5,7 @@ import type { Message } from "../../message/message.ts";
 import type { Exchanges } from "../exchanges/exchanges.ts";
 import type { Policies } from "../policy.ts";
 import type { Queues } from "./queues.ts";
+import { isNamedByBroker } from "./reserved.ts";
 import type { Temporaries } from "./temporaries.ts";
 
 export interface Namespace {
@@ -27,6 +28,7 @@ export class Targets {
   checkExists(destination: Destination): void {
     if (destination.isTemporary) this.#namespace.temporaries.checkExists(destination);
     if (destination.isTemporary || destination.isPattern || this.exists(destination)) return;
+    if (isNamedByBroker(destination)) throw new BrokerError("NOT_FOUND", `Queue ${quote(destination.name)} has ended.`);
     if (!this.#policies.for(destination).autoCreate) throw notDeclared(destination);
   }
 

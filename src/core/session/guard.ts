@@ -5,6 +5,7 @@ import { exchangeAddressOf, namesAnExchange } from "../../message/exchange-addre
 import type { Message } from "../../message/message.ts";
 import type { Access, Action, Resource } from "../api/access.ts";
 import type { ConsumerOptions } from "../api/consumer.ts";
+import { isNamedByBroker } from "../routing/reserved.ts";
 import { virtualTopicOf } from "../routing/virtual-topics.ts";
 
 /** For the broker's own sessions. */
@@ -46,15 +47,11 @@ function describe(resource: Resource): string {
   return resource === "everything" || resource.isPattern ? `all that matches ${name}` : name;
 }
 
-/** AMQP 0-9-1's clients leave the naming of their reply queues to the broker, so no rule could name one. */
-export function isNamedByBroker({ kind, levels: [first, second], isPattern }: Destination): boolean {
-  return kind === "queue" && !isPattern && first === "amq" && typeof second === "string" && second.startsWith("gen-");
-}
-
 /** Holds all that one session does to its permissions, by whatever way it would reach a destination. */
 export class Guard {
   readonly access: Access;
-  #ownQueues: Set<string> | undefined = undefined;
+  /** By key: the queues that the broker has named for this session. */
+  ownQueues: { has(key: string): boolean } | undefined = undefined;
 
   constructor(access: Access) {
     this.access = access;
@@ -62,16 +59,6 @@ export class Guard {
 
   get user(): string | undefined {
     return this.access.principal?.name;
-  }
-
-  /** For a queue that the broker has named for this session. */
-  own(queue: Destination): void {
-    this.#ownQueues ??= new Set();
-    this.#ownQueues.add(queue.key);
-  }
-
-  disown(queue: Destination): void {
-    this.#ownQueues?.delete(queue.key);
   }
 
   allows(action: Action, resource: Resource): boolean {
@@ -133,7 +120,7 @@ export class Guard {
   #needsNoRule(action: Action, resource: Resource): boolean {
     if (resource === "everything" || resource.isPattern) return false;
     if (resource.isTemporary) return action !== "manage";
-    return isNamedByBroker(resource) && (action === "send" || this.#ownQueues?.has(resource.key) === true);
+    return isNamedByBroker(resource) && (action === "send" || this.ownQueues?.has(resource.key) === true);
   }
 
   #fromUser(message: Message): Message {
@@ -141,6 +128,6 @@ export class Guard {
     if (sequence !== undefined) message.sequence = { ...sequence, producer: this.producerName(sequence.producer) };
     const claimed = headers.properties.get(USER_PROPERTY) ?? headers.userId;
     if (claimed === this.user && headers.userId === this.user) return message;
-    return message.amended(new Map([[USER_PROPERTY, this.user]]));
+    return message.annotated(new Map([[USER_PROPERTY, this.user]]));
   }
 }

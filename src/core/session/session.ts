@@ -91,6 +91,7 @@ export class CoreSession implements Session {
   /** Its permissions have changed: consumers that they no longer allow are closed. */
   recheck(): void {
     for (const consumer of this.#consumers) consumer.recheck();
+    this.#topology?.recheck();
   }
 
   createProducer(listener: ProducerListener, targets: readonly Destination[] = []): Producer {

@@ -2,9 +2,10 @@
 import { ANY_LEVELS, Destination, type Level, ONE_LEVEL } from "../../message/destination.ts";
 import { DEFAULT_EXCHANGE, exchangeDestination, TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
 import type { Resource } from "../api/access.ts";
-import type { Arguments, Binding } from "../api/topology.ts";
+import type { Arguments, Binding, QueueDeclaration } from "../api/topology.ts";
 import { plainArguments } from "../declared/arguments.ts";
 import { readQueueArguments } from "../declared/queue-arguments.ts";
+import { isNamedByBroker } from "../routing/reserved.ts";
 import type { Guard } from "./guard.ts";
 
 /** An exchange as a whole. The two whose keys are destinations' names lead everywhere. */
@@ -12,12 +13,13 @@ export function wholeExchange(name: string): Resource {
   return name === DEFAULT_EXCHANGE || name === TOPIC_EXCHANGE ? "everything" : exchangeDestination(name, "");
 }
 
-export function checkNewQueue(guard: Guard, queue: Destination, written: Arguments): void {
-  guard.check("create", queue);
-  const { deadLetters } = readQueueArguments(plainArguments(written), `queue ${queue.name}`).rules;
+export function checkNewQueue(guard: Guard, queue: Destination, declaration: QueueDeclaration): void {
+  const needsRule = !isNamedByBroker(queue) || (declaration.durable && !declaration.exclusive);
+  if (needsRule) guard.check("create", queue);
+  const { deadLetters } = readQueueArguments(plainArguments(declaration.arguments), `queue ${queue.name}`).rules;
   if (deadLetters === undefined) return;
   const { exchange, key } = deadLetters;
-  guard.check("receive", queue, "from which dead letters would be taken");
+  if (needsRule) guard.check("receive", queue, "from which dead letters would be taken");
   const target = key === undefined ? wholeExchange(exchange) : exchangeDestination(exchange, key);
   guard.check("send", target, "where the queue's dead letters would go");
 }
@@ -31,8 +33,9 @@ export function checkNewExchange(guard: Guard, name: string, written: Arguments)
 }
 
 export function checkBinding(guard: Guard, { exchange, key, target }: Binding): void {
-  const source = exchange === TOPIC_EXCHANGE ? topicsMatching(key) : wholeExchange(exchange);
-  guard.check("receive", source, "as the binding would");
+  guard.check("receive", boundSource(exchange, key), "as the binding would");
+  // Anyone may reply to a queue that the broker has named, but only its owner may fill it from an exchange.
+  if (typeof target !== "string" && isNamedByBroker(target)) guard.check("receive", target);
   guard.check("send", typeof target === "string" ? wholeExchange(target) : target, "as the binding would");
 }
 
@@ -46,8 +49,8 @@ export function checkDeletion(guard: Guard, resource: Resource): void {
   if (!guard.allows("create", resource) || !guard.allows("receive", resource)) guard.check("manage", resource);
 }
 
-function topicsMatching(key: string): Destination {
-  return new Destination("topic", key.split(".").map(levelOf));
+export function boundSource(exchange: string, key: string): Resource {
+  return exchange === TOPIC_EXCHANGE ? new Destination("topic", key.split(".").map(levelOf)) : wholeExchange(exchange);
 }
 
 function levelOf(word: string): Level {

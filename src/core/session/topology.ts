@@ -7,9 +7,11 @@ import { checkUnlocked } from "../declared/declared-queues.ts";
 import { deleteQueue, existingQueue, figuresOf, purge } from "../inspect/queues.ts";
 import { Slices } from "../inspect/slices.ts";
 import type { Queue } from "../queue/queue.ts";
+import { isNamedByBroker } from "../routing/reserved.ts";
 import type { VirtualHost } from "../virtual-host.ts";
-import { type Guard, isNamedByBroker } from "./guard.ts";
+import type { Guard } from "./guard.ts";
 import {
+  boundSource,
   checkBinding,
   checkDeletion,
   checkKnown,
@@ -23,10 +25,14 @@ export class SessionTopology implements Topology {
   readonly #host: VirtualHost;
   readonly #sessionId: number;
   readonly #guard: Guard;
+  /** By key: its exclusive queues, and those that the broker has named for it. */
+  readonly #ownQueues = new Map<string, Queue>();
+  #pruneAtSize = 0;
   readonly #closing = new AbortController();
 
   constructor(host: VirtualHost, sessionId: number, guard: Guard) {
     this.#guard = guard;
+    guard.ownQueues = this.#ownQueues;
     this.#host = host;
     this.#sessionId = sessionId;
   }
@@ -38,15 +44,23 @@ export class SessionTopology implements Topology {
 
   declareQueue(destination: Destination, declaration: QueueDeclaration): QueueStatus {
     const known = this.#host.queues.find(destination);
-    if (known === undefined && isNamedByBroker(destination)) this.#guard.own(destination);
     // Clients declare whatever they use. For one that may not create it, that only asks whether it is there.
     if (known !== undefined && (destination.isTemporary || !this.#guard.allows("create", destination))) {
       return this.checkQueue(destination);
     }
-    if (known === undefined || !this.#host.declared.has(known)) {
-      checkNewQueue(this.#guard, destination, declaration.arguments);
+    if (known === undefined || !this.#host.declared.has(known)) checkNewQueue(this.#guard, destination, declaration);
+    const queue = this.#host.declared.declare(destination, declaration, this.#sessionId);
+    if (known === undefined && (declaration.exclusive || isNamedByBroker(destination))) this.#own(queue);
+    return statusOf(queue);
+  }
+
+  /** A queue of its own is how a client subscribes, so it ends with the permission for any of its bindings. */
+  recheck(): void {
+    for (const queue of this.#ownQueues.values()) {
+      const links = [...this.#host.exchanges.linksTo(queue)];
+      const isAllowed = links.every(({ source, key }) => this.#guard.allows("receive", boundSource(source.name, key)));
+      if (!isAllowed) this.#host.queues.delete(queue);
     }
-    return statusOf(this.#host.declared.declare(destination, declaration, this.#sessionId));
   }
 
   checkQueue(destination: Destination): QueueStatus {
@@ -77,7 +91,6 @@ export class SessionTopology implements Topology {
     if (ifUnused && statusOf(queue).consumers > 0) throw inUse(queue, "is in use: it has consumers");
     if (ifEmpty && ready + scheduled > 0) throw inUse(queue, "is not empty");
     deleteQueue(this.#host, queue);
-    this.#guard.disown(destination);
     return ready + scheduled;
   }
 
@@ -120,6 +133,13 @@ export class SessionTopology implements Topology {
     const source = exchanges.find(exchange);
     const bound = typeof target === "string" ? exchanges.find(target) : queues.find(target) && this.#queue(target);
     if (source !== undefined && bound !== undefined) exchanges.unbind(source, bound, key, plainArguments(written));
+  }
+
+  #own(queue: Queue): void {
+    this.#ownQueues.set(queue.destination.key, queue);
+    if (this.#ownQueues.size <= this.#pruneAtSize) return;
+    for (const [key, { isDeleted }] of this.#ownQueues) if (isDeleted) this.#ownQueues.delete(key);
+    this.#pruneAtSize = 2 * this.#ownQueues.size;
   }
 
   #queue(destination: Destination): Queue {

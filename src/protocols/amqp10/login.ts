@@ -11,8 +11,8 @@ const PROTOCOL = "amqp";
 const VHOST_PREFIX = "vhost:";
 
 /** SASL must be answered before the `open` that gives the client id and virtual host. */
-export function checkCredentials(context: ProtocolContext, credentials: Credentials): Promise<void> {
-  return context.checkLogin({ protocol: PROTOCOL, ...credentials });
+export async function checkCredentials(context: ProtocolContext, credentials: Credentials): Promise<void> {
+  await context.checkLogin({ protocol: PROTOCOL, ...credentials });
 }
 
 export async function logIn(

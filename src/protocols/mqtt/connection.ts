@@ -203,7 +203,9 @@ export class MqttConnection implements WireHandler, PacketSink, Carrier, Holder 
 
   #failLogin(error: unknown): void {
     if (error instanceof BrokerError) {
-      this.fail(error);
+      // Once the login is through, it is the session or the will that is refused.
+      const isForbidden = error.code === "UNAUTHORIZED" && this.#core !== undefined;
+      this.fail(isForbidden ? new MqttError(REASON.notAuthorized, error.message, error.code) : error);
       return;
     }
     this.context.logger.error("An MQTT login failed unexpectedly", { error: describeError(error) });

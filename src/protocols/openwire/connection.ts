@@ -52,7 +52,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
   }
 
   get user(): string | undefined {
-    return this.#conversation?.identity.login.user;
+    return this.#conversation?.user;
   }
 
   data(chunk: Buffer): void {

@@ -30,6 +30,10 @@ export class Conversation {
     this.consumers = new Consumers(link, session, this.#transactions);
   }
 
+  get user(): string | undefined {
+    return this.#session.access.principal?.name ?? this.identity.login.user;
+  }
+
   get isBackedUp(): boolean {
     const limit = this.consumers.isEmpty ? BACKLOG_BYTES : CONSUMER_BACKLOG_BYTES;
     return this.sender.backlogBytes >= limit || this.#link.wire.waitingBytes >= WAITING_FRAME_BYTES;

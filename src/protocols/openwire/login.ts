@@ -39,10 +39,9 @@ export async function logIn(
 ): Promise<Session> {
   if (holders.has(connectionId)) {
     // The old socket has the client id, and must not be disturbed until the login is known to be good.
-    const trial = await context.openSession({ ...login, uniqueClientId: false }, { closed() {} });
-    trial.close("unseen");
+    const user = (await context.checkLogin(login))?.name ?? login.user;
     const holder = holders.get(connectionId);
-    if (holder !== undefined && holder.user !== login.user) {
+    if (holder !== undefined && holder.user !== user) {
       throw new BrokerError("UNAUTHORIZED", `Another user's connection has the id ${quote(connectionId)}.`);
     }
     holder?.giveWay();

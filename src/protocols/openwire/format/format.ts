@@ -1,7 +1,6 @@
-import { FORMAT_CODES, type Headers, type MessageFormat } from "../../../message/content.ts";
+import { FORMAT_CODES, type Headers, type MessageFormat, splitUser } from "../../../message/content.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { correlationIdToString, idFromString, messageIdToString } from "../../../message/ids.ts";
-import { POSITION_PROPERTY } from "../../../message/replay-start.ts";
 import type { Value } from "../../../message/value.ts";
 import { required } from "../codec/fields.ts";
 import { keyOf } from "../codec/ids.ts";
@@ -66,16 +65,16 @@ export const openWireFormat: MessageFormat = {
     });
   },
 
-  amend(bytes, envelope, properties) {
+  amend(bytes, envelope, changes, isSameSend) {
     const fields = storedFields(bytes);
-    // A client dead-letters what has the producer and number of a message that it has had. Any change but a topic's
-    // numbering means that the message is being sent anew.
-    const isSentAnew = properties.size !== 1 || !properties.has(POSITION_PROPERTY);
+    const { user, others } = splitUser(changes);
     return store(storedCode(bytes), {
       ...fields,
-      messageId: isSentAnew ? onlyText(textOf(fields.messageId)) : fields.messageId,
+      // A client dead-letters what has the producer and number of a message that it has had.
+      messageId: isSameSend ? fields.messageId : onlyText(textOf(fields.messageId)),
+      userId: user === undefined ? fields.userId : (user.name ?? null),
       expiration: envelope.expiresAt,
-      properties: changeProperties(fields.properties, properties),
+      properties: changeProperties(fields.properties, others),
     });
   },
 };

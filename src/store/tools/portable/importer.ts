@@ -173,7 +173,7 @@ export class Importer {
     message.lastValueKey = (bySender ? ASKED_PREFIX : "") + message.destination.key;
     message.group = undefined;
     if (!message.headers.properties.has(POSITION_PROPERTY)) return message;
-    return message.amended(new Map([[POSITION_PROPERTY, { type: "long", value: BigInt(owner.nextPosition) }]]));
+    return message.annotated(new Map([[POSITION_PROPERTY, { type: "long", value: BigInt(owner.nextPosition) }]]));
   }
 
   #keptOrNew(id: number | undefined): number {
