@@ -9,8 +9,10 @@
   <description>Java clients against a running broker. Start them with ./run, which provides one.</description>
 
   <modules>
-    <module>jms</module>
+    <module>support</module>
     <module>joram</module>
+    <module>openwire</module>
+    <module>jms</module>
     <module>spring</module>
   </modules>
 
@@ -18,8 +20,12 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <qpid-jms.version>2.10.0</qpid-jms.version>
+    <activemq.version>6.3.3</activemq.version>
+    <camel.version>4.22.3</camel.version>
+    <assertj.version>3.27.7</assertj.version>
     <junit.version>5.14.5</junit.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <openwire.skip>false</openwire.skip>
   </properties>
 
   <dependencies>

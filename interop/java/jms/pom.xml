@@ -12,6 +12,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>posthorn</groupId>
+      <artifactId>support</artifactId>
+      <version>1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.qpid</groupId>
       <artifactId>qpid-jms-client</artifactId>
       <version>${qpid-jms.version}</version>
@@ -21,7 +27,7 @@
     <dependency>
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-stomp</artifactId>
-      <version>6.3.3</version>
+      <version>${activemq.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -33,7 +39,7 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
+      <version>${assertj.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -8,14 +8,13 @@
     <version>1</version>
   </parent>
   <artifactId>joram</artifactId>
-  <description>The JORAM conformance suite. It is written for javax.jms, so it runs through Qpid JMS 1.</description>
+  <description>The JORAM conformance suite. It runs through Qpid JMS 1, and ActiveMQ's clients 5 and 6.</description>
 
   <dependencies>
     <dependency>
       <groupId>org.fusesource.joram-jms-tests</groupId>
       <artifactId>joram-jms-tests</artifactId>
       <version>1.0</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.qpid</groupId>
@@ -33,6 +32,37 @@
 
   <build>
     <plugins>
+      <!-- The suite is written for javax.jms. ActiveMQ 6 needs a copy that says jakarta.jms. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <outputFile>${project.build.directory}/joram-jakarta.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>org.fusesource.joram-jms-tests:joram-jms-tests</include>
+                </includes>
+                <excludes>
+                  <exclude>posthorn:joram</exclude>
+                </excludes>
+              </artifactSet>
+              <relocations>
+                <relocation>
+                  <pattern>javax.jms</pattern>
+                  <shadedPattern>jakarta.jms</shadedPattern>
+                </relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
@@ -42,7 +72,68 @@
           <includes>
             <include>org/objectweb/jtests/jms/conform/**/*Test.java</include>
           </includes>
+          <systemPropertyVariables>
+            <joram.jndi>org.apache.activemq.jndi.ActiveMQInitialContextFactory</joram.jndi>
+            <!-- What the suite sends as objects. -->
+            <org.apache.activemq.SERIALIZABLE_PACKAGES>java.lang,java.util</org.apache.activemq.SERIALIZABLE_PACKAGES>
+          </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <systemPropertyVariables>
+                <joram.jndi>org.apache.qpid.jms.jndi.JmsInitialContextFactory</joram.jndi>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>activemq-5</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <skip>${openwire.skip}</skip>
+              <reportNameSuffix>activemq-5</reportNameSuffix>
+              <classpathDependencyExcludes>
+                <exclude>org.apache.qpid:qpid-jms-client</exclude>
+                <exclude>jakarta.jms:jakarta.jms-api</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.apache.activemq</groupId>
+                  <artifactId>activemq-client</artifactId>
+                  <version>5.19.9</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
+            <id>activemq-6</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <skip>${openwire.skip}</skip>
+              <reportNameSuffix>activemq-6</reportNameSuffix>
+              <classpathDependencyExcludes>
+                <exclude>org.apache.qpid:qpid-jms-client</exclude>
+                <exclude>jakarta.jms:jakarta.jms-api</exclude>
+                <exclude>org.fusesource.joram-jms-tests:joram-jms-tests</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathElements>
+                <element>${project.build.directory}/joram-jakarta.jar</element>
+              </additionalClasspathElements>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.apache.activemq</groupId>
+                  <artifactId>activemq-client</artifactId>
+                  <version>${activemq.version}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

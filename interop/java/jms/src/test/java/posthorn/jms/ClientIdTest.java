@@ -8,6 +8,7 @@ import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.junit.jupiter.api.Test;
+import posthorn.support.Wire;
 
 class ClientIdTest extends JmsTestBase {
     private final String clientId = uniqueName();

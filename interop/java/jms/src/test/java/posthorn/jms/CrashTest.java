@@ -21,6 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import posthorn.support.BrokerProcess;
 
 /** What was confirmed before a SIGKILL is there after it. */
 class CrashTest extends JmsTestBase {
@@ -34,7 +35,7 @@ class CrashTest extends JmsTestBase {
 
     @Override
     String url() {
-        return broker.url();
+        return broker.url("amqp");
     }
 
     @Override

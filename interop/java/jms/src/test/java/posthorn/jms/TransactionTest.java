@@ -15,6 +15,7 @@ import org.apache.qpid.jms.JmsConnectionFactory;
 import org.apache.qpid.jms.JmsQueue;
 import org.apache.qpid.jms.JmsTemporaryQueue;
 import org.junit.jupiter.api.Test;
+import posthorn.support.Wire;
 
 class TransactionTest extends JmsTestBase {
     private final JMSContext transaction = connect(SESSION_TRANSACTED);

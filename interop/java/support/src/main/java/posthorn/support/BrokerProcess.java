@@ -1,4 +1,4 @@
-package posthorn.jms;
+package posthorn.support;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -10,25 +10,36 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A broker that one test may kill and start again, on the same port and data. */
-final class BrokerProcess implements AutoCloseable {
+public final class BrokerProcess implements AutoCloseable {
     private static final Pattern READY = Pattern.compile("amqp://127\\.0\\.0\\.1:(\\d+)");
 
     private final Path data;
-    private Process process;
+    private final List<String> flags;
+    private volatile Process process;
     private int port;
 
-    BrokerProcess(Path data) {
+    public BrokerProcess(Path data, String... flags) {
         this.data = data;
+        this.flags = List.of(flags);
     }
 
-    String url() {
-        return "amqp://127.0.0.1:" + port;
+    public static List<String> startCommand() {
+        return System.getenv("BROKER_COMMAND").lines().toList();
     }
 
-    void start() throws Exception {
-        List<String> command =
-                new ArrayList<>(System.getenv("BROKER_COMMAND").lines().toList());
+    /** Its one port speaks every protocol. */
+    public String url(String scheme) {
+        return scheme + "://127.0.0.1:" + port;
+    }
+
+    public boolean isRunning() {
+        return process.isAlive();
+    }
+
+    public void start() throws Exception {
+        List<String> command = new ArrayList<>(startCommand());
         command.addAll(List.of("--port", String.valueOf(port), "--data", data.toString()));
+        command.addAll(flags);
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
 
         var ready = new CompletableFuture<Integer>();
@@ -38,12 +49,12 @@ final class BrokerProcess implements AutoCloseable {
     }
 
     /** Sends SIGKILL. */
-    void kill() {
+    public void kill() {
         process.toHandle().destroyForcibly();
         process.onExit().join();
     }
 
-    void killAndRestart() throws Exception {
+    public void killAndRestart() throws Exception {
         kill();
         start();
     }

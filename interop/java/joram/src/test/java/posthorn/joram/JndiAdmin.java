@@ -5,20 +5,19 @@ import java.util.UUID;
 import javax.naming.Context;
 import javax.naming.InitialContext;
 import javax.naming.NamingException;
-import org.apache.qpid.jms.jndi.JmsInitialContextFactory;
 import org.objectweb.jtests.jms.admin.Admin;
 
 /** Gives the suite its factories and destinations. The broker is already running, and creates them on first use. */
-public final class QpidAdmin implements Admin {
+public final class JndiAdmin implements Admin {
     private final Hashtable<String, String> bindings = new Hashtable<>();
 
-    public QpidAdmin() {
-        bindings.put(Context.INITIAL_CONTEXT_FACTORY, JmsInitialContextFactory.class.getName());
+    public JndiAdmin() {
+        bindings.put(Context.INITIAL_CONTEXT_FACTORY, System.getProperty("joram.jndi"));
     }
 
     @Override
     public String getName() {
-        return "Qpid JMS";
+        return "Posthorn";
     }
 
     @Override
@@ -28,7 +27,12 @@ public final class QpidAdmin implements Admin {
 
     @Override
     public void createConnectionFactory(String name) {
+        // Qpid JMS reads the first, and ActiveMQ's client the rest.
         bindings.put("connectionfactory." + name, System.getenv("BROKER_URL"));
+        bindings.put("connection." + name + ".brokerURL", System.getenv("OPENWIRE_URL"));
+        // By default that client goes beyond JMS here, and takes a list as a property.
+        bindings.put("connection." + name + ".nestedMapAndListEnabled", "false");
+        bindings.merge("connectionFactoryNames", name, (earlier, added) -> earlier + "," + added);
     }
 
     @Override
