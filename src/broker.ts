@@ -33,7 +33,7 @@ import { WorkerXPath } from "./system/xpath.ts";
 import { HeldService } from "./transport/held-service.ts";
 import { listenEarly } from "./transport/listeners.ts";
 import { OutputPool } from "./transport/output-pool.ts";
-import { formatAddress, type ListenAddress } from "./transport/peer.ts";
+import { type ListenAddress, urlOf } from "./transport/peer.ts";
 import type { Protocol } from "./transport/protocol.ts";
 import { type BrokerContext, ProtocolService } from "./transport/protocol-service.ts";
 import { Transport } from "./transport/transport.ts";
@@ -51,7 +51,7 @@ export interface Broker extends InProcessBroker, AsyncDisposable {
   readonly addresses: readonly ListenAddress[];
   /** The first listener's port, if there is one. */
   readonly port: number | undefined;
-  /** The first listener's address, as in `amqp://127.0.0.1:5672`, if there is one. */
+  /** The first listener's address, as in `amqp://127.0.0.1:5672` or with TLS `amqps://…`, if there is one. */
   readonly url: string | undefined;
   /** Settles once the broker has stopped, and rejects if a failure of the store stopped it. It may be ignored. */
   readonly closed: Promise<void>;
@@ -166,7 +166,7 @@ async function startParts(
     name: settings.name,
     addresses,
     port: first?.port,
-    url: first && `amqp://${formatAddress(first.host, first.port)}`,
+    url: first && urlOf(first),
     closed: lifetime.ended,
     close: () => lifetime.end(),
     [Symbol.asyncDispose]: () => lifetime.end(),

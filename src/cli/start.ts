@@ -55,7 +55,7 @@ async function start(flags: StartOptions): Promise<Broker> {
 }
 
 function readyLine({ url, addresses }: Broker): string {
-  const otherPorts = addresses.slice(1).map(({ port }) => port);
+  const otherPorts = addresses.slice(1).map(({ port, secure }) => (secure ? `${port} for amqps://` : port));
   return `Posthorn ${VERSION} is ready on ${url}${otherPorts.length > 0 ? ` (and ports ${otherPorts.join(", ")})` : ""}`;
 }
 

@@ -19,15 +19,15 @@ import { consoleLogger } from "../system/console-logger.ts";
 import { WorkerXPath } from "../system/xpath.ts";
 import { download } from "./admin/request.ts";
 import { formatJson, harmless } from "./admin/text.ts";
+import type { BrokerFlags } from "./messaging/flags.ts";
 import { counted, describeCheck, describeRepair, describeSummary } from "./store-text.ts";
 
 const ONLY_RESUMED =
   "An earlier run had been interrupted with all its data written. It is now finished; nothing was read.";
 
-interface Flags {
+interface Flags extends BrokerFlags {
   readonly data?: string;
   readonly config?: string;
-  readonly url?: string;
   readonly json?: boolean;
 }
 
@@ -54,7 +54,7 @@ export async function backup(target: string, command: Command): Promise<void> {
   if (target === "-") throw new BrokerError("INVALID_ARGUMENT", "A backup is written to a file. Name one.");
   const report = isOfStoppedBroker(command)
     ? await backUpStopped(await workplaceOf(flags), target)
-    : await saveBackup(download(flags.url, backupOperation), target);
+    : await saveBackup(download(flags, backupOperation), target);
   tell(flags, report, `Wrote a backup of ${counted(report.bytes, "byte")} to ${target}.`);
 }
 

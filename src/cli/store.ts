@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_CONFIG, DEFAULT_DATA } from "../config/defaults.ts";
-import { DEFAULT_URL } from "./messaging/flags.ts";
+import { addConnectionFlags } from "./messaging/flags.ts";
 import { addDrillCommand } from "./store-drill.ts";
 
 const load = () => import("./store-run.ts");
@@ -26,9 +26,9 @@ export function addStoreCommands(program: Command): void {
   reporting("repair", "set damaged files aside, keep all that is sound, and say what was lost").action(async (flags) =>
     (await load()).repair(flags),
   );
-  reporting("backup <target>", "copy a running broker's store (--url) or a stopped one's (--data) to one file")
-    .addOption(new Option("--url <url>", `the running broker (default: ${DEFAULT_URL})`).env("POSTHORN_URL"))
-    .action(async (target, _flags, self) => (await load()).backup(target, self));
+  addConnectionFlags(
+    reporting("backup <target>", "copy a running broker's store (--url) or a stopped one's (--data) to one file"),
+  ).action(async (target, _flags, self) => (await load()).backup(target, self));
   reporting("restore <file>", "make a new data directory from a backup; - is standard input").action(
     async (file, flags) => (await load()).restore(file, flags),
   );

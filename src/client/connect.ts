@@ -8,12 +8,12 @@ import { ConnectedClient } from "./connected-client.ts";
 import { after, parseWait } from "./time.ts";
 import { findEndpoint } from "./transport/endpoint.ts";
 
-/** Connects to `amqp://user:password@host:port`, or to a broker that runs in this process. */
+/** Connects to `amqp://user:password@host:port`, the same with `amqps://`, or to a broker that runs in this process. */
 export async function connect(broker: string | InProcessBroker, options: ConnectOptions = {}): Promise<Client> {
   const { signal } = options;
   const timeoutMs = parseWait(options.timeout ?? "10s");
   const heartbeatMs = parseDuration(options.heartbeat ?? "30s");
-  const endpoint = await findEndpoint(broker);
+  const endpoint = await findEndpoint(broker, options.tls);
   signal?.throwIfAborted();
 
   const id = toHex(crypto.getRandomValues(new Uint8Array(10)));

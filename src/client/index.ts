@@ -1,6 +1,6 @@
 export { BrokerError, type ErrorCode } from "../message/errors.ts";
 export type { Duration } from "../message/units.ts";
-export type { Client, ConnectOptions, Transaction } from "./api/client.ts";
+export type { Client, ConnectOptions, TlsOptions, Transaction } from "./api/client.ts";
 export type {
   BodyStream,
   ConsumeOptions,

@@ -11,6 +11,8 @@ declare module "zod" {
     values?: string;
     /** The default in words, where the schema does not fill it in. */
     byDefault?: string;
+    /** Its value is never shown. */
+    secret?: boolean;
   }
 }
 

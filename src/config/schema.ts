@@ -5,6 +5,7 @@ import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
 import { origin } from "./origins.ts";
 import { permissions, securitySettings, userLimits } from "./security-schema.ts";
+import { tlsSettings } from "./tls-schema.ts";
 
 const listener = section({
   host: text.default(DEFAULT_HOST).describe("An address, or a name that resolves to one."),
@@ -13,6 +14,7 @@ const listener = section({
     .refine((names) => names.length > 0, "must name a protocol; leave it out to serve all")
     .optional()
     .meta({ byDefault: "all", description: "The protocols that this listener serves." }),
+  tls: tlsSettings.optional(),
 });
 
 const limits = section({

@@ -31,6 +31,8 @@ function isOwnOrigin(origin: string, host: string | undefined): boolean {
 
 // A page can make its own name resolve to 127.0.0.1, and is then of the same origin in the browser's eyes.
 function checkHost({ headers: { host }, socket }: IncomingMessage): void {
+  // Over TLS it cannot, since the broker has no certificate for that name.
+  if ("encrypted" in socket) return;
   if (host === undefined || !isLoopback(socket.localAddress) || namesThisMachine(host)) return;
   throw new BrokerError("UNAUTHORIZED", `The Host header must be localhost or a loopback address, not ${quote(host)}.`);
 }

@@ -1,10 +1,13 @@
+import type { TlsSettings } from "../config/tls-schema.ts";
 import type { Logger } from "../core/api/index.ts";
 import { describeError } from "../system/describe-error.ts";
 import type { ListenAddress } from "./peer.ts";
+import { listenerId } from "./tls/listener-tls.ts";
 import type { Transport } from "./transport.ts";
 
-interface Listener extends ListenAddress {
+export interface Listener extends ListenAddress {
   readonly protocols?: readonly string[];
+  readonly tls?: TlsSettings;
 }
 
 /**
@@ -13,7 +16,8 @@ interface Listener extends ListenAddress {
  * too, and the store's refusal says more.
  */
 export async function listenEarly(transport: Transport, listeners: readonly Listener[]) {
-  const open = (listener: Listener) => transport.listen(listener, listener.protocols);
+  (await transport.prepare(listeners))();
+  const open = (listener: Listener) => transport.listen(listener, listener.protocols, listenerId(listener, listeners));
   const early: (ListenAddress | undefined)[] = [];
   for (const listener of listeners) early.push(await open(listener).catch(() => undefined));
 

@@ -13,6 +13,12 @@ export interface Peer {
 export interface ListenAddress {
   readonly host: string;
   readonly port: number;
+  /** Present if clients must use TLS there. */
+  readonly secure?: true;
+}
+
+export function urlOf({ host, port, secure }: ListenAddress): string {
+  return `${secure ? "amqps" : "amqp"}://${formatAddress(host, port)}`;
 }
 
 /** Its address without the port. */

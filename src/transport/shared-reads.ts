@@ -5,6 +5,7 @@ const READ_BYTES = 256 * 1024;
 let sharedBuffer: Buffer | undefined;
 
 interface AcceptedSocket {
+  readonly encrypted?: boolean;
   readonly _handle?: { useUserBuffer?(buffer: Buffer): void } | null;
   [field: symbol]: unknown;
 }
@@ -18,6 +19,8 @@ interface AcceptedSocket {
  */
 export function readIntoSharedBuffer(stream: Duplex, received: (chunk: Buffer) => void): boolean {
   const socket = stream as unknown as AcceptedSocket;
+  // TLS can hand over data in the middle of a write, while another client's chunk is still in the buffer.
+  if (socket.encrypted) return false;
   const fields = Object.getOwnPropertySymbols(stream);
   const bufferField = fields.find((field) => field.description === "kBuffer");
   const callbackField = fields.find((field) => field.description === "kBufferCb");

@@ -4,6 +4,7 @@ import { onTestFinished } from "vitest";
 import { connectRhea } from "../amqp10/support/rhea-client.ts";
 import { connect as connectAmqplib, openChannel } from "../amqp091/clients.ts";
 import { connectMqtt } from "../mqtt/clients.ts";
+import { connectOpenWire, topic as openWireTopic } from "../openwire/client.ts";
 import { connectStomp, Inbox } from "../stomp/clients.ts";
 import { httpAs } from "./support.ts";
 
@@ -129,6 +130,29 @@ const mqtt: Door = {
   },
 };
 
+const openWire: Door = {
+  name: "OpenWire",
+  async enter(broker, { user, password }) {
+    const client = await connectOpenWire(broker, { user, password });
+    onTestFinished(() => void client.socket.destroy());
+    return {
+      ended: Promise.race([client.closed, client.others.next()]),
+      send: (name, text, { claim, replyTo } = {}) =>
+        client.send(openWireTopic(name), text, { userId: claim, replyTo: replyTo && openWireTopic(replyTo) }),
+      async subscribe(pattern) {
+        const messages = await client.consume(openWireTopic(pattern.replace(/#$/, ">")));
+        const inbox = new Inbox();
+        const pass = ({ body, userId, properties }) => {
+          inbox.put({ text: body.text ?? String(body.bytes), user: userId ?? properties.JMSXUserID });
+          messages.next().then(pass);
+        };
+        messages.next().then(pass);
+        return inbox;
+      },
+    };
+  },
+};
+
 const http: Door = {
   name: "HTTP",
   async enter(broker, login) {
@@ -144,5 +168,5 @@ const http: Door = {
   },
 };
 
-export const DOORS = [amqp10, amqp091, stomp, mqtt, http];
+export const DOORS = [amqp10, amqp091, stomp, mqtt, openWire, http];
 export const LASTING_DOORS = DOORS.filter((door) => door !== http);

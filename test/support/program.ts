@@ -50,7 +50,7 @@ export async function spawnBroker(options: ProgramOptions & { data?: string; arg
 
   const url = await new Promise<string | undefined>((resolve) => {
     child.stderr.on("data", () => {
-      const ready = /ready on (amqp:\/\/\S+).*\n/.exec(output.stderr);
+      const ready = /ready on (amqps?:\/\/\S+).*\n/.exec(output.stderr);
       if (ready) resolve(ready[1]);
     });
     exited.then(() => resolve(undefined));

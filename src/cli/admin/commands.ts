@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { checkInput, MAX_PAGE_ITEMS } from "../../admin/fields.ts";
 import { type CommandSpelling, type Operation, pathFieldsOf } from "../../admin/operation.ts";
 import { OPERATIONS } from "../../admin/table.ts";
-import { addBrokerFlags, wholeNumberFlag } from "../messaging/flags.ts";
+import { addBrokerFlags, type BrokerFlags, wholeNumberFlag } from "../messaging/flags.ts";
 import { type Fields, request } from "./request.ts";
 import { formatDetails, formatJson, formatTable, harmless, type Row } from "./text.ts";
 
@@ -15,8 +15,7 @@ const NOUNS: Record<string, string> = {
 /** These have flags of their own, or are followed without the user. */
 const SPECIAL_FIELDS = ["vhost", "cursor", "limit"];
 
-interface Flags {
-  readonly url?: string;
+interface Flags extends BrokerFlags {
   readonly json?: boolean;
   readonly limit?: number;
 }
@@ -47,11 +46,11 @@ function addCommand(program: Command, operation: Operation, spelling: CommandSpe
   command.option("--json", spelling.columns ? "print a JSON array" : "print the answer as JSON");
 
   addBrokerFlags(command).action(async () => {
-    const { url, json, limit, ...flagged } = command.opts<Flags>();
+    const { url, tlsCa, tlsCert, tlsKey, json, limit, ...flagged } = command.opts<Flags>();
     const typed = { ...flagged, ...Object.fromEntries(inPath.map((field, index) => [field, command.args[index]])) };
     const fields = (await spelling.gather?.(typed)) ?? typed;
     checkInput(operation.input, fields);
-    await run(operation, spelling, fields, { url, json, limit });
+    await run(operation, spelling, fields, { url, tlsCa, tlsCert, tlsKey, json, limit });
   });
 }
 
@@ -65,18 +64,19 @@ async function run(operation: Operation, spelling: CommandSpelling<Row>, fields:
     console.log(flags.json ? formatJson(items) : formatTable(items, spelling.columns));
     return;
   }
-  const output = await request(flags.url, operation, fields);
+  const output = await request(flags, operation, fields);
   if (flags.json) console.log(formatJson(output));
   else if (spelling.report) console.error(harmless(spelling.report(output)));
   else console.log(spelling.format?.(output).split("\n").map(harmless).join("\n") ?? formatDetails(output));
 }
 
-async function everyItem(operation: Operation, fields: Fields, { url, limit = Number.POSITIVE_INFINITY }: Flags) {
+async function everyItem(operation: Operation, fields: Fields, flags: Flags) {
+  const { limit = Number.POSITIVE_INFINITY } = flags;
   const items: Row[] = [];
   let cursor: string | undefined;
   do {
     const pageLimit = String(Math.min(MAX_PAGE_ITEMS, limit - items.length));
-    const page = await request(url, operation, { ...fields, cursor, limit: pageLimit });
+    const page = await request(flags, operation, { ...fields, cursor, limit: pageLimit });
     items.push(...(page.items as Row[]));
     cursor = (page.next as string | null) ?? undefined;
   } while (cursor !== undefined && items.length < limit);

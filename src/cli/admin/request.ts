@@ -2,27 +2,30 @@ import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { API_ROOT, type Operation, PATH_FIELD, pathFieldsOf } from "../../admin/operation.ts";
-import { parseAddress } from "../../client/transport/endpoint.ts";
+import { PORTS, parseAddress } from "../../client/transport/endpoint.ts";
+import { explainTlsFailure, HUNG_UP_ON_CERTIFICATE } from "../../client/transport/failures.ts";
 import { BrokerError, type ErrorCode } from "../../message/errors.ts";
-import { DEFAULT_URL, START_ADVICE } from "../messaging/flags.ts";
+import { type BrokerFlags, DEFAULT_URL, START_ADVICE } from "../messaging/flags.ts";
+import { readTlsFiles } from "../messaging/tls-files.ts";
 import { harmless, type Row } from "./text.ts";
 
 const ANSWER_DEADLINE_MS = 300_000;
-const HTTP_PORT = 80;
+/** Every listener speaks HTTP, so a scheme only says whether to use TLS, and which port is meant when none is given. */
+const SCHEMES = { ...PORTS, "http:": 80, "https:": 443 };
 
 export type Fields = Record<string, unknown>;
-type Address = ReturnType<typeof parseAddress>;
+type Address = Awaited<ReturnType<typeof addressOf>>;
 
 /** Asks the broker at `--url` to perform the operation. A refusal is thrown as the broker's own error. */
-export async function request(url: string | undefined, operation: Operation, fields: Fields): Promise<Row> {
-  const address = addressOf(url || DEFAULT_URL);
+export async function request(broker: BrokerFlags, operation: Operation, fields: Fields): Promise<Row> {
+  const address = await addressOf(broker);
   const response = await answerTo(address, operation, { ...fields, vhost: fields.vhost ?? address.vhost });
   return JSON.parse(await textOf(address, response));
 }
 
 /** The same, for an operation whose answer is streamed. */
-export async function* download(url: string | undefined, operation: Operation): AsyncGenerator<Uint8Array> {
-  const address = addressOf(url || DEFAULT_URL);
+export async function* download(broker: BrokerFlags, operation: Operation): AsyncGenerator<Uint8Array> {
+  const address = await addressOf(broker);
   const response = await answerTo(address, operation, {});
   try {
     yield* response;
@@ -54,10 +57,9 @@ function textOf(address: Address, response: IncomingMessage): Promise<string> {
   });
 }
 
-/** Every listener speaks HTTP, so the scheme only says which port is meant when none is given. */
-function addressOf(url: string): Address {
-  if (!url.startsWith("http://") || !URL.canParse(url)) return parseAddress(url);
-  return { ...parseAddress(url.replace("http", "amqp")), port: Number(new URL(url).port || HTTP_PORT) };
+async function addressOf(broker: BrokerFlags) {
+  const tls = await readTlsFiles(broker);
+  return { ...parseAddress(broker.url || DEFAULT_URL, tls, SCHEMES), tls };
 }
 
 function layOut(operation: Operation, fields: Fields): { path: string; body?: string } {
@@ -72,14 +74,14 @@ function layOut(operation: Operation, fields: Fields): { path: string; body?: st
 }
 
 // Not fetch, which refuses some ports, and would take a queue named ".." for a step up the path.
-async function exchange({ host, port, login }: Address, operation: Operation, fields: Fields) {
+async function exchange({ host, port, login, secure, tls }: Address, operation: Operation, fields: Fields) {
   const { method } = operation.http;
   const { path, body } = layOut(operation, fields);
   const auth = login && `${login.user}:${login.password}`;
   // The deadline is for silence, since a download may take any time.
   const silence = new AbortController();
   const options = { host, port, method, path, auth, signal: silence.signal, timeout: ANSWER_DEADLINE_MS, agent: false };
-  const sent = httpRequest(options);
+  const sent = secure ? (await import("node:https")).request({ ...options, ...tls }) : httpRequest(options);
   if (body !== undefined)
     sent.setHeader("content-type", "application/json").setHeader("content-length", Buffer.byteLength(body));
   sent.end(body);
@@ -90,12 +92,12 @@ async function exchange({ host, port, login }: Address, operation: Operation, fi
   return response;
 }
 
-function unreachable({ description }: Address, cause: NodeJS.ErrnoException): BrokerError {
+function unreachable({ description, tls }: Address, cause: NodeJS.ErrnoException): BrokerError {
   const reasons: Record<string, string> = {
     ECONNREFUSED: `nothing is listening there. ${START_ADVICE}`,
-    ECONNRESET: "it hung up. If its listener has a list of protocols, http must be among them.",
+    ECONNRESET: `${tls?.cert ? HUNG_UP_ON_CERTIFICATE : "it hung up"}. If its listener has a list of protocols, http must be among them.`,
     ABORT_ERR: `it did not answer within ${ANSWER_DEADLINE_MS / 1000} seconds.`,
   };
-  const reason = reasons[cause.code ?? ""] ?? cause.message;
+  const reason = reasons[cause.code ?? ""] ?? `${explainTlsFailure(cause) ?? cause.message}.`;
   return new BrokerError("CONNECTION_FAILED", `Cannot reach ${description}: ${reason}`, { cause });
 }

@@ -9,13 +9,22 @@ export const DESTINATION_HELP = "a queue (orders, queue:orders) or a topic (topi
 export interface BrokerFlags {
   readonly url?: string;
   readonly vhost?: string;
+  readonly tlsCa?: string;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
 }
 
 export function addBrokerFlags(command: Command): Command {
-  const urlHelp = `the broker, as amqp://user:password@host:port (default: ${DEFAULT_URL})`;
+  return addConnectionFlags(command).option("--vhost <name>", "the virtual host (default: /)");
+}
+
+export function addConnectionFlags(command: Command): Command {
+  const urlHelp = `the broker, as amqp://user:password@host:port or amqps://… (default: ${DEFAULT_URL})`;
   return command
     .addOption(new Option("--url <url>", urlHelp).env("POSTHORN_URL"))
-    .option("--vhost <name>", "the virtual host (default: /)");
+    .addOption(new Option("--tls-ca <file>", "who signs the broker's certificate").env("POSTHORN_TLS_CA"))
+    .addOption(new Option("--tls-cert <file>", "a client certificate to show").env("POSTHORN_TLS_CERT"))
+    .addOption(new Option("--tls-key <file>", "its key, if that is in another file").env("POSTHORN_TLS_KEY"));
 }
 
 export function durationFlag(text: string): number {

@@ -1,5 +1,6 @@
 import { BrokerError, type Client, connect } from "../../client/index.ts";
 import { type BrokerFlags, DEFAULT_URL, START_ADVICE } from "./flags.ts";
+import { readTlsFiles } from "./tls-files.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 
@@ -8,7 +9,8 @@ export async function withClient<Result>(
   flags: BrokerFlags,
   work: (client: Client, interrupted: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
-  const client = await connect(flags.url || DEFAULT_URL, { vhost: flags.vhost }).catch(suggestStarting);
+  const options = { vhost: flags.vhost, tls: await readTlsFiles(flags) };
+  const client = await connect(flags.url || DEFAULT_URL, options).catch(suggestStarting);
   const interruption = new AbortController();
   // The handlers stay, because one Ctrl-C can arrive twice: from the terminal, and again from npm.
   for (const signal of STOP_SIGNALS) process.on(signal, () => interruption.abort());

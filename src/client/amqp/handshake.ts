@@ -51,7 +51,8 @@ export class Handshake {
 
   #logIn(offered: readonly string[]): void {
     const { login } = this.#endpoint;
-    const mechanism = login === undefined ? "ANONYMOUS" : "PLAIN";
+    const withoutPassword = offered.includes("EXTERNAL") ? "EXTERNAL" : "ANONYMOUS";
+    const mechanism = login === undefined ? withoutPassword : "PLAIN";
     if (!offered.includes(mechanism)) {
       if (login === undefined) throw this.#wrongLogin();
       throw this.refusal(new BrokerError("UNAUTHORIZED", `It takes no passwords, only ${quote(offered.join(", "))}.`));

@@ -11,6 +11,20 @@ export interface ConnectOptions {
   readonly heartbeat?: Duration;
   /** Aborting gives up the attempt to connect. */
   readonly signal?: AbortSignal;
+  /** For an `amqps://` address. */
+  readonly tls?: TlsOptions;
+}
+
+/** Certificates and keys are the contents of PEM files. */
+export interface TlsOptions {
+  /** The authorities that may sign the broker's certificate, in place of those that Node trusts. */
+  readonly ca?: string | Uint8Array;
+  /** This client's certificate. With no user in the address, it is the login too. */
+  readonly cert?: string | Uint8Array;
+  readonly key?: string | Uint8Array;
+  readonly passphrase?: string;
+  /** The name that the broker's certificate must have, if it is not the address's host. */
+  readonly servername?: string;
 }
 
 export interface Client extends AsyncDisposable {

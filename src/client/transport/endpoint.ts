@@ -1,9 +1,10 @@
 import { BrokerError, quote } from "../../message/errors.ts";
 import { CONNECT_IN_PROCESS, type InProcessBroker } from "../../message/in-process.ts";
-import { tcpTransport } from "./tcp.ts";
+import type { TlsOptions } from "../api/client.ts";
+import { tcpTransport, tlsTransport } from "./tcp.ts";
 import type { OpenTransport } from "./transport.ts";
 
-const AMQP_PORT = 5672;
+export const PORTS: Record<string, number> = { "amqp:": 5672, "amqps:": 5671 };
 
 /** Where a broker is, and who we are to it. */
 export interface Endpoint {
@@ -15,10 +16,11 @@ export interface Endpoint {
   readonly vhost?: string;
 }
 
-export async function findEndpoint(target: string | InProcessBroker): Promise<Endpoint> {
+export async function findEndpoint(target: string | InProcessBroker, tls?: TlsOptions): Promise<Endpoint> {
   if (typeof target === "string") {
-    const { host, port, ...address } = parseAddress(target);
-    return { ...address, open: await tcpTransport(host, port), inProcess: false };
+    const { host, port, secure, ...address } = parseAddress(target, tls);
+    const open = await (secure ? tlsTransport(host, port, tls ?? {}) : tcpTransport(host, port));
+    return { ...address, open, inProcess: false };
   }
   if (typeof target?.[CONNECT_IN_PROCESS] !== "function") {
     const expected = 'an address, such as "amqp://127.0.0.1:5672", or a broker that startBroker() has resolved to';
@@ -28,10 +30,19 @@ export async function findEndpoint(target: string | InProcessBroker): Promise<En
   return { description: "the broker in this process", open, inProcess: true };
 }
 
-export function parseAddress(text: string) {
+/** `ports` has each scheme that is allowed, with its usual port. Those that end in s use TLS. */
+export function parseAddress(text: string, tls?: TlsOptions, ports = PORTS) {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol !== "amqp:" || url.hostname === "") {
-    throw invalid(text, "it is not of the form amqp://host:port or amqp://user:password@host:port");
+  const usualPort = url && ports[url.protocol];
+  if (url === undefined || usualPort === undefined || url.hostname === "") {
+    throw invalid(
+      text,
+      "it is not of the form amqp://host:port or amqp://user:password@host:port, or amqps:// for TLS",
+    );
+  }
+  const secure = url.protocol.endsWith("s:");
+  if (tls !== undefined && !secure) {
+    throw new BrokerError("INVALID_ARGUMENT", "Certificates were given, but the address is not for TLS. Use amqps://.");
   }
   if (`${url.pathname}${url.search}${url.hash}`.includes("@")) {
     throw invalid(text, "a /, ? or # in a user name or password must be written %2F, %3F or %23");
@@ -46,11 +57,12 @@ export function parseAddress(text: string) {
       throw invalid(text, "a % that starts no escape must be written %25");
     }
   };
-  const port = url.port === "" ? AMQP_PORT : Number(url.port);
+  const port = url.port === "" ? usualPort : Number(url.port);
   return {
     description: `the broker at ${url.hostname}:${port}`,
     host: url.hostname.replace(/^\[(.*)\]$/, "$1"),
     port,
+    secure,
     login: url.username === "" ? undefined : { user: decode(url.username), password: decode(url.password) },
     // The path is where RabbitMQ's addresses have it.
     vhost: url.searchParams.get("vhost") ?? (decode(url.pathname.slice(1)) || undefined),

@@ -4,10 +4,17 @@ import type { BrokerConfig } from "../schema.ts";
 /** A path in the file starts from the file's own directory, wherever the broker was started. */
 export function withAbsolutePaths(config: BrokerConfig, directory: string): BrokerConfig {
   const from = (path: string): string => resolve(directory, path);
-  const { data, audit, plugins } = config;
+  const withFiles = <Section extends object>(section: Section, ...names: (keyof Section)[]): Section => {
+    const given = names.filter((name) => section[name] !== undefined);
+    return { ...section, ...Object.fromEntries(given.map((name) => [name, from(String(section[name]))])) };
+  };
+  const { data, audit, plugins, listen } = config;
   return {
     ...config,
     ...(data && { data: from(data) }),
+    ...(listen && {
+      listen: listen.map((one) => (one.tls ? { ...one, tls: withFiles(one.tls, "cert", "key", "ca") } : one)),
+    }),
     ...(audit?.file && { audit: { ...audit, file: from(audit.file) } }),
     ...(plugins && { plugins: plugins.map((plugin) => (isPath(plugin) ? from(plugin) : plugin)) }),
   };
