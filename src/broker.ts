@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
+import { AdminDesk } from "./admin/desk.ts";
 import { checkConfig } from "./config/check-config.ts";
 import { resolveListeners } from "./config/listeners.ts";
 import type { BrokerConfig, Settings } from "./config/schema.ts";
@@ -157,9 +158,13 @@ async function startParts(
     protocol.start?.({ scheduler, logger: clientLogger, inboxes: core.inboxes, brokerId, openSessionFor });
   }
 
+  const managed = { core, security, format: COMMON_FORMAT, backup: () => backupOf(journal) };
+  const desk = new AdminDesk(managed);
+  core.takeAdminRequest = (session, request) => desk.take(session, request);
+
   const addresses = await finishListening(optionalPorts, logger);
   for (const service of wireServices) service.release();
-  http.recovered({ core, security, format: COMMON_FORMAT, backup: () => backupOf(journal) });
+  http.recovered(managed);
 
   const [first] = addresses;
   return {

@@ -65,6 +65,20 @@ export function listOf<Item extends z.ZodType>(item: Item, maxItems: number) {
   return z.preprocess(fromText, z.array(item, "must be a list").max(maxItems, `may have at most ${maxItems} items`));
 }
 
+export const time = z.iso.datetime();
+
+export function timeOf(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
+/** Ids are text in answers, since they only name. */
+export function idOf(noun: string) {
+  return text
+    .regex(/^\d{1,15}$/, `must be a ${noun}'s id, in digits`)
+    .transform(Number)
+    .describe(`the ${noun}'s id`);
+}
+
 export function nameOf(kind: DestinationKind) {
   return parsed((name) => parseName(kind, name)).describe(`the ${kind}'s name`);
 }

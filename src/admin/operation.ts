@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Access, Action, Resource, Session, SessionListener } from "../core/api/index.ts";
+import type { Core } from "../core/core.ts";
 import type { Slices } from "../core/inspect/slices.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
@@ -53,6 +54,8 @@ export interface CommandSpelling<Output> {
   readonly columns?: readonly string[];
   /** Fields that get no flag, because `gather` finds them. */
   readonly gathered?: readonly string[];
+  /** Flags with no value that are for `gather` alone, each with its help. */
+  readonly switches?: Readonly<Record<string, string>>;
   /** Turns what was typed into the operation's fields, where that takes more than passing it on. */
   gather?(typed: Record<string, unknown>): Promise<Record<string, unknown>>;
   /** For an answer that reads better than as a list of its fields. */
@@ -72,6 +75,7 @@ export type Download = { readonly pieces: AsyncIterable<Uint8Array> };
 
 /** What a handler works with. */
 export interface Call {
+  readonly core: Core;
   readonly host: VirtualHost;
   /** The caller's, in that virtual host. */
   readonly access: Access;

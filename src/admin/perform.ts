@@ -57,7 +57,7 @@ async function run(
   const slices = new Slices(host.context, signal);
   const openSession = (listener: SessionListener) => caller.openSession(vhost, listener);
 
-  const call = { host, access, security, slices, signal, content, format, backup, openSession };
+  const call = { core, host, access, security, slices, signal, content, format, backup, openSession };
   const output = await recordChange(security.audit, operation, request, async () => operation.handle(input, call));
   signal.throwIfAborted();
   // A send's confirm already says that it is durable.

@@ -1,15 +1,25 @@
 import type { Operation } from "./operation.ts";
+import { connectionOperations } from "./operations/connections.ts";
+import { pauseOperations } from "./operations/pausing.ts";
+import { permissionOperations } from "./operations/permissions.ts";
 import { queueOperations } from "./operations/queues.ts";
 import { scheduledOperations } from "./operations/scheduled.ts";
 import { sendOperations } from "./operations/send.ts";
 import { storeOperations } from "./operations/store.ts";
+import { subscriptionOperations } from "./operations/subscriptions.ts";
 import { topicOperations } from "./operations/topics.ts";
 import { transactionOperations } from "./operations/transactions.ts";
+import { userOperations } from "./operations/users.ts";
 
 /** Everything that can be asked of a running broker. A row added here is a route, a command and documented. */
 export const OPERATIONS: readonly Operation[] = [
   ...queueOperations,
   ...topicOperations,
+  ...pauseOperations,
+  ...subscriptionOperations,
+  ...connectionOperations,
+  ...userOperations,
+  ...permissionOperations,
   ...scheduledOperations,
   ...transactionOperations,
   ...sendOperations,

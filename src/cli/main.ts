@@ -24,6 +24,7 @@ addHashPasswordCommand(program);
 if (!["start", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {
   const { addAdminCommands } = await import("./admin/commands.ts");
   addAdminCommands(program);
+  (await import("./completion.ts")).addCompletionCommands(program);
 }
 
 try {

@@ -1,4 +1,5 @@
 import { BrokerError, quote } from "../message/errors.ts";
+import type { Message } from "../message/message.ts";
 import type { Inboxes } from "./api/inbox.ts";
 import type { SessionListener, SessionOptions } from "./api/session.ts";
 import type { CoreContext } from "./context.ts";
@@ -13,9 +14,11 @@ export const DEFAULT_VHOST = "/";
 
 /** The broker without its sockets and files: virtual hosts over a store, and the sessions that use them. */
 export class Core {
+  readonly sessions = new Set<CoreSession>();
+  /** Takes each message that is sent to `$admin`, or throws. */
+  takeAdminRequest: ((session: CoreSession, request: Message) => void) | undefined = undefined;
   readonly #context: CoreContext;
   readonly #hosts = new Map<string, VirtualHost>();
-  readonly #sessions = new Set<CoreSession>();
   readonly #transactionMemory: TransactionMemory;
   readonly #leftovers: Leftovers;
   readonly #closeListeners: ((session: CoreSession) => void)[] = [];
@@ -69,13 +72,14 @@ export class Core {
       listener,
       transactionMemory: this.#transactionMemory,
       leftovers: this.#leftovers,
+      askAdmin: (request) => this.takeAdminRequest?.(session, request),
       onClose: () => {
-        this.#sessions.delete(session);
+        this.sessions.delete(session);
         if (uniqueId !== undefined) host.clientIds.release(uniqueId);
         for (const heard of this.#closeListeners) heard(session);
       },
     });
-    this.#sessions.add(session);
+    this.sessions.add(session);
     return session;
   }
 
@@ -88,7 +92,7 @@ export class Core {
     this.#isStopped = true;
     this.#leftovers.stop();
     for (const host of this.#hosts.values()) host.declared.stop();
-    for (const session of this.#sessions) session.evict(shuttingDown());
+    for (const session of this.sessions) session.evict(shuttingDown());
     for (const host of this.#hosts.values()) {
       for (const queue of host.everyQueue()) {
         queue.stop();

@@ -39,6 +39,9 @@ export interface Store {
   durableTables(): Iterable<{ table: EntryTable; definition: Json }>;
   /** With a definition, the table is durable. */
   createTable(definition?: Json): EntryTable;
+  definitionOf(table: EntryTable): Json | undefined;
+  /** Changes some fields of a durable table's definition, and does nothing for another table. */
+  redefine(table: EntryTable, changes: { readonly [field: string]: Json | undefined }): void;
   deleteTable(table: EntryTable): void;
 
   beginLargeBody(drained: () => void): IncomingBody;

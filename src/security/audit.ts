@@ -9,7 +9,7 @@ export const MAX_REFUSALS_PER_SECOND = 100;
 const MAX_FIELD_LENGTH = 1000;
 
 export type AuditEvent = "admin" | "login-refused" | "refused" | "revoked" | "refusals-left-out";
-export type AuditEntry = LogFields & { readonly at: string; readonly event: AuditEvent };
+export type AuditEntry = LogFields & { readonly number: number; readonly at: string; readonly event: AuditEvent };
 
 /** Who changed what, and who was refused. Nothing secret may be given to it. */
 export class Audit {
@@ -17,6 +17,7 @@ export class Audit {
   readonly #logger: Logger;
   readonly #recent = new Deque<AuditEntry>();
   #file: WriteStream | undefined = undefined;
+  #count = 0;
   #refusalsThisSecond = 0;
 
   constructor(scheduler: Scheduler, logger: Logger) {
@@ -45,7 +46,7 @@ export class Audit {
     ]);
     const details: LogFields = Object.fromEntries(shortened);
     const entry = { at: new Date(this.#scheduler.now()).toISOString(), event, ...details };
-    this.#recent.push(entry);
+    this.#recent.push({ number: ++this.#count, ...entry });
     if (this.#recent.length > KEPT_ENTRIES) this.#recent.shift();
     if (this.#file?.writable) this.#file.write(`${JSON.stringify(entry)}\n`);
     else this.#logger.info("Audit", { event, ...details });

@@ -1,4 +1,5 @@
 import type { Access, Action, Interceptor, Logger, Pace, Principal, Resource } from "../core/api/index.ts";
+import { DEFAULT_VHOST } from "../core/core.ts";
 import { resourceName } from "../core/session/guard.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import type { Audit } from "./audit.ts";
@@ -52,6 +53,11 @@ export class ClientAccess implements Access {
     const more = principal === undefined ? [ANONYMOUS_GROUP] : this.#authority.users.find(principal.name)?.groups;
     const groups = [...new Set([...(principal?.groups ?? []), ...(more ?? [])])];
     return { ...client, user: principal?.name, groups };
+  }
+
+  /** The same client's, in another virtual host. */
+  inHost(vhost = DEFAULT_VHOST): ClientAccess {
+    return new ClientAccess(this.#authority, { ...this.client, vhost });
   }
 
   /** For when the rules or the users have changed. */

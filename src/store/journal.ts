@@ -80,6 +80,15 @@ export class Journal implements Store {
     return table;
   }
 
+  definitionOf(table: EntryTable): Json | undefined {
+    return this.get(TABLE_SPACE, String(table.id));
+  }
+
+  redefine(table: EntryTable, changes: { readonly [field: string]: Json | undefined }): void {
+    const definition = this.definitionOf(table) as object | undefined;
+    if (definition !== undefined) this.put(TABLE_SPACE, String(table.id), { ...definition, ...changes });
+  }
+
   deleteTable(table: EntryTable): void {
     this.delete(TABLE_SPACE, String(table.id));
     this.#releaseAll(table);

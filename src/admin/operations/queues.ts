@@ -22,13 +22,21 @@ const summary = z.object({
   ...figures,
   declared: z.boolean().describe("whether the configuration names it"),
   temporary: z.boolean(),
+  paused: z.boolean(),
   counters,
 });
 
 function summarise(host: VirtualHost, queue: Queue): z.output<typeof summary> {
   const { name, key, isTemporary } = queue.destination;
   const declared = host.context.policies.declared.has(key);
-  return { name, ...figuresOf(queue), declared, temporary: isTemporary, counters: countersOf(queue) };
+  return {
+    name,
+    ...figuresOf(queue),
+    declared,
+    temporary: isTemporary,
+    paused: queue.isPaused,
+    counters: countersOf(queue),
+  };
 }
 
 export const queueOperations = [

@@ -1,21 +1,23 @@
 import * as z from "zod";
-import { QueueInbox } from "../../core/inboxes/inbox.ts";
+import type { Access } from "../../core/api/index.ts";
 import { FirstByName } from "../../core/inspect/first-by-name.ts";
-import { figuresOf, noSuch } from "../../core/inspect/queues.ts";
+import { noSuch } from "../../core/inspect/queues.ts";
 import {
   deleteTopic,
   gatherTopic,
   gatherTopics,
   purgeTopic,
-  type Subscriber,
   type Topic,
   topicExists,
   topicNamesAfter,
+  topicsOf,
 } from "../../core/inspect/topics.ts";
+import { demand } from "../../core/session/guard.ts";
 import { quote } from "../../message/errors.ts";
 import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
 import { onName, operation } from "../operation.ts";
-import { counters, countersOf, describePolicy, figures, policy, removal } from "./figures.ts";
+import { describePolicy, policy, removal } from "./figures.ts";
+import { describeSubscription, subscriptionSummary } from "./subscriptions.ts";
 
 const oneTopic = input({ name: nameOf("topic") });
 
@@ -26,31 +28,14 @@ const summary = z.object({
   declared: z.boolean().describe("whether the configuration names it"),
 });
 
-const subscription = z.object({
-  name: z.string().nullable(),
-  clientId: z.string().nullable(),
-  durable: z.boolean(),
-  shared: z.boolean(),
-  selector: z.string().nullable(),
-  ...figures,
-  counters,
-});
-
 function summarise({ destination, subscriptions, retained, declared }: Topic): z.output<typeof summary> {
   return { name: destination.name, subscriptionCount: subscriptions.length, retained, declared };
 }
 
-function describeSubscription(subscriber: Subscriber): z.output<typeof subscription> {
-  const { queue } = subscriber;
-  const { name = null, clientId = null, selector = null, shared } = definitionOf(subscriber);
-  const { durable } = queue.table;
-  return { name, clientId, durable, shared, selector, ...figuresOf(queue), counters: countersOf(queue) };
-}
-
-function definitionOf(subscriber: Subscriber) {
-  if (!(subscriber instanceof QueueInbox)) return subscriber.definition;
-  const { name, kind } = subscriber;
-  return { name, clientId: kind === "session" ? name : null, selector: null, shared: kind === "group" };
+/** A subscription may have other topics too, which ending or pausing it would reach. */
+export function checkSubscribers({ subscriptions }: Topic, access: Access): void {
+  for (const topic of subscriptions.flatMap(topicsOf))
+    demand(access, "manage", topic, "which one of its subscriptions has");
 }
 
 export const topicOperations = [
@@ -79,7 +64,10 @@ export const topicOperations = [
     permission: onName("browse"),
     changes: false,
     input: oneTopic,
-    output: summary.extend({ policy, subscriptions: z.array(subscription).describe(`the first ${MAX_PAGE_ITEMS}`) }),
+    output: summary.extend({
+      policy,
+      subscriptions: z.array(subscriptionSummary).describe(`the first ${MAX_PAGE_ITEMS}`),
+    }),
     http: { method: "GET", path: "/topics/{name}" },
     cli: { command: ["topics", "inspect"] },
     async handle({ name }, { host, slices }) {
@@ -123,8 +111,9 @@ export const topicOperations = [
       report: ({ name, removed, subscriptionsEnded }) =>
         `Deleted topic ${quote(name)}, ${counted(subscriptionsEnded, "subscription")} and ${counted(removed, "message")}.`,
     },
-    async handle({ name }, { host, slices }) {
+    async handle({ name }, { host, slices, access }) {
       const topic = await gatherTopic(host, slices, name);
+      checkSubscribers(topic, access);
       const removed = await deleteTopic(host, slices, topic);
       return { name: name.name, removed, subscriptionsEnded: topic.subscriptions.length };
     },

@@ -8,8 +8,15 @@ import { type Fields, request } from "./request.ts";
 import { formatDetails, formatJson, formatTable, harmless, type Row } from "./text.ts";
 
 const NOUNS: Record<string, string> = {
-  queues: "list, inspect, purge and delete queues",
-  topics: "list, inspect, purge and delete topics",
+  queues: "look at and manage queues",
+  topics: "look at and manage topics",
+  subscriptions: "look at and manage subscriptions and MQTT sessions",
+  connections: "list and close connections",
+  consumers: "list and close consumers",
+  users: "look at and manage users",
+  permissions: "list the rules, and ask what a user may do",
+  audit: "list admin actions and refusals",
+  transactions: "list prepared XA transactions, and settle one by hand",
   scheduled: "list and cancel scheduled messages",
 };
 /** These have flags of their own, or are followed without the user. */
@@ -42,6 +49,7 @@ function addCommand(program: Command, operation: Operation, spelling: CommandSpe
     else if (![...SPECIAL_FIELDS, ...(spelling.gathered ?? [])].includes(field))
       command.option(`--${flag}${value}`, description);
   }
+  for (const [flag, help] of Object.entries(spelling.switches ?? {})) command.option(flag, help);
   if (spelling.columns) command.option("--limit <number>", "stop after this many (default: all)", wholeNumberFlag(1));
   command.option("--json", spelling.columns ? "print a JSON array" : "print the answer as JSON");
 

@@ -19,7 +19,8 @@ type Address = Awaited<ReturnType<typeof addressOf>>;
 /** Asks the broker at `--url` to perform the operation. A refusal is thrown as the broker's own error. */
 export async function request(broker: BrokerFlags, operation: Operation, fields: Fields): Promise<Row> {
   const address = await addressOf(broker);
-  const response = await answerTo(address, operation, { ...fields, vhost: fields.vhost ?? address.vhost });
+  const vhost = fields.vhost ?? ("vhost" in operation.input.shape ? address.vhost : undefined);
+  const response = await answerTo(address, operation, { ...fields, vhost });
   return JSON.parse(await textOf(address, response));
 }
 

@@ -67,20 +67,32 @@ export async function purgeTopic(host: VirtualHost, slices: Slices, topic: Topic
 
 export async function deleteTopic(host: VirtualHost, slices: Slices, topic: Topic): Promise<number> {
   let removed = await clearOwnMessages(host, slices, topic);
-  await slices.each(topic.subscriptions, (subscription) => {
-    if (!subscription.queue.isDeleted) removed += subscription.queue.table.size;
-    if (subscription instanceof QueueInbox) subscription.delete();
-    else host.subscriptions.delete(subscription);
+  await slices.each(topic.subscriptions, (subscriber) => {
+    removed += deleteSubscriber(host, subscriber);
   });
   return removed;
 }
 
+/** Returns how many messages went with it. */
+export function deleteSubscriber(host: VirtualHost, subscriber: Subscriber): number {
+  const removed = subscriber.queue.isDeleted ? 0 : subscriber.queue.table.size;
+  if (subscriber instanceof QueueInbox) subscriber.delete();
+  else host.subscriptions.delete(subscriber);
+  return removed;
+}
+
+export function* everySubscriber(host: VirtualHost): Iterable<Subscriber> {
+  yield* host.subscriptions.all();
+  yield* host.inboxes.all();
+}
+
+export function topicsOf(subscriber: Subscriber): readonly Destination[] {
+  return subscriber instanceof QueueInbox ? Array.from(subscriber.filters(), ({ topic }) => topic) : subscriber.topics;
+}
+
 function* subscribedTopics(host: VirtualHost): Iterable<{ topic: Destination; subscriber: Subscriber }> {
-  for (const subscriber of host.subscriptions.all()) {
-    for (const topic of subscriber.topics) yield { topic, subscriber };
-  }
-  for (const subscriber of host.inboxes.all()) {
-    for (const { topic } of subscriber.filters()) yield { topic, subscriber };
+  for (const subscriber of everySubscriber(host)) {
+    for (const topic of topicsOf(subscriber)) yield { topic, subscriber };
   }
 }
 

@@ -72,7 +72,7 @@ export class Dispatcher {
   /** How many messages, whichever they are, its consumers would take now. */
   get consumersRoom(): number {
     let room = 0;
-    for (const tap of this.#rota.hasRoom ? this.taps : []) {
+    for (const tap of this.#rota.hasRoom && !this.#queue.isPaused ? this.taps : []) {
       if (tap.ownCursor === undefined && tap.consumer.hasRoom && this.mayServe(tap)) room += tap.consumer.room;
     }
     return room;
@@ -166,6 +166,7 @@ export class Dispatcher {
   };
 
   #offer(tap: Tap): Offer {
+    if (this.#queue.isPaused && !tap.consumer.browses) return "nothing";
     const exclusivity = this.#exclusivity;
     if (exclusivity !== undefined && !tap.consumer.browses) {
       if (!this.mayServe(tap) || exclusivity.isHandingOver) return "nothing";

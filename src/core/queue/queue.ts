@@ -5,6 +5,7 @@ import type { CoreContext } from "../context.ts";
 import { DELAYED, DELIVERED, type Entry, type EntryState, GROUPED, READY, SET_ASIDE } from "../entries/entry.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { Policy } from "../policy.ts";
+import type { Pausable } from "../routing/definitions.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
 import { DEAD_REASONS, type DeadReason } from "./dead-reason.ts";
 import type { Deadlines } from "./deadlines.ts";
@@ -38,6 +39,8 @@ export class Queue {
   /** The first of those that are closed. */
   gate: Gate | undefined = undefined;
   setAsideBytes = 0;
+  /** It takes messages and can be browsed, but delivers none. */
+  isPaused: boolean;
   isDeleted = false;
 
   readonly #context: CoreContext;
@@ -53,6 +56,7 @@ export class Queue {
     this.destination = setup.destination;
     this.table = setup.table;
     this.policy = setup.policy;
+    this.isPaused = (context.store.definitionOf(this.table) as Pausable | undefined)?.paused === true;
     this.limits = this.#newLimits();
     this.dispatcher = new Dispatcher(this, context);
     this.#deliverable = new SyncWatermark(context.store, this.table.nextPosition, this.dispatcher.wake);
@@ -70,6 +74,12 @@ export class Queue {
     this.policy = policy;
     this.rules = rules;
     this.limits = this.#newLimits();
+  }
+
+  setPaused(paused: boolean): void {
+    this.isPaused = paused;
+    this.#context.store.redefine(this.table, { paused: paused || undefined });
+    for (const tap of this.dispatcher.taps) this.dispatcher.offerRoom(tap);
   }
 
   /** Keeps the positions before this one free, for entries that are to go ahead of all that are sent from now on. */

@@ -1,13 +1,16 @@
 // What the store keeps with each durable table, to say whose it is. Destinations are written as their keys.
 import type { InboxKind } from "../api/inbox.ts";
 
-export type QueueDefinition = {
+/** A queue, subscription or inbox that an operator has paused. */
+export type Pausable = { readonly paused?: boolean };
+
+export type QueueDefinition = Pausable & {
   readonly type: "queue";
   readonly vhost: string;
   readonly destination: string;
 };
 
-export type SubscriptionDefinition = {
+export type SubscriptionDefinition = Pausable & {
   readonly type: "subscription";
   readonly vhost: string;
   readonly name?: string;
@@ -22,7 +25,7 @@ export type SubscriptionDefinition = {
   readonly owner?: string;
 };
 
-export type InboxDefinition = {
+export type InboxDefinition = Pausable & {
   readonly type: "inbox";
   readonly vhost: string;
   readonly kind: InboxKind;

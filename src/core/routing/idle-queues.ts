@@ -60,8 +60,8 @@ export class IdleQueues {
 }
 
 /** A consumer of a pattern does not count, or it would keep every queue that it ever matched. */
-function isInUse({ table, dispatcher }: Queue): boolean {
-  return table.size > 0 || [...dispatcher.taps].some((tap) => tap.isEssential);
+function isInUse({ table, dispatcher, isPaused }: Queue): boolean {
+  return table.size > 0 || isPaused || [...dispatcher.taps].some((tap) => tap.isEssential);
 }
 
 function fingerprintOf({ counters }: Queue): number {

@@ -13,3 +13,8 @@ export function isHiddenFrom(pattern: Destination, name: Destination): boolean {
 export function isNamedByBroker({ kind, levels: [first, second], isPattern }: Destination): boolean {
   return kind === "queue" && !isPattern && first === "amq" && typeof second === "string" && second.startsWith("gen-");
 }
+
+/** A topic too, since MQTT can name no queue. */
+export function isAdminAddress({ name }: Destination): boolean {
+  return name === "$admin";
+}

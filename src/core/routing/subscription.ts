@@ -1,7 +1,7 @@
 import type { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
 import { destinationFromKey } from "../../message/parse-destination.ts";
-import { compileSelector, type Selector } from "../../selector/index.ts";
+import { compileSelector, type Selector, type XPathEvaluator } from "../../selector/index.ts";
 import type { SubscriptionInfo } from "../api/session.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { Policy } from "../policy.ts";
@@ -14,12 +14,12 @@ import type { Feed } from "./topic-index.ts";
 
 /** A queue that topics feed. */
 export class Subscription implements Feed {
-  readonly definition: SubscriptionDefinition;
+  definition: SubscriptionDefinition;
   readonly topics: readonly Destination[];
   readonly queue: Queue;
-  readonly wants: Feed["wants"];
+  wants: Feed["wants"] = undefined;
   /** A selector that cannot answer while a message is being routed, and is applied on its way out instead. */
-  readonly lateSelector: Selector | undefined;
+  lateSelector: Selector | undefined = undefined;
 
   constructor(context: HostContext, definition: SubscriptionDefinition, table: EntryTable) {
     this.definition = definition;
@@ -29,8 +29,13 @@ export class Subscription implements Feed {
     const bounds = table.durable ? undefined : slowSubscriberBounds(policy, context.store);
     const owner = { host: context.host, subscriptionName: definition.name, isUnshared: !definition.shared };
     this.queue = new Queue(context, { ...owner, destination, table, policy, bounds });
+    this.select(definition, context.xpath);
+  }
 
-    const selector = compileSelector(definition.selector ?? "", context.xpath);
+  /** For the messages that are published from now on. */
+  select(definition: SubscriptionDefinition, xpath: XPathEvaluator): void {
+    this.definition = definition;
+    const selector = compileSelector(definition.selector ?? "", xpath);
     const { notFrom } = definition;
     const earlySelector = selector?.mayDefer ? undefined : selector;
     const wants = (message: Message, publisher: string | undefined): boolean =>

@@ -67,6 +67,24 @@ export class Subscriptions {
     });
   }
 
+  /** For an operator. It has no consumer yet. */
+  createDurable(chosen: Omit<SubscriptionDefinition, "type" | "vhost"> & { readonly name: string }): Subscription {
+    if (this.#named.has(keyOf(true, chosen.clientId, chosen.name))) throw inUse(chosen.name, "it is there already");
+    const subscription = this.#create({ type: "subscription", vhost: this.#context.vhost, ...chosen }, true, undefined);
+    this.#abandonment.begin(subscription);
+    return subscription;
+  }
+
+  change(subscription: Subscription, changes: Pick<SubscriptionDefinition, "selector" | "owner">): void {
+    const { store, topics, xpath } = this.#context;
+    if (subscription.hasConsumers)
+      throw inUse(subscription.definition.name ?? "", "it has a consumer; close that first");
+    topics.delete(subscription);
+    subscription.select({ ...subscription.definition, ...changes }, xpath);
+    topics.add(subscription);
+    store.redefine(subscription.queue.table, changes);
+  }
+
   recover(definition: SubscriptionDefinition, table: EntryTable): void {
     this.#abandonment.begin(this.#add(definition, table));
   }
@@ -127,6 +145,10 @@ export class Subscriptions {
       if (known.hasConsumers) throw inUse(name, "its consumers have another topic or selector");
       this.delete(known);
     }
+    return this.#create(definition, durable, from);
+  }
+
+  #create(definition: SubscriptionDefinition, durable: boolean, from: ReplayStart | undefined): Subscription {
     const { store } = this.#context;
     return store.atomically(() => {
       const created = this.#add(definition, store.createTable(durable ? definition : undefined));

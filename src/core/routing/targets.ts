@@ -5,7 +5,7 @@ import type { Message } from "../../message/message.ts";
 import type { Exchanges } from "../exchanges/exchanges.ts";
 import type { Policies } from "../policy.ts";
 import type { Queues } from "./queues.ts";
-import { isNamedByBroker } from "./reserved.ts";
+import { isAdminAddress, isNamedByBroker } from "./reserved.ts";
 import type { Temporaries } from "./temporaries.ts";
 
 export interface Namespace {
@@ -26,6 +26,11 @@ export class Targets {
 
   /** Throws unless the destination exists, or may be created on first use. */
   checkExists(destination: Destination): void {
+    if (isAdminAddress(destination) && this.#namespace.queues.find(destination) === undefined) {
+      const cause =
+        "$admin holds no messages. Send each request to it alone, outside any transaction, with a reply-to.";
+      throw new BrokerError("INVALID_DESTINATION", cause);
+    }
     if (destination.isTemporary) this.#namespace.temporaries.checkExists(destination);
     if (destination.isTemporary || destination.isPattern || this.exists(destination)) return;
     if (isNamedByBroker(destination)) throw new BrokerError("NOT_FOUND", `Queue ${quote(destination.name)} has ended.`);

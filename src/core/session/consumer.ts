@@ -14,6 +14,8 @@ import { Unsettled } from "./unsettled.ts";
 /** Long enough for an acknowledgement to arrive, and short enough for a consumer that waits to fill a batch. */
 const TRIAL_MS = 1000;
 
+let consumerCount = 0;
+
 interface Drain {
   readonly pending: Set<Tap>;
   readonly callbacks: (() => void)[];
@@ -21,6 +23,7 @@ interface Drain {
 
 /** A consumer's side of delivery: its credit, its window and what it holds, over one queue or many. */
 export class QueueConsumer implements Consumer {
+  readonly id: number;
   readonly options: ConsumerOptions;
   readonly guard: Guard;
   readonly browses: boolean;
@@ -43,6 +46,7 @@ export class QueueConsumer implements Consumer {
   #onTrial: { readonly delivery: QueueDelivery; readonly timer: Timer } | undefined = undefined;
 
   constructor(context: CoreContext, guard: Guard, options: ConsumerOptions, listener: ConsumerListener) {
+    this.id = ++consumerCount;
     this.#context = context;
     this.#listener = listener;
     this.guard = guard;
@@ -56,6 +60,22 @@ export class QueueConsumer implements Consumer {
 
   get oldestUnsettled(): QueueDelivery | undefined {
     return this.#unsettled.oldest;
+  }
+
+  get unsettledCount(): number {
+    return this.#unsettled.size;
+  }
+
+  get deliveredCount(): number {
+    return this.#delivered;
+  }
+
+  get queues(): Iterable<Queue> {
+    return this.#taps.keys();
+  }
+
+  reads(queue: Queue): boolean {
+    return this.#taps.has(queue);
   }
 
   /** How many more deliveries it may be given, pauses aside. */

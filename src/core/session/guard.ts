@@ -5,7 +5,7 @@ import { exchangeAddressOf, namesAnExchange } from "../../message/exchange-addre
 import type { Message } from "../../message/message.ts";
 import type { Access, Action, Resource } from "../api/access.ts";
 import type { ConsumerOptions } from "../api/consumer.ts";
-import { isNamedByBroker } from "../routing/reserved.ts";
+import { isAdminAddress, isNamedByBroker } from "../routing/reserved.ts";
 import { virtualTopicOf } from "../routing/virtual-topics.ts";
 
 /** For the broker's own sessions. */
@@ -119,6 +119,8 @@ export class Guard {
   // Only its owner can read a temporary destination, and anyone must be able to reply to it.
   #needsNoRule(action: Action, resource: Resource): boolean {
     if (resource === "everything" || resource.isPattern) return false;
+    // Each operation has a permission of its own.
+    if (isAdminAddress(resource)) return action === "send";
     if (resource.isTemporary) return action !== "manage";
     return isNamedByBroker(resource) && (action === "send" || this.ownQueues?.has(resource.key) === true);
   }

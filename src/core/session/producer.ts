@@ -6,6 +6,7 @@ import type { Message } from "../../message/message.ts";
 import type { Producer, ProducerListener } from "../api/producer.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
+import { isAdminAddress } from "../routing/reserved.ts";
 import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
@@ -25,6 +26,7 @@ export interface ProducerOwner {
   readonly leftovers: Leftovers;
   readonly guard: Guard;
   claimLargeBody(body: LargeBody): IncomingBody | undefined;
+  askAdmin(request: Message): void;
   producerClosed(producer: QueueProducer): void;
 }
 
@@ -65,6 +67,10 @@ export class QueueProducer implements Producer {
       if (transaction !== undefined) {
         guard.access.pace?.count();
         (transaction as LocalTransaction).addSend({ message, alsoTo, publisher: this.#owner.publisher }, body);
+        this.#passOver(number);
+      } else if (isAdminAddress(message.destination) && alsoTo === undefined) {
+        this.#owner.askAdmin(message);
+        this.#context.store.atomically(() => message.onRouted?.(message, true));
         this.#passOver(number);
       } else if (this.#held.length > 0 || !this.#tryToPost(number, message, alsoTo, body)) {
         this.#held.push({ number, message: message.copy(), alsoTo, body });

@@ -1,6 +1,7 @@
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import { BrokerError } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
+import type { Message } from "../../message/message.ts";
 import type { Access, Action } from "../api/access.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "../api/consumer.ts";
 import type { LargeBodyWriter } from "../api/large-body-writer.ts";
@@ -8,6 +9,7 @@ import type { Producer, ProducerListener } from "../api/producer.ts";
 import type { Session, SessionListener, SessionOptions, SubscriptionInfo, SubscriptionName } from "../api/session.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
+import { isAdminAddress } from "../routing/reserved.ts";
 import type { Router } from "../routing/router.ts";
 import type { TemporaryWatcher } from "../routing/temporaries.ts";
 import type { IncomingBody } from "../store.ts";
@@ -28,6 +30,7 @@ export interface SessionSetup {
   readonly listener: SessionListener;
   readonly transactionMemory: TransactionMemory;
   readonly leftovers: Leftovers;
+  askAdmin(request: Message): void;
   onClose(): void;
 }
 
@@ -39,12 +42,13 @@ export class CoreSession implements Session {
   readonly publisher: string;
   readonly leftovers: Leftovers;
   readonly guard: Guard;
+  readonly openedAt: number;
+  readonly consumers = new Set<QueueConsumer>();
 
   readonly #context: CoreContext;
   readonly #setup: SessionSetup;
   readonly #host: VirtualHost;
   #producers: Set<QueueProducer> | undefined = undefined;
-  readonly #consumers = new Set<QueueConsumer>();
   #transactions: Set<LocalTransaction> | undefined = undefined;
   #unsentBodies: Map<LargeBody, IncomingBody> | undefined = undefined;
   #branches: SessionBranches | undefined = undefined;
@@ -57,6 +61,7 @@ export class CoreSession implements Session {
     this.#setup = setup;
     this.#host = setup.host;
     this.id = setup.id;
+    this.openedAt = context.scheduler.now();
     this.options = setup.options;
     this.router = setup.host.router;
     this.leftovers = setup.leftovers;
@@ -90,14 +95,14 @@ export class CoreSession implements Session {
 
   /** Its permissions have changed: consumers that they no longer allow are closed. */
   recheck(): void {
-    for (const consumer of this.#consumers) consumer.recheck();
+    for (const consumer of this.consumers) consumer.recheck();
     this.#topology?.recheck();
   }
 
   createProducer(listener: ProducerListener, targets: readonly Destination[] = []): Producer {
     this.#checkOpen();
     for (const target of targets) this.guard.check("send", target);
-    for (const target of targets) this.router.checkTarget(target);
+    for (const target of targets) if (!isAdminAddress(target)) this.router.checkTarget(target);
     const producer = new QueueProducer(this.#context, this, listener);
     this.#producers ??= new Set();
     this.#producers.add(producer);
@@ -114,8 +119,8 @@ export class CoreSession implements Session {
       consumer.close("unseen");
       throw error;
     }
-    this.#consumers.add(consumer);
-    consumer.onClose(() => this.#consumers.delete(consumer));
+    this.consumers.add(consumer);
+    consumer.onClose(() => this.consumers.delete(consumer));
     return consumer;
   }
 
@@ -196,7 +201,7 @@ export class CoreSession implements Session {
     for (const transaction of this.#transactions ?? [])
       transaction.rollback(departure === "unseen" ? "requeue" : "keep");
     for (const incoming of this.#unsentBodies?.values() ?? []) incoming.abandon();
-    for (const consumer of this.#consumers) consumer.close(departure);
+    for (const consumer of this.consumers) consumer.close(departure);
     this.#host.temporaries.deleteAllOf(this.id);
     this.#topology?.close();
     this.#setup.onClose();
@@ -207,6 +212,10 @@ export class CoreSession implements Session {
     if (this.#isClosed) return;
     this.close("interrupted");
     this.#setup.listener.closed(cause);
+  }
+
+  askAdmin(request: Message): void {
+    this.#setup.askAdmin(request);
   }
 
   producerClosed(producer: QueueProducer): void {

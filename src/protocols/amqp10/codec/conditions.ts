@@ -25,6 +25,7 @@ const CONDITIONS: Partial<Record<ErrorCode, string>> = {
   DESTINATION_DELETED: "amqp:resource-deleted",
   SHUTTING_DOWN: "amqp:connection:forced",
   CLOSED: "amqp:connection:forced",
+  CLOSED_BY_OPERATOR: "amqp:connection:forced",
   PROTOCOL_ERROR: "amqp:not-allowed",
 };
 

@@ -67,6 +67,7 @@ const BY_PACKET = {
   disconnect: {
     SHUTTING_DOWN: REASON.shuttingDown,
     DESTINATION_DELETED: REASON.administrativeAction,
+    CLOSED_BY_OPERATOR: REASON.administrativeAction,
     CLIENT_ID_IN_USE: REASON.sessionTakenOver,
   },
 } satisfies Record<string, Reasons>;

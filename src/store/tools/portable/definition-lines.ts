@@ -18,12 +18,23 @@ export function ownerToLine({ table, definition }: OwnedTable, values: KeyValues
   const id = String(table.id);
   if (definition.type === "queue") {
     const declaration = values.get(DECLARATION_SPACE, id) as StoredDeclaration | undefined;
-    return { type: "queue", destination: definition.destination, declaration };
+    return { type: "queue", destination: definition.destination, declaration, paused: definition.paused };
   }
   if (definition.type === "subscription") {
-    const { name = "", clientId, topics, selector, notFrom, shared, owner } = definition;
+    const { name = "", clientId, topics, selector, notFrom, shared, owner, paused } = definition;
     const abandonedAt = writeTime(values.get(ABANDONED_SPACE, id) as number | undefined);
-    return { type: "subscription", name, clientId, topics: [...topics], selector, notFrom, shared, owner, abandonedAt };
+    return {
+      type: "subscription",
+      name,
+      clientId,
+      topics: [...topics],
+      selector,
+      notFrom,
+      shared,
+      owner,
+      paused,
+      abandonedAt,
+    };
   }
   if (definition.type !== "inbox") return undefined;
   const filters = [...values.values(FILTER_SPACE_PREFIX + id)].map(([topic, filter]) => ({
@@ -31,7 +42,7 @@ export function ownerToLine({ table, definition }: OwnedTable, values: KeyValues
     ...(filter as StoredFilter),
   }));
   const notes = [...values.values(NOTE_SPACE_PREFIX + id)];
-  return { type: "inbox", kind: definition.kind, name: definition.name, filters, notes };
+  return { type: "inbox", kind: definition.kind, name: definition.name, filters, notes, paused: definition.paused };
 }
 
 /** All exchanges, and then all bindings. */

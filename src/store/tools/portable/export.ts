@@ -1,3 +1,4 @@
+import type { UserSettings } from "../../../config/security-schema.ts";
 import { DEFAULT_VHOST } from "../../../core/core.ts";
 import type { Entry } from "../../../core/entries/entry.ts";
 import { Heap } from "../../../core/heap.ts";
@@ -8,6 +9,7 @@ import { DEDUP_SPACE_PREFIX } from "../../../core/routing/duplicates.ts";
 import { SEQUENCE_SPACE_PREFIX, type StoredSequence } from "../../../core/routing/sequences.ts";
 import { HEURISTIC_SPACE_PREFIX, type StoredHeuristic } from "../../../core/xa/branch-registry.ts";
 import type { Message } from "../../../message/message.ts";
+import { USER_SPACE } from "../../../security/users.ts";
 import type { Log } from "../../log/log.ts";
 import type { Page } from "../../pages/page.ts";
 import { Block } from "../../records/record.ts";
@@ -78,6 +80,7 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
     const { decision, at } = stored as StoredHeuristic;
     yield inHost({ type: "settled", xid, decision, at: writeTime(at) ?? 0 }, vhost);
   }
+  for (const [name, user] of values.values(USER_SPACE)) yield { type: "user", name, ...(user as UserSettings) };
   yield { type: "end" };
 }
 

@@ -8,6 +8,8 @@ import { BrokerError } from "../../../message/errors.ts";
 import { LARGE_BODY_BYTES, type LargeBody } from "../../../message/large-body.ts";
 import type { Message } from "../../../message/message.ts";
 import { POSITION_PROPERTY } from "../../../message/replay-start.ts";
+import { parseHash } from "../../../security/password-format.ts";
+import { USER_SPACE } from "../../../security/users.ts";
 import { compileSelector } from "../../../selector/index.ts";
 import type { XPathEvaluator } from "../../../selector/xpath-terms.ts";
 import type { Contents, Summary } from "../contents.ts";
@@ -72,6 +74,11 @@ export class Importer {
       await this.#builder.put(DEDUP_SPACE_PREFIX + line.vhost, storedKey(line.destination, line.dedupId), line.until);
     } else if (line.type === "producer") {
       await this.#builder.put(SEQUENCE_SPACE_PREFIX + line.vhost, line.name, [line.highest, ...line.gaps.flat()]);
+    } else if (line.type === "user") {
+      const { name, password, groups, limits } = line;
+      if (password !== undefined && !parseHash(password))
+        throw badField("password", "must be a hash from posthorn hash-password");
+      await this.#builder.put(USER_SPACE, name, { password, groups, limits });
     } else if (line.type === "settled") {
       const xid = inField("xid", () => xidToText(parseXid(line.xid)));
       await this.#builder.put(HEURISTIC_SPACE_PREFIX + line.vhost, xid, { decision: line.decision, at: line.at });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { userSettings } from "../../../config/security-schema.ts";
 import { MAX_ENTRY_PRIORITY } from "../../../core/entries/entry.ts";
 import { DEAD_REASONS } from "../../../core/queue/dead-reason.ts";
 import { MAX_KEY_LENGTH, MAX_TIME } from "../../../message/controls.ts";
@@ -90,6 +91,7 @@ const subscriptionLine = z.strictObject({
   selector: text.optional(),
   notFrom: text.optional(),
   owner: text.optional(),
+  paused: flag.optional(),
   shared: flag.default(false),
   abandonedAt: time.optional(),
 });
@@ -98,6 +100,7 @@ const inboxLine = z.strictObject({
   type: z.literal("inbox"),
   vhost,
   ...inboxName,
+  paused: flag.optional(),
   filters: listOf(
     z.strictObject(
       { topic, noLocal: flag.default(false), options: z.unknown().optional() },
@@ -113,6 +116,7 @@ const queueLine = z.strictObject({
   type: z.literal("queue"),
   vhost,
   destination: queue,
+  paused: flag.optional(),
   declaration: z.strictObject({ durable: flag.default(true), ...declared }, "must be an object").optional(),
 });
 
@@ -167,6 +171,7 @@ const LINES = {
     decision: oneOf(["committed", "rolled-back"]),
     at: time,
   }),
+  user: userSettings.extend({ type: z.literal("user"), name }),
   end: z.strictObject({ type: z.literal("end") }),
 };
 

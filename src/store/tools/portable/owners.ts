@@ -64,8 +64,8 @@ export class Owners {
   }
 
   /** Its notes are of its own messages, so it cannot be merged with another. */
-  async makeInbox({ vhost, kind, name, filters, notes }: InboxLine): Promise<void> {
-    const definition = { type: "inbox", vhost, kind, name } as const;
+  async makeInbox({ vhost, kind, name, filters, notes, paused }: InboxLine): Promise<void> {
+    const definition = { type: "inbox", vhost, kind, name, paused } as const;
     if (this.has(definition))
       throw badField("name", `is that of a ${kind} which the store or an earlier line already has`);
     const { id } = await this.open(definition);

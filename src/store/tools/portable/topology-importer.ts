@@ -32,8 +32,8 @@ export class TopologyImporter {
     this.#owners = owners;
   }
 
-  async queue({ vhost, destination, declaration: written }: QueueLine): Promise<void> {
-    const { id } = await this.#owners.open({ type: "queue", vhost, destination: destination.key });
+  async queue({ vhost, destination, declaration: written, paused }: QueueLine): Promise<void> {
+    const { id } = await this.#owners.open({ type: "queue", vhost, destination: destination.key, paused });
     if (written === undefined) return;
     const declaration = { ...written, arguments: argumentsOf(written.arguments, "declaration.arguments") };
     const known = this.#get(DECLARATION_SPACE, String(id)) as StoredDeclaration | undefined;

@@ -1,0 +1,33 @@
+import { STATUS_CODES } from "node:http";
+import type { BrokerError, ErrorCode } from "../message/errors.ts";
+import { LoginRefused } from "../security/login-source.ts";
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  INVALID_ARGUMENT: 400,
+  INVALID_DESTINATION: 400,
+  INVALID_MESSAGE: 400,
+  INVALID_SELECTOR: 400,
+  UNAUTHORIZED: 403,
+  NOT_FOUND: 404,
+  IN_USE: 409,
+  QUEUE_LOCKED: 409,
+  PROTOCOL_ERROR: 409,
+  HEURISTIC_COMMIT: 409,
+  HEURISTIC_ROLLBACK: 409,
+  DESTINATION_DELETED: 409,
+  CLOSED_BY_OPERATOR: 409,
+  DEFINITION_CONFLICT: 409,
+  MESSAGE_TOO_LARGE: 413,
+  LIMIT_EXCEEDED: 422,
+  QUEUE_FULL: 429,
+  NOT_READY: 503,
+  SHUTTING_DOWN: 503,
+};
+
+/** RFC 9457, with the error's stable `code`, and the `field` at fault where there is one. */
+export function problemOf(
+  error: BrokerError & { readonly field?: string },
+  status: number = error instanceof LoginRefused ? 401 : (STATUSES[error.code] ?? 500),
+) {
+  return { title: STATUS_CODES[status], status, detail: error.message, code: error.code, field: error.field };
+}
