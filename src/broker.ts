@@ -27,6 +27,7 @@ import { MemoryLog } from "./store/log/memory-log.ts";
 import { consoleLogger } from "./system/console-logger.ts";
 import { describeError } from "./system/describe-error.ts";
 import { Lifetime } from "./system/lifetime.ts";
+import { Schemas } from "./system/schemas.ts";
 import { SystemClock } from "./system/system-clock.ts";
 import { throttledLogger } from "./system/throttled-logger.ts";
 import { VERSION } from "./system/version.ts";
@@ -135,6 +136,9 @@ async function startParts(
 
   const xpath = new WorkerXPath(clientLogger);
   lifetime.atEnd(() => xpath.close());
+  const schemas = new Schemas();
+  lifetime.atEnd(() => schemas.close());
+  (await schemas.prepare(settings))();
 
   const { autoCreate, queues, topics } = settings;
   const vhosts = { ...settings.vhosts, [DEFAULT_VHOST]: { autoCreate, queues, topics } };
@@ -143,6 +147,7 @@ async function startParts(
     scheduler,
     logger,
     xpath,
+    schemas,
     settings: { memoryLimitBytes, maxMessageBytes, xaTimeoutMs: settings.limits.xaTimeout, vhosts },
   });
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.

@@ -64,6 +64,7 @@ async function choicesAfter(program: Command, words: readonly string[], begun: s
 /** From the broker at `POSTHORN_URL`. */
 async function namesOf(noun: string | undefined, argument: string): Promise<string[]> {
   const list = OPERATIONS.find(({ name }) => name === `${noun}.list`);
-  const page = list && (await request({ url: process.env.POSTHORN_URL }, list, { limit: "1000" }).catch(() => undefined));
+  const page =
+    list && (await request({ url: process.env.POSTHORN_URL }, list, { limit: "1000" }).catch(() => undefined));
   return ((page?.items ?? []) as Row[]).map((item) => String(item[argument] ?? item.name ?? ""));
 }

@@ -5,6 +5,7 @@ import { parseName } from "../message/parse-destination.ts";
 import { checkTargets, type Rule } from "./check-targets.ts";
 import { faultInPattern } from "./destination-names.ts";
 import { targetSettings } from "./destination-schema.ts";
+import { suggest } from "./fields.ts";
 import { type Mistake, mistakeIn, type Path } from "./mistake.ts";
 
 const MAX_VHOST_LENGTH = 255;
@@ -14,12 +15,13 @@ const MAX_VHOST_LENGTH = 255;
  * written and passes over whatever is malformed, so that its findings come along with the schema's.
  */
 export function checkHosts(config: unknown): Mistake[] {
-  const mistakes = checkHost(config, []);
+  const schemas = Object.keys(asRecord(asRecord(config).schemas));
+  const mistakes = checkHost(config, [], schemas);
   for (const [name, host] of Object.entries(asRecord(asRecord(config).vhosts))) {
     const path = ["vhosts", name];
     const fault = faultInHostName(name);
     if (fault !== undefined) mistakes.push(mistakeIn(path, fault));
-    for (const mistake of checkHost(host, path)) mistakes.push(mistake);
+    for (const mistake of checkHost(host, path, schemas)) mistakes.push(mistake);
   }
   return mistakes;
 }
@@ -30,12 +32,17 @@ function faultInHostName(name: string): string | undefined {
   return name === "__proto__" ? "needs another name" : undefined;
 }
 
-function checkHost(host: unknown, hostPath: Path): Mistake[] {
+function checkHost(host: unknown, hostPath: Path, schemas: readonly string[]): Mistake[] {
   const mistakes: Mistake[] = [];
   const rules = new Map<string, Rule>();
   for (const kind of ["queue", "topic"] satisfies DestinationKind[]) {
     for (const [name, written] of Object.entries(asRecord(asRecord(host)[`${kind}s`]))) {
       const path = [...hostPath, `${kind}s`, name];
+      const { schema } = asRecord(written);
+      if (typeof schema === "string" && !schemas.includes(schema)) {
+        const hint = schemas.length > 0 ? suggest(schema, schemas) : "There is none.";
+        mistakes.push(mistakeIn([...path, "schema"], `must be one of the names under schemas. ${hint}`));
+      }
       const fault = faultInPattern(kind, name);
       if (fault !== undefined) {
         mistakes.push(mistakeIn(path, fault));

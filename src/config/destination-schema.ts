@@ -94,6 +94,7 @@ export const commonSettings = {
   ),
   dedup: orEmpty(dedup).optional(),
   lastValueProperty: setting(text, "none", "The property that is the last-value key of a message that has none."),
+  schema: setting(text, "none", "The name of the [schema](schemas.md) that bodies must meet."),
   forwardTo: setting(targets, "none", "Destinations that get whatever is sent here."),
   forwardOnly: setting(flag, "`true`", "With `forwardTo`: whether this destination itself gets nothing."),
 };

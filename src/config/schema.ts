@@ -35,6 +35,14 @@ const limits = section({
   perUser: orEmpty(userLimits("`unlimited`")).optional(),
 });
 
+const bodySchema = section({
+  json: z
+    .union([text, z.record(z.string(), z.unknown())], "must be a file's path, or the schema itself")
+    .optional()
+    .meta({ values: "a path, or the schema itself", byDefault: "none", description: "A JSON Schema." }),
+  xml: text.optional().meta({ values: "a path", byDefault: "none", description: "An XML Schema." }),
+}).refine(({ json, xml }) => (json === undefined) !== (xml === undefined), "must have either json or xml");
+
 export const configSchema = section({
   name: text.optional().meta({ byDefault: "the machine's name", description: "The name that clients are told." }),
   data: text
@@ -61,6 +69,9 @@ export const configSchema = section({
   allowedOrigins: list(origin)
     .default([])
     .meta({ byDefault: "none", description: "The web pages that may open a WebSocket to the broker." }),
+  schemas: orEmpty(z.record(z.string(), bodySchema, "must be a set of names, each with its schema"))
+    .optional()
+    .meta({ byDefault: "none", description: "[Schemas](schemas.md) by name, each `{ json: … }` or `{ xml: … }`." }),
   ...securitySettings,
   permissions,
   ...hostSettings,

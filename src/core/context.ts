@@ -1,5 +1,6 @@
 import type { XPathEvaluator } from "../selector/index.ts";
 import type { Logger } from "./logger.ts";
+import type { SchemaValidator } from "./routing/schema-checks.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Settings } from "./settings.ts";
 import type { Store } from "./store.ts";
@@ -11,4 +12,5 @@ export interface CoreContext {
   readonly logger: Logger;
   readonly settings: Settings;
   readonly xpath: XPathEvaluator;
+  readonly schemas?: SchemaValidator;
 }

@@ -25,6 +25,7 @@ export interface Policy {
   readonly groupDelivery: "prefetch" | "one-at-a-time";
   readonly dedup: { readonly window: number; readonly maxIds: number };
   readonly lastValueProperty: string | undefined;
+  readonly schema: string | undefined;
   /** Templates, the mirror among them. */
   readonly forwardTo: readonly string[];
   readonly forwardOnly: boolean;
@@ -180,6 +181,7 @@ function withDefaults(settings: AnySettings, keepsTrying: boolean): Policy {
     groupDelivery: settings.groupDelivery ?? "prefetch",
     dedup: { window: 10 * MINUTE, maxIds: 100_000, ...settings.dedup },
     lastValueProperty: settings.lastValueProperty,
+    schema: settings.schema,
     forwardTo: mirror === undefined ? forwardTo : [...forwardTo, parseDestination(mirror, "topic").key],
     forwardOnly: forwardTo.length > 0 && (settings.forwardOnly ?? true),
     idleTimeout: limit(settings.idleTimeout, 60 * MINUTE),

@@ -42,6 +42,8 @@ export interface DestinationSettings extends DeliverySettings {
   readonly dedup?: { readonly window?: number; readonly maxIds?: number };
   /** The property that serves as the last-value key of a message that has none. */
   readonly lastValueProperty?: string;
+  /** The name of the schema that bodies must meet. */
+  readonly schema?: string;
   /** Destinations that get whatever is sent here. `{name}` stands for this destination's name. */
   readonly forwardTo?: readonly string[];
   /** With `forwardTo`: whether this destination itself gets nothing. */

@@ -1,5 +1,6 @@
 import type { Body, Headers, MessageFormat } from "./content.ts";
 import type { Destination } from "./destination.ts";
+import type { BrokerError } from "./errors.ts";
 import type { LargeBody } from "./large-body.ts";
 import type { Value } from "./value.ts";
 
@@ -21,6 +22,13 @@ export interface Sequence {
   readonly producer: string;
   /** From 1, and rising. */
   readonly number: number;
+}
+
+/** Whether a message meets the schema that a destination requires. */
+export interface SchemaCheck {
+  readonly destination: Destination;
+  state: "due" | "running" | "passed" | BrokerError;
+  onSettled?: (() => void) | undefined;
 }
 
 /** What the core acts on. Times are milliseconds since 1970, and 0 means none. */
@@ -80,6 +88,8 @@ export class Message implements Envelope {
   label: string | undefined = undefined;
   /** Set by the core: the queues from which it has gone to a dead-letter exchange since it was last rejected. */
   diedIn: readonly string[] | undefined = undefined;
+  /** Set by the core while it routes the message, by the schemas' names. */
+  schemaChecks: Map<string, SchemaCheck> | undefined = undefined;
   /** With this, `bytes` and `body` have an empty body in its place. */
   large: LargeBody | undefined = undefined;
 
@@ -154,6 +164,7 @@ export class Message implements Envelope {
     other.onRouted = this.onRouted;
     other.label = this.label;
     other.diedIn = this.diedIn;
+    other.schemaChecks = this.schemaChecks;
     other.large = this.large;
     return other;
   }

@@ -5,15 +5,18 @@ import type { BrokerConfig } from "../schema.ts";
 export function withAbsolutePaths(config: BrokerConfig, directory: string): BrokerConfig {
   const from = (path: string): string => resolve(directory, path);
   const withFiles = <Section extends object>(section: Section, ...names: (keyof Section)[]): Section => {
-    const given = names.filter((name) => section[name] !== undefined);
+    const given = names.filter((name) => typeof section[name] === "string");
     return { ...section, ...Object.fromEntries(given.map((name) => [name, from(String(section[name]))])) };
   };
-  const { data, audit, plugins, listen } = config;
+  const { data, audit, plugins, listen, schemas } = config;
   return {
     ...config,
     ...(data && { data: from(data) }),
     ...(listen && {
       listen: listen.map((one) => (one.tls ? { ...one, tls: withFiles(one.tls, "cert", "key", "ca") } : one)),
+    }),
+    ...(schemas && {
+      schemas: Object.fromEntries(Object.entries(schemas).map(([name, one]) => [name, withFiles(one, "json", "xml")])),
     }),
     ...(audit?.file && { audit: { ...audit, file: from(audit.file) } }),
     ...(plugins && { plugins: plugins.map((plugin) => (isPath(plugin) ? from(plugin) : plugin)) }),

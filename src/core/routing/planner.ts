@@ -15,6 +15,7 @@ import { asDeadLetter } from "./dead-letter.ts";
 import type { HostContext } from "./host-context.ts";
 import type { Posting } from "./posting.ts";
 import type { Queues } from "./queues.ts";
+import { requireSchema } from "./schema-checks.ts";
 import { shapedFor, withLastValueKey } from "./shaping.ts";
 import type { Targets } from "./targets.ts";
 import { queuesWanting } from "./topic-index.ts";
@@ -107,6 +108,7 @@ export class Planner {
     }
     const { policies } = this.#context;
     const policy = namesAnExchange(target) ? policies.internal : policies.for(target);
+    requireSchema(plan.message, policy.schema, target);
     if (this.#waitsUntilDue(plan.message, target, policy)) {
       this.#schedule(plan, target);
       return;
@@ -135,6 +137,7 @@ export class Planner {
   #addQueue(plan: Plan, queue: Queue): void {
     if (plan.reached.has(queue)) return;
     plan.reached.add(queue);
+    requireSchema(plan.message, queue.policy.schema, queue.destination);
     const shaped = shapedFor(queue, plan.message);
     if (shaped === plan.message) plan.queues.push(queue);
     else plan.postings.push({ message: shaped, queues: queue.alone });
@@ -202,10 +205,8 @@ function topicOfKey(address: Destination): Destination {
 }
 
 function isPlain(policy: Policy): boolean {
-  const { forwardTo, lastValueProperty, unroutable } = policy;
-  return (
-    forwardTo.length === 0 && lastValueProperty === undefined && !keepsMessages(policy) && unroutable === undefined
-  );
+  const { forwardTo, lastValueProperty, unroutable, schema } = policy;
+  return forwardTo.length === 0 && !keepsMessages(policy) && (lastValueProperty ?? unroutable ?? schema) === undefined;
 }
 
 /** Adds the plan's named queues to its postings. They can share a topic's record, as they do not ask where it was sent. */

@@ -10,6 +10,7 @@ import type { Planner } from "./planner.ts";
 import { type Posting, post } from "./posting.ts";
 import { startRecurrence } from "./recurrence.ts";
 import type { Retained } from "./retained.ts";
+import { hasPassedSchemas } from "./schema-checks.ts";
 import type { Sequences } from "./sequences.ts";
 import type { Targets } from "./targets.ts";
 
@@ -71,6 +72,11 @@ export class Router {
 
   route(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Route {
     return { message, postings: this.#isRepeat(message) ? [] : this.#parts.planner.plan(message, alsoTo, publisher) };
+  }
+
+  /** For a message that has been routed. Throws if it fails a schema; calls `retry` if that is not known yet. */
+  hasPassedSchemas(message: Message, retry: (() => void) | undefined): boolean {
+    return message.schemaChecks === undefined || hasPassedSchemas(message, this.#context, retry);
   }
 
   /** For a send that has been promised. Queues are made again; only a temporary destination can be gone for good. */

@@ -75,6 +75,7 @@ export class Leftovers {
       try {
         if (body !== undefined && !isDurable(body, retry)) return;
         const route = router.route(message, alsoTo, publisher);
+        if (!router.hasPassedSchemas(message, retry)) return;
         if (!this.isStopped && router.waitsForRoom([route], retry)) return;
         router.post(route, false);
       } catch (error) {

@@ -73,6 +73,7 @@ export class QueueProducer implements Producer {
         this.#context.store.atomically(() => message.onRouted?.(message, true));
         this.#passOver(number);
       } else if (this.#held.length > 0 || !this.#tryToPost(number, message, alsoTo, body)) {
+        if (this.#held.peek()?.message.schemaChecks !== undefined) this.#startChecks(message, alsoTo);
         this.#held.push({ number, message: message.copy(), alsoTo, body });
         this.#heldBytes += message.sizeBytes + HELD_OVERHEAD_BYTES;
         this.#newestBodyBytes = message.large?.sizeBytes ?? 0;
@@ -105,6 +106,7 @@ export class QueueProducer implements Producer {
     const { pace } = guard.access;
     if (!this.#isClosed && pace?.holdsBack(this.#postHeld)) return false;
     const route = router.route(message, alsoTo, publisher);
+    if (!router.hasPassedSchemas(message, this.#postHeld)) return false;
     if (!this.#isClosed && this.#waitsForRoom(route)) return false;
     if (this.#isClosed && !leftovers.isStopped && router.lacksRoom([route])) {
       this.#leaveHeldBehind();
@@ -114,6 +116,13 @@ export class QueueProducer implements Producer {
     pace?.count();
     body?.abandon();
     return true;
+  }
+
+  // Sends in a row most often need the same schema, and checking only the first in line would idle both threads.
+  #startChecks(message: Message, alsoTo: readonly Destination[] | undefined): void {
+    const { router, publisher } = this.#owner;
+    router.route(message, alsoTo, publisher);
+    router.hasPassedSchemas(message, undefined);
   }
 
   #waitsForRoom(route: Route): boolean {

@@ -153,6 +153,9 @@ export class LocalTransaction implements Transaction {
     if (this.#sends.length > 0 && guard.access.pace?.holdsBack(retry)) return undefined;
     if (!this.#bodies.every((body) => isDurable(body, retry))) return undefined;
     const routes = this.#sends.map(({ message, alsoTo, publisher }) => router.route(message, alsoTo, publisher));
+    // All are started, and only the last is waited for: answers come in order.
+    const unchecked = this.#sends.filter(({ message }) => !router.hasPassedSchemas(message, undefined)).at(-1);
+    if (unchecked !== undefined && !router.hasPassedSchemas(unchecked.message, retry)) return undefined;
     // One that consumes may be what would make the room, so only one that does nothing but send is made to wait.
     const mayWait = this.#settlements.length === 0;
     return routes.length > 0 && router.waitsForRoom(routes, mayWait ? retry : undefined) ? undefined : routes;
