@@ -2,10 +2,13 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { AdminDesk } from "./admin/desk.ts";
 import { checkConfig } from "./config/check-config.ts";
-import { resolveListeners } from "./config/listeners.ts";
+import { onHostsOf, resolveListeners } from "./config/listeners.ts";
+import { effectsOnMessages, hostsOf, prepareDestinations } from "./config/live/destinations.ts";
+import { LiveConfig, type Origin, type Prepare } from "./config/live/live-config.ts";
+import type { Plan } from "./config/live/plan.ts";
 import type { BrokerConfig, Settings } from "./config/schema.ts";
 import type { Clock } from "./core/clock.ts";
-import { Core, DEFAULT_VHOST } from "./core/core.ts";
+import { Core, shuttingDown } from "./core/core.ts";
 import type { Logger } from "./core/logger.ts";
 import { Scheduler } from "./core/scheduler.ts";
 import { HttpService } from "./http/service.ts";
@@ -57,8 +60,15 @@ export interface Broker extends InProcessBroker, AsyncDisposable {
   readonly url: string | undefined;
   /** Settles once the broker has stopped, and rejects if a failure of the store stopped it. It may be ignored. */
   readonly closed: Promise<void>;
+  /** Puts a whole new configuration in force, and says what that changed. One with a mistake changes nothing. */
+  reconfigure(config: BrokerConfig): Promise<Plan>;
   /** Tells the clients, syncs the store, and frees the ports and the data directory. It may be called again. */
   close(): Promise<void>;
+}
+
+export interface AssembledBroker extends Broker {
+  /** Reads the file of its `origin` again. */
+  reload(): Promise<Plan>;
 }
 
 /** What tests and the command line put in place of the usual. It is not public. */
@@ -69,6 +79,7 @@ export interface Surroundings {
   readonly log?: Log;
   /** Ports in `listen` that are done without, with a warning, if they cannot be had. */
   readonly optionalPorts?: readonly number[];
+  readonly origin?: Origin;
 }
 
 /** Resolves once the stored messages are recovered and every listener is open. */
@@ -76,21 +87,22 @@ export function startBroker(config: BrokerConfig = {}): Promise<Broker> {
   return assembleBroker(config, {});
 }
 
-export async function assembleBroker(config: BrokerConfig, surroundings: Surroundings): Promise<Broker> {
+export async function assembleBroker(config: BrokerConfig, surroundings: Surroundings): Promise<AssembledBroker> {
   const checked = checkConfig(config);
   const settings = { ...checked, name: checked.name ?? hostname(), listen: await resolveListeners(checked.listen) };
   const rules = await loadRules(settings);
 
   const lifetime = new Lifetime();
-  return lifetime.setUp(() => startParts(settings, rules, surroundings, lifetime));
+  return lifetime.setUp(() => startParts(checked, settings, rules, surroundings, lifetime));
 }
 
 async function startParts(
+  checked: Settings,
   settings: Settings & { name: string },
   rules: Rules,
   surroundings: Surroundings,
   lifetime: Lifetime,
-): Promise<Broker> {
+): Promise<AssembledBroker> {
   const { clock = new SystemClock(), logger = consoleLogger({ quiet: true }), optionalPorts = [] } = surroundings;
   const { memory: memoryLimitBytes, messageSize: maxMessageBytes } = settings.limits;
 
@@ -140,8 +152,7 @@ async function startParts(
   lifetime.atEnd(() => schemas.close());
   (await schemas.prepare(settings))();
 
-  const { autoCreate, queues, topics } = settings;
-  const vhosts = { ...settings.vhosts, [DEFAULT_VHOST]: { autoCreate, queues, topics } };
+  const vhosts = hostsOf(settings);
   const core: Core = new Core({
     store: journal,
     scheduler,
@@ -158,12 +169,34 @@ async function startParts(
   lifetime.atEnd(() => security.audit.close());
   const openSessionFor = security.openSessionFor.bind(security);
   const brokerId = () => brokerIdOf(journal);
+  const started = { scheduler, logger: clientLogger, inboxes: core.inboxes, brokerId, openSessionFor };
   for (const protocol of protocols) {
     lifetime.atEnd(() => protocol.stop?.());
-    protocol.start?.({ scheduler, logger: clientLogger, inboxes: core.inboxes, brokerId, openSessionFor });
+    protocol.start?.(started);
+    core.onHostAdded(({ context, inboxes }) => protocol.addHost?.(started, context.vhost, inboxes));
   }
 
-  const managed = { core, security, format: COMMON_FORMAT, backup: () => backupOf(journal) };
+  // Each part that takes new settings while it runs. What they may be given is in config/live/applicable.ts.
+  const steps: Prepare[] = [
+    (next) => prepareDestinations(core, next),
+    (next) => transport.prepare(next.listen),
+    async (next) => security.prepare(await loadRules(next)),
+  ];
+  const stopping = new AbortController();
+  lifetime.atEnd(() => stopping.abort(shuttingDown()));
+  const config = new LiveConfig(checked, {
+    steps,
+    origin: surroundings.origin,
+    stopping: stopping.signal,
+    asStarted: (next) => ({ ...next, name: settings.name, listen: onHostsOf(settings.listen, next.listen) }),
+    foresee: async (next) => ({
+      messages: await effectsOnMessages(core, next, stopping.signal),
+      connections: security.endedBy(await loadRules(next)),
+    }),
+    settled: () => core.settled(),
+  });
+
+  const managed = { core, security, config, format: COMMON_FORMAT, backup: () => backupOf(journal) };
   const desk = new AdminDesk(managed);
   core.takeAdminRequest = (session, request) => desk.take(session, request);
 
@@ -178,6 +211,8 @@ async function startParts(
     port: first?.port,
     url: first && urlOf(first),
     closed: lifetime.ended,
+    reconfigure: (next) => config.apply(next, "owner"),
+    reload: () => config.reload(),
     close: () => lifetime.end(),
     [Symbol.asyncDispose]: () => lifetime.end(),
     [CONNECT_IN_PROCESS]: (listener) => transport.connectInProcess(listener),

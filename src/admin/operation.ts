@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { LiveConfig } from "../config/live/live-config.ts";
 import type { Access, Action, Resource, Session, SessionListener } from "../core/api/index.ts";
 import type { Core } from "../core/core.ts";
 import type { Slices } from "../core/inspect/slices.ts";
@@ -52,6 +53,8 @@ export interface CommandSpelling<Output> {
   readonly command: readonly [noun: string, verb?: string];
   /** For a paged list: the fields of its items that a table shows. */
   readonly columns?: readonly string[];
+  /** An argument that is no field, and is given to `gather`. */
+  readonly argument?: { readonly name: string; readonly description: string };
   /** Fields that get no flag, because `gather` finds them. */
   readonly gathered?: readonly string[];
   /** Flags with no value that are for `gather` alone, each with its help. */
@@ -59,7 +62,7 @@ export interface CommandSpelling<Output> {
   /** Turns what was typed into the operation's fields, where that takes more than passing it on. */
   gather?(typed: Record<string, unknown>): Promise<Record<string, unknown>>;
   /** For an answer that reads better than as a list of its fields. */
-  format?(output: Output): string;
+  format?(output: Output): string | Promise<string>;
   /** For a change: the sentence that reports it. */
   report?(output: Output): string;
 }
@@ -80,6 +83,7 @@ export interface Call {
   /** The caller's, in that virtual host. */
   readonly access: Access;
   readonly security: Security;
+  readonly config: LiveConfig;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;

@@ -1,3 +1,4 @@
+import type { LiveConfig } from "../config/live/live-config.ts";
 import type { Access, Session, SessionListener } from "../core/api/index.ts";
 import { type Core, DEFAULT_VHOST } from "../core/core.ts";
 import { Slices } from "../core/inspect/slices.ts";
@@ -11,6 +12,7 @@ import { checkPermission, checkStranger, recordChange } from "./oversight.ts";
 export interface Managed {
   readonly core: Core;
   readonly security: Security;
+  readonly config: LiveConfig;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
@@ -43,7 +45,7 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, format, backup }: Managed,
+  { core, security, config, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
@@ -57,7 +59,7 @@ async function run(
   const slices = new Slices(host.context, signal);
   const openSession = (listener: SessionListener) => caller.openSession(vhost, listener);
 
-  const call = { core, host, access, security, slices, signal, content, format, backup, openSession };
+  const call = { core, host, access, security, config, slices, signal, content, format, backup, openSession };
   const output = await recordChange(security.audit, operation, request, async () => operation.handle(input, call));
   signal.throwIfAborted();
   // A send's confirm already says that it is durable.

@@ -4,6 +4,8 @@ import { LoginRefused } from "../security/login-source.ts";
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   INVALID_ARGUMENT: 400,
+  INVALID_CONFIG: 400,
+  UNKNOWN_EXCHANGE_TYPE: 400,
   INVALID_DESTINATION: 400,
   INVALID_MESSAGE: 400,
   INVALID_SELECTOR: 400,

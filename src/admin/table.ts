@@ -1,4 +1,5 @@
 import type { Operation } from "./operation.ts";
+import { configOperations } from "./operations/config.ts";
 import { connectionOperations } from "./operations/connections.ts";
 import { pauseOperations } from "./operations/pausing.ts";
 import { permissionOperations } from "./operations/permissions.ts";
@@ -24,4 +25,5 @@ export const OPERATIONS: readonly Operation[] = [
   ...transactionOperations,
   ...sendOperations,
   ...storeOperations,
+  ...configOperations,
 ];

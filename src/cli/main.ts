@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { VERSION } from "../system/version.ts";
+import { addConfigCommands } from "./config.ts";
 import { reportFailure } from "./exit-status.ts";
 import { addHashPasswordCommand } from "./hash-password.ts";
 import { addReceiveCommand } from "./receive.ts";
@@ -19,6 +20,7 @@ addStartCommand(program);
 addSendCommand(program);
 addReceiveCommand(program);
 addStoreCommands(program);
+addConfigCommands(program);
 addHashPasswordCommand(program);
 // These are made from the table of admin operations, which even naming them has to load.
 if (!["start", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {

@@ -1,9 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Broker } from "../broker.ts";
+import type { AssembledBroker, Broker } from "../broker.ts";
 import { DEFAULT_CONFIG, DEFAULT_DATA, DEFAULT_HOST, DEFAULT_PORT, OTHER_CUSTOMARY_PORTS } from "../config/defaults.ts";
+import { describeEffect } from "../config/live/plan-text.ts";
 import { type StartOptions, startConfig } from "../config/start-config.ts";
+import type { Logger } from "../core/logger.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { consoleLogger } from "../system/console-logger.ts";
+import { describeError } from "../system/describe-error.ts";
 import { VERSION } from "../system/version.ts";
 
 const CUSTOMARY_PORTS = [DEFAULT_PORT, ...OTHER_CUSTOMARY_PORTS];
@@ -32,7 +35,12 @@ async function run(flags: StartOptions): Promise<void> {
   // The handlers stay, because one Ctrl-C can arrive twice: from the terminal, and again from npm.
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop());
 
-  const broker = await start(flags);
+  const logger = consoleLogger({ quiet: false });
+  const starting = start(flags, logger);
+  // One that comes during recovery is put off, since the file may have changed after it was read.
+  process.on("SIGHUP", () => void starting.then((started) => reload(started, logger), ignore));
+
+  const broker = await starting;
   // A failure while closing is reported through `closed`.
   stop = () => void broker.close().catch(() => {});
   console.error(readyLine(broker));
@@ -40,14 +48,28 @@ async function run(flags: StartOptions): Promise<void> {
   console.error("Posthorn has stopped");
 }
 
-async function start(flags: StartOptions): Promise<Broker> {
+async function reload(broker: AssembledBroker, logger: Logger): Promise<void> {
+  try {
+    const { changes, messages, connections } = await broker.reload();
+    const waiting = changes.filter(({ takesEffect }) => takesEffect !== "now");
+    for (const { setting } of waiting) logger.warn("A setting has changed that needs a restart", { setting });
+    for (const effect of messages.map(describeEffect)) logger.warn("Waiting messages are affected", { effect });
+    const counts = { changes: changes.length - waiting.length, connectionsEnded: connections.length };
+    logger.info("The configuration has been reloaded", counts);
+  } catch (error) {
+    logger.error("The configuration cannot be reloaded, and stays as it was", { error: describeError(error) });
+  }
+}
+
+function ignore(): void {}
+
+async function start(flags: StartOptions, logger: Logger): Promise<AssembledBroker> {
   const allowAnonymous = flags.allowAnonymous ?? switchFromEnvironment(ANONYMOUS_VARIABLE);
-  const { config, file, optionalPorts } = await startConfig({ ...flags, allowAnonymous });
-  const logger = consoleLogger({ quiet: false });
+  const { config, file, optionalPorts, origin } = await startConfig({ ...flags, allowAnonymous });
   if (file !== undefined) logger.info("The configuration has been read", { file });
   const { assembleBroker } = await import("../broker.ts");
   try {
-    return await assembleBroker(config, { logger, optionalPorts });
+    return await assembleBroker(config, { logger, optionalPorts, origin });
   } catch (error) {
     if (!(error instanceof BrokerError && error.code === "PORT_IN_USE")) throw error;
     throw new BrokerError(error.code, `${error.message} Stop the program that has it, or choose another with --port.`);

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import { checkHosts } from "./check-hosts.ts";
+import { checkTopology } from "./check-topology.ts";
 import { type Mistake, mistakeIn, refusal } from "./mistake.ts";
 import { configSchema, type Settings } from "./schema.ts";
 
@@ -12,7 +13,13 @@ export function checkConfig(config: unknown): Settings {
 
 export function examineConfig(config: unknown): { settings: Settings | undefined; mistakes: Mistake[] } {
   const { data, error } = configSchema.safeParse(config, { reportInput: true });
-  return { settings: data, mistakes: [...(error?.issues.flatMap(mistakesOf) ?? []), ...checkHosts(config)] };
+  const mistakes = data === undefined ? error.issues.flatMap(mistakesOf) : [...mistakesInSettings(data)];
+  return { settings: data, mistakes: [...mistakes, ...checkHosts(config)] };
+}
+
+function* mistakesInSettings(settings: Settings): Iterable<Mistake> {
+  yield* checkTopology(settings, []);
+  for (const [name, host] of Object.entries(settings.vhosts ?? {})) yield* checkTopology(host, ["vhosts", name]);
 }
 
 function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {

@@ -1,4 +1,4 @@
-import { fillTemplate, Policies } from "../core/policy.ts";
+import { fillTemplate, Policies, type PolicyLookup } from "../core/policy.ts";
 import { MAX_FORWARDS } from "../core/routing/planner.ts";
 import type { QueueSettings, TopicSettings } from "../core/settings.ts";
 import { ANY_LEVELS, Destination, type DestinationKind } from "../message/destination.ts";
@@ -26,7 +26,7 @@ export function checkTargets(rules: readonly Rule[]): Mistake[] {
   return rules.flatMap((rule) => [...checkOwnTargets(rule), ...checkForwarding(rule, policies)]);
 }
 
-function* checkOwnTargets({ path, pattern, settings }: Rule): Iterable<Mistake> {
+export function* checkOwnTargets({ path, pattern, settings }: Rule): Iterable<Mistake> {
   const origin = exampleOf(pattern, 1);
   for (const key of ["deadLetter", "unroutable"] as const) {
     const template = settings[key];
@@ -53,7 +53,7 @@ function checkForwarding({ path, pattern, settings }: Rule, policies: Policies):
   return [];
 }
 
-function faultInForwarding(origin: Destination, policies: Policies): string | undefined {
+export function faultInForwarding(origin: Destination, policies: PolicyLookup): string | undefined {
   const reached = new Map([[origin.key, origin]]);
   let isKept = false;
   for (const from of reached.values()) {

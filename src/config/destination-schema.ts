@@ -3,6 +3,7 @@ import type { DestinationKind } from "../message/destination.ts";
 import { MAX_COMPOSITE_MEMBERS } from "../message/parse-destination.ts";
 import { faultInTemplate } from "./destination-names.ts";
 import { choice, duration, factor, flag, list, named, orEmpty, orWord, section, size, text, whole } from "./fields.ts";
+import { topologySettings } from "./topology-schema.ts";
 
 // No default is filled in here: the core does that, after it has merged the patterns that match a destination.
 
@@ -123,7 +124,10 @@ export const hostSettings = {
   autoCreate: setting(flag, "`true`", "Whether destinations that are not declared are made on first use."),
   queues: setting(orEmpty(named(queue)), "none", "Settings by queue name or pattern. A plain name declares the queue."),
   topics: setting(orEmpty(named(topic)), "none", "Settings by topic name or pattern. A plain name declares the topic."),
+  ...topologySettings,
 };
+
+export const destinationSchemas = { queue, topic };
 
 function asNumber(limit: number | "unlimited"): number {
   return limit === "unlimited" ? Number.POSITIVE_INFINITY : limit;

@@ -11,8 +11,10 @@ declare module "zod" {
     values?: string;
     /** The default in words, where the schema does not fill it in. */
     byDefault?: string;
-    /** Its value is never shown. */
+    /** It is never shown: not by `config show`, nor in a plan. */
     secret?: boolean;
+    /** It makes the broker open a file, and so cannot be given a new value through the API. */
+    namesFile?: boolean;
   }
 }
 

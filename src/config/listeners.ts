@@ -7,6 +7,11 @@ export function resolveListeners(listeners: Settings["listen"]): Promise<Setting
   return Promise.all(listeners.map(async (listener) => ({ ...listener, host: await addressOf(listener.host) })));
 }
 
+/** The same listeners under later settings, with the addresses that their names had at the start. */
+export function onHostsOf(resolved: Settings["listen"], listeners: Settings["listen"]): Settings["listen"] {
+  return listeners.map((listener, index) => ({ ...listener, host: resolved[index]?.host ?? listener.host }));
+}
+
 async function addressOf(host: string): Promise<string> {
   try {
     return (await lookup(host)).address;

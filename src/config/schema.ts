@@ -79,7 +79,7 @@ export const configSchema = section({
     .optional()
     .meta({
       byDefault: "none",
-      description: "Further namespaces by name, each with its own `autoCreate`, `queues`, `topics` and `permissions`.",
+      description: "Further namespaces by name, each with its own `permissions` and the five settings above.",
     }),
 });
 

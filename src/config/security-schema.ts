@@ -62,6 +62,7 @@ export const userSettings = section({
   password: checkedBy(faultInPassword).optional().meta({
     values: "text",
     byDefault: "none",
+    secret: true,
     description: "Itself, or a hash from `posthorn hash-password`. Without one, the user logs in some other way.",
   }),
   groups: list(text).default([]).meta({ byDefault: "none", description: "Added to any that come with the login." }),

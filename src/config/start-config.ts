@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { DEFAULT_CONFIG, DEFAULT_PORT, OTHER_CUSTOMARY_PORTS } from "./defaults.ts";
+import type { Origin } from "./live/live-config.ts";
 import type { BrokerConfig } from "./schema.ts";
 
 /** From the flags, or else their environment variables. */
@@ -14,13 +15,28 @@ export interface StartConfig {
   readonly file: string | undefined;
   /** Those that nobody asked for by number. */
   readonly optionalPorts: readonly number[];
+  readonly origin: Origin;
 }
 
 /** What `posthorn start` runs with: the options, over the file if there is one. */
 export async function startConfig(options: StartOptions): Promise<StartConfig> {
   const file = options.config || (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
-  const written = file === undefined ? {} : await (await import("./file/read-config.ts")).readConfig(file, process.env);
-  const config = {
+  const origin: Origin = {
+    withFlags: (written) => withOptions(written, options),
+    readFile: file === undefined ? undefined : () => read(file),
+  };
+  const written = (await origin.readFile?.()) ?? {};
+  const isCustomary = options.port === undefined && written.listen === undefined;
+  return { config: origin.withFlags(written), file, optionalPorts: isCustomary ? OTHER_CUSTOMARY_PORTS : [], origin };
+}
+
+async function read(file: string): Promise<BrokerConfig> {
+  const { readConfig } = await import("./file/read-config.ts");
+  return readConfig(file, process.env);
+}
+
+function withOptions(written: BrokerConfig, options: StartOptions): BrokerConfig {
+  return {
     ...written,
     name: options.name ?? written.name,
     data: options.data ?? written.data,
@@ -29,8 +45,6 @@ export async function startConfig(options: StartOptions): Promise<StartConfig> {
     allowAnonymous: options.allowAnonymous ?? written.allowAnonymous,
     listen: listeners(options, written.listen),
   };
-  const isCustomary = options.port === undefined && written.listen === undefined;
-  return { config, file, optionalPorts: isCustomary ? OTHER_CUSTOMARY_PORTS : [] };
 }
 
 function listeners({ host, port }: StartOptions, written: BrokerConfig["listen"]): BrokerConfig["listen"] {

@@ -7,6 +7,7 @@ import type { Definition } from "./routing/definitions.ts";
 import { Leftovers } from "./session/leftovers.ts";
 import { CoreSession } from "./session/session.ts";
 import { TransactionMemory } from "./session/transaction.ts";
+import type { HostSettings } from "./settings.ts";
 import { VirtualHost } from "./virtual-host.ts";
 import { lockPreparedReceives } from "./xa/locks.ts";
 
@@ -22,27 +23,51 @@ export class Core {
   readonly #transactionMemory: TransactionMemory;
   readonly #leftovers: Leftovers;
   readonly #closeListeners: ((session: CoreSession) => void)[] = [];
+  readonly #hostListeners: ((host: VirtualHost) => void)[] = [];
   #isStopped = false;
 
   constructor(context: CoreContext) {
     this.#context = context;
     this.#transactionMemory = new TransactionMemory(context.settings.memoryLimitBytes / 2);
     this.#leftovers = new Leftovers(context.logger, context.settings.memoryLimitBytes / 8);
-    for (const [name, settings] of Object.entries({ [DEFAULT_VHOST]: {}, ...context.settings.vhosts })) {
-      this.#hosts.set(name, new VirtualHost(context, name, settings));
-    }
     lockPreparedReceives(context.store);
-    const undeclared = new Set<string>();
-    for (const { table, definition } of context.store.durableTables()) {
-      const owner = definition as Definition;
-      const host = this.#hosts.get(owner.vhost);
-      if (host === undefined) undeclared.add(owner.vhost);
-      else host.recover(owner, table);
-    }
-    for (const host of this.#hosts.values()) host.start();
+    const undeclared = this.#addHosts(Object.entries({ [DEFAULT_VHOST]: {}, ...context.settings.vhosts }));
     for (const vhost of undeclared) {
       context.logger.warn("A virtual host is no longer in the configuration; its messages are kept", { vhost });
     }
+  }
+
+  /** Changes the settings of the virtual hosts that exist, and adds the others, with whatever the store has of theirs. */
+  reconfigure(vhosts: Readonly<Record<string, HostSettings>>): void {
+    const added = Object.entries(vhosts).filter(([name]) => !this.#hosts.has(name));
+    for (const [name, settings] of Object.entries(vhosts)) this.#hosts.get(name)?.reconfigure(settings);
+    if (added.length > 0) this.#addHosts(added);
+    for (const [name] of added) for (const heard of this.#hostListeners) heard(this.virtualHost(name));
+  }
+
+  /** Resolves once new settings have done their work on waiting messages, and that is durable. */
+  async settled(): Promise<void> {
+    for (const host of this.#hosts.values()) await host.transition.finished;
+    await new Promise<void>((synced) => this.#context.store.afterSync(synced));
+  }
+
+  /** For those that come after the start. */
+  onHostAdded(listener: (host: VirtualHost) => void): void {
+    this.#hostListeners.push(listener);
+  }
+
+  /** Returns the names of those that the store has tables of, and that are still missing. */
+  #addHosts(hosts: readonly [string, HostSettings][]): Set<string> {
+    const added = new Map(hosts.map(([name, settings]) => [name, new VirtualHost(this.#context, name, settings)]));
+    for (const [name, host] of added) this.#hosts.set(name, host);
+    const missing = new Set<string>();
+    for (const { table, definition } of this.#context.store.durableTables()) {
+      const owner = definition as Definition;
+      if (this.#hosts.has(owner.vhost)) added.get(owner.vhost)?.recover(owner, table);
+      else missing.add(owner.vhost);
+    }
+    for (const host of added.values()) host.start();
+    return missing;
   }
 
   hasVirtualHost(name: string): boolean {
@@ -94,6 +119,7 @@ export class Core {
     for (const host of this.#hosts.values()) host.declared.stop();
     for (const session of this.sessions) session.evict(shuttingDown());
     for (const host of this.#hosts.values()) {
+      host.transition.stop(shuttingDown());
       for (const queue of host.everyQueue()) {
         queue.stop();
         queue.dispatcher.mark?.retract();
@@ -102,6 +128,6 @@ export class Core {
   }
 }
 
-function shuttingDown(): BrokerError {
+export function shuttingDown(): BrokerError {
   return new BrokerError("SHUTTING_DOWN", "The broker is shutting down.");
 }

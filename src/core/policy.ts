@@ -2,7 +2,7 @@ import { ANY_LEVELS, type Destination, type DestinationKind, type Level, ONE_LEV
 import { destinationFromKey, parseDestination, parseName } from "../message/parse-destination.ts";
 import { PatternTree } from "../message/pattern-tree.ts";
 import { DeadLetterQueues } from "./routing/dead-letter-queues.ts";
-import type { HostSettings, QueueSettings, TopicSettings, WhenFull } from "./settings.ts";
+import type { AnySettings, HostSettings, WhenFull } from "./settings.ts";
 
 const MINUTE = 60_000;
 const UNLIMITED = Number.POSITIVE_INFINITY;
@@ -37,56 +37,126 @@ export interface Policy {
   readonly subscriptionExpiry: number;
 }
 
-type AnySettings = QueueSettings & TopicSettings;
-
-interface Rule {
-  readonly index: number;
-  readonly pattern: Destination;
+/** What gave a destination some of its settings: a rule, or with no pattern the API. */
+export interface Source {
+  readonly pattern?: Destination;
   readonly settings: AnySettings;
 }
 
-/** Works out each destination's policy from the patterns that match it. */
+interface Rule extends Source {
+  readonly index: number;
+  readonly pattern: Destination;
+}
+
+/** What one destination was given through the API. */
+interface Own extends Source {
+  readonly resolved: Map<string, Policy>;
+}
+
+export type PolicyLookup = Pick<Policies, "for" | "forOwned">;
+
+/** Works out each destination's policy from the patterns that match it, and then from its own settings. */
 export class Policies {
-  /** The destinations that the settings name without a wildcard. */
+  /** The destinations that the settings name without a wildcard, and those with settings of their own. */
   readonly declared = new Map<string, Destination>();
   /** For the broker's own queues, which no setting touches. */
   readonly internal = withDefaults({}, true);
-  readonly #autoCreate: boolean;
-  readonly #rules = { queue: new PatternTree<Rule>(), topic: new PatternTree<Rule>() };
-  readonly #deadLetterQueues = new DeadLetterQueues();
+  /** By key. */
+  readonly #own = new Map<string, Own>();
+  readonly #configuredKeys = new Set<string>();
   /** By the rules that went into each, so that a hundred thousand queues share a few. */
   readonly #resolved = new Map<string, Policy>();
+  #autoCreate = true;
+  #rules = { queue: new PatternTree<Rule>(), topic: new PatternTree<Rule>() };
+  #deadLetterQueues = new DeadLetterQueues();
   #ruleCount = 0;
 
   constructor(settings: HostSettings) {
+    this.configure(settings);
+  }
+
+  /** Replaces the configuration's rules. Whoever keeps a policy has to ask again. */
+  configure(settings: HostSettings): void {
+    for (const key of this.#configuredKeys) if (!this.#own.has(key)) this.declared.delete(key);
+    this.#configuredKeys.clear();
+    this.#resolved.clear();
+    for (const { resolved } of this.#own.values()) resolved.clear();
     this.#autoCreate = settings.autoCreate ?? true;
+    this.#rules = { queue: new PatternTree(), topic: new PatternTree() };
+    this.#deadLetterQueues = new DeadLetterQueues();
     this.#noteDeadLetterTarget(DEFAULT_DEAD_LETTER);
     for (const [name, rule] of Object.entries(settings.queues ?? {})) this.#addRule("queue", name, rule);
     for (const [name, rule] of Object.entries(settings.topics ?? {})) this.#addRule("topic", name, rule);
   }
 
+  /** Their `deadLetter` makes no queue a dead-letter queue: that would change the policy of one that is not theirs. */
+  setOwn(destination: Destination, settings: AnySettings | undefined): void {
+    const { key } = destination;
+    if (settings === undefined) this.#own.delete(key);
+    else this.#own.set(key, { settings, resolved: new Map() });
+    if (settings !== undefined) this.declared.set(key, destination);
+    else if (!this.#configuredKeys.has(key)) this.declared.delete(key);
+  }
+
+  ownOf(destination: Destination): AnySettings | undefined {
+    return this.#own.get(destination.key)?.settings;
+  }
+
+  ownDestinations(): Destination[] {
+    return [...this.#own.keys()].map(destinationFromKey);
+  }
+
+  /** As they would be with another configuration. */
+  under(settings: HostSettings): Policies {
+    const other = new Policies(settings);
+    for (const [key, own] of this.#own) other.setOwn(destinationFromKey(key), own.settings);
+    return other;
+  }
+
+  /** As they would be if one destination had these settings of its own. */
+  withOwn(changed: Destination, settings: AnySettings): PolicyLookup {
+    const own = { settings, resolved: new Map() };
+    const ownOf = ({ key }: Destination) => (key === changed.key ? own : this.#own.get(key));
+    return {
+      for: (destination) => this.#resolve(destination, destination.isTemporary, ownOf(destination)),
+      forOwned: (destination) => this.#resolve(destination, true, ownOf(destination)),
+    };
+  }
+
   for(destination: Destination): Policy {
-    return this.#resolve(destination, destination.isTemporary);
+    return this.#resolve(destination, destination.isTemporary, this.#own.get(destination.key));
   }
 
   /** For a queue that a client declared, and for an inbox. */
   forOwned(destination: Destination): Policy {
-    return this.#resolve(destination, true);
+    return this.#resolve(destination, true, this.#own.get(destination.key));
   }
 
-  #resolve(destination: Destination, isOwned: boolean): Policy {
+  /** In the order in which they merge. */
+  sourcesOf(destination: Destination): Source[] {
+    const holdsDeadLetters = this.#deadLetterQueues.has(destination);
+    return this.#sources(this.#rulesFor(destination), holdsDeadLetters, this.#own.get(destination.key));
+  }
+
+  #resolve(destination: Destination, isOwned: boolean, own: Own | undefined): Policy {
     const rules = this.#rules[destination.kind].isEmpty ? [] : this.#rulesFor(destination);
     // Their users do not expect a message to be taken away after some attempts, or to turn up elsewhere.
     const holdsDeadLetters = this.#deadLetterQueues.has(destination);
     const keepsTrying = isOwned || holdsDeadLetters;
     const key = `${keepsTrying} ${holdsDeadLetters} ${rules.map((rule) => rule.index)}`;
-    let policy = this.#resolved.get(key);
+    const resolved = own?.resolved ?? this.#resolved;
+    let policy = resolved.get(key);
     if (policy === undefined) {
-      const applying = holdsDeadLetters ? rules.map((rule) => this.#forDeadLetters(rule)) : rules;
-      policy = withDefaults(applying.reduce(merge, { autoCreate: this.#autoCreate }), keepsTrying);
-      this.#resolved.set(key, policy);
+      const sources = this.#sources(rules, holdsDeadLetters, own);
+      policy = withDefaults(sources.reduce(merge, { autoCreate: this.#autoCreate }), keepsTrying);
+      resolved.set(key, policy);
     }
     return policy;
+  }
+
+  #sources(rules: readonly Rule[], holdsDeadLetters: boolean, own: Own | undefined): Source[] {
+    const applying = holdsDeadLetters ? rules.map((rule) => this.#forDeadLetters(rule)) : rules;
+    return own === undefined ? [...applying] : [...applying, own];
   }
 
   /** A rule such as `#`, which is meant for ordinary queues too, would make their dead letters die again and again. */
@@ -107,7 +177,10 @@ export class Policies {
   #addRule(kind: DestinationKind, name: string, settings: AnySettings): void {
     const pattern = parseName(kind, name);
     this.#rules[kind].add(pattern.levels, { index: this.#ruleCount++, pattern, settings });
-    if (!pattern.isPattern && !pattern.isTemporary) this.declared.set(pattern.key, pattern);
+    if (!pattern.isPattern && !pattern.isTemporary) {
+      this.declared.set(pattern.key, pattern);
+      this.#configuredKeys.add(pattern.key);
+    }
     this.#noteDeadLetterTarget(settings.deadLetter);
     this.#noteDeadLetterTarget(settings.unroutable);
   }
@@ -150,7 +223,7 @@ function specificity(level: Level | undefined): number {
   return level === ONE_LEVEL ? 2 : 3;
 }
 
-function merge(base: AnySettings, { settings }: Rule): AnySettings {
+function merge(base: AnySettings, { settings }: Source): AnySettings {
   return {
     ...base,
     ...defined(settings),
@@ -166,11 +239,11 @@ function defined<T extends object>(settings: T | undefined): Partial<T> {
 }
 
 function withDefaults(settings: AnySettings, keepsTrying: boolean): Policy {
-  const { forwardTo = [], mirror, history } = settings;
+  const { forwardTo = [], mirror, history, redelivery } = settings;
   return {
     autoCreate: settings.autoCreate ?? true,
     maxDeliveries: limit(settings.maxDeliveries, keepsTrying ? UNLIMITED : 10),
-    redelivery: { delay: 0, multiplier: 1, max: UNLIMITED, ...settings.redelivery },
+    redelivery: { delay: 0, multiplier: 1, ...redelivery, max: limit(redelivery?.max, UNLIMITED) },
     deadLetter: target(settings.deadLetter ?? (keepsTrying ? DISCARD : DEFAULT_DEAD_LETTER)),
     maxMessages: limit(settings.maxMessages, UNLIMITED),
     maxBytes: limit(settings.maxBytes, UNLIMITED),

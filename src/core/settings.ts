@@ -1,4 +1,5 @@
 // What the core is told by the configuration. Durations are milliseconds, and sizes bytes.
+import type { PlainArguments } from "./declared/arguments.ts";
 
 export interface Settings {
   readonly memoryLimitBytes: number;
@@ -14,6 +15,24 @@ export interface HostSettings {
   readonly autoCreate?: boolean;
   readonly queues?: Readonly<Record<string, QueueSettings>>;
   readonly topics?: Readonly<Record<string, TopicSettings>>;
+  readonly exchanges?: Readonly<Record<string, ExchangeSettings>>;
+  readonly bindings?: readonly BindingSettings[];
+}
+
+export interface ExchangeSettings {
+  readonly type: string;
+  readonly internal: boolean;
+  readonly autoDelete: boolean;
+  readonly arguments: PlainArguments;
+}
+
+/** It leads to a queue or to an exchange. */
+export interface BindingSettings {
+  readonly exchange: string;
+  readonly queue?: string;
+  readonly toExchange?: string;
+  readonly key: string;
+  readonly arguments: PlainArguments;
 }
 
 export type WhenFull = "block" | "reject" | "drop-oldest" | "dead-letter";
@@ -21,7 +40,7 @@ export type WhenFull = "block" | "reject" | "drop-oldest" | "dead-letter";
 /** For a queue; and for a topic, for each of its subscriptions. */
 export interface DeliverySettings {
   readonly maxDeliveries?: number | "unlimited";
-  readonly redelivery?: { readonly delay?: number; readonly multiplier?: number; readonly max?: number };
+  readonly redelivery?: { readonly delay?: number; readonly multiplier?: number; readonly max?: number | "unlimited" };
   /** A destination, in which `{queue}` stands for the name of where the message died; or `discard`. */
   readonly deadLetter?: string;
   readonly maxMessages?: number | "unlimited";
@@ -69,3 +88,5 @@ export interface TopicSettings extends DestinationSettings {
   /** How long a durable subscription stays with no consumer. */
   readonly subscriptionExpiry?: number | "unlimited";
 }
+
+export type AnySettings = QueueSettings & TopicSettings;

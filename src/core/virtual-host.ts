@@ -5,8 +5,11 @@ import { ClientIds } from "./client-ids.ts";
 import type { CoreContext } from "./context.ts";
 import { DeclaredQueues } from "./declared/declared-queues.ts";
 import type { EntryTable } from "./entries/entry-table.ts";
+import { ConfiguredTopology } from "./exchanges/configured-topology.ts";
 import { Exchanges } from "./exchanges/exchanges.ts";
 import { HostInboxes } from "./inboxes/inboxes.ts";
+import { OwnSettings } from "./live/own-settings.ts";
+import { Transition } from "./live/transition.ts";
 import { Policies } from "./policy.ts";
 import type { Queue } from "./queue/queue.ts";
 import type { QueueHost } from "./queue/queue-setup.ts";
@@ -43,6 +46,10 @@ export class VirtualHost {
   readonly targets: Targets;
   readonly planner: Planner;
   readonly router: Router;
+  readonly ownSettings: OwnSettings;
+  readonly topology: ConfiguredTopology;
+  readonly transition = new Transition(this);
+  #settings: HostSettings;
 
   constructor(core: CoreContext, name: string, settings: HostSettings) {
     const policies = new Policies(settings);
@@ -53,12 +60,16 @@ export class VirtualHost {
     };
     const context: HostContext = { ...core, vhost: name, policies, topics: new TopicIndex(policies), host };
     this.context = context;
+    this.#settings = settings;
+    this.ownSettings = new OwnSettings(context);
     this.queues = new Queues(context, (queue) => {
       this.declared.forget(queue);
+      this.ownSettings.delete(queue.destination);
       this.exchanges.unbindQueue(queue);
     });
     this.declared = new DeclaredQueues(context, this.queues);
     this.exchanges = new Exchanges(context);
+    this.topology = new ConfiguredTopology(this.exchanges, this.queues);
     this.retained = new Retained(context);
     this.duplicates = new Duplicates(context);
     this.sequences = new Sequences(context);
@@ -87,12 +98,31 @@ export class VirtualHost {
   /** Follows the recovery of the last table. */
   start(): void {
     this.subscriptions.resumeBackfills();
+    this.#openDeclaredQueues();
+    this.declared.start();
+    this.exchanges.start(this.queues);
+    this.topology.apply(this.#settings);
+    this.branches.start(this.everyQueue());
+  }
+
+  differsFrom(settings: HostSettings): boolean {
+    return JSON.stringify(settings) !== JSON.stringify(this.#settings);
+  }
+
+  reconfigure(settings: HostSettings): void {
+    if (this.differsFrom(settings)) {
+      this.#settings = settings;
+      this.context.policies.configure(settings);
+      this.transition.begin();
+    }
+    this.#openDeclaredQueues();
+    this.topology.apply(settings);
+  }
+
+  #openDeclaredQueues(): void {
     for (const destination of this.context.policies.declared.values()) {
       if (destination.kind === "queue") this.queues.open(destination);
     }
-    this.declared.start();
-    this.exchanges.start(this.queues);
-    this.branches.start(this.everyQueue());
   }
 
   compileSelector(text: string | undefined): Selector | undefined {

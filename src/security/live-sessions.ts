@@ -17,6 +17,16 @@ interface Live {
   expiry?: Timer;
 }
 
+export interface EndedConnection {
+  readonly vhost: string;
+  readonly user: string | null;
+  readonly protocol: string;
+  readonly address: string;
+  readonly reason: string;
+}
+
+type Terms = Pick<Authority, "rules" | "users" | "checksLogins">;
+
 /** The sessions that clients have open: it holds their users to their limits, and ends those whose logins have ended. */
 export class LiveSessions {
   readonly #authority: Authority;
@@ -60,6 +70,14 @@ export class LiveSessions {
     for (const [session, live] of this.#sessions) this.#review(session, live);
   }
 
+  endedUnder(terms: Terms): EndedConnection[] {
+    return [...this.#sessions.values()].flatMap((live) => {
+      const { vhost, protocol, remoteAddress: address } = live.access.client;
+      const reason = this.#whyEnded(live, terms)?.reason;
+      return reason === undefined ? [] : { vhost, user: live.identity?.name ?? null, protocol, address, reason };
+    });
+  }
+
   #review(session: CoreSession, live: Live): void {
     const refusal = this.#whyEnded(live);
     this.#update(live);
@@ -79,8 +97,8 @@ export class LiveSessions {
     access.pace = Number.isFinite(quota.sendRate) ? quota : undefined;
   }
 
-  #whyEnded({ identity, access }: Live): LoginRefused | undefined {
-    const { rules, checksLogins } = this.#authority;
+  #whyEnded({ identity, access }: Live, terms: Terms = this.#authority): LoginRefused | undefined {
+    const { rules, users, checksLogins } = terms;
     if (identity === undefined) {
       const { place } = access.client;
       const mayStay = place === "own" || rules.settings.allowAnonymous || (place === "local" && !checksLogins);
@@ -89,7 +107,8 @@ export class LiveSessions {
     if ((identity.expiresAt ?? Number.POSITIVE_INFINITY) <= this.#scheduler.now()) {
       return new LoginRefused("it has expired", "The login has expired.");
     }
-    const isStillGood = rules.order.some((source) => source === identity.source) && identity.isStillGood?.() !== false;
+    const isStillGood =
+      rules.order.some((source) => source === identity.source) && identity.isStillGood?.(users) !== false;
     return isStillGood ? undefined : new LoginRefused("its user has changed", "The login is no longer valid.");
   }
 

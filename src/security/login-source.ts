@@ -1,6 +1,7 @@
 import type { Principal } from "../core/api/index.ts";
 import { BrokerError } from "../message/errors.ts";
 import type { Peer } from "../transport/peer.ts";
+import type { Users } from "./users.ts";
 
 /** In bytes of UTF-8. AMQP 0-9-1 can carry no longer one in a message. */
 export const MAX_USER_NAME_BYTES = 255;
@@ -18,8 +19,8 @@ export interface Attempt {
 export interface Vouched extends Omit<Principal, "source"> {
   /** When the login ends, and every session with it. */
   readonly expiresAt?: number | undefined;
-  /** Asked whenever users or the configuration change. `false` ends the login. */
-  isStillGood?(): boolean;
+  /** Asked whenever users or the configuration change, or might. `false` ends the login. */
+  isStillGood?(users: Users): boolean;
 }
 
 /** Somewhere that logins are checked. */

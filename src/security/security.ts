@@ -8,7 +8,7 @@ import type { Visitor } from "../transport/protocol-service.ts";
 import { Audit } from "./audit.ts";
 import { type Authority, type Client, ClientAccess } from "./client-access.ts";
 import { isLoopback } from "./exposure.ts";
-import { LiveSessions } from "./live-sessions.ts";
+import { type EndedConnection, LiveSessions } from "./live-sessions.ts";
 import { type Identity, Logins } from "./logins.ts";
 import { Passwords } from "./passwords.ts";
 import type { Plugin } from "./plugin.ts";
@@ -69,6 +69,12 @@ export class Security implements Authority {
         this.logger.warn("There are logins but no permissions, so every client will be refused everything");
       }
     };
+  }
+
+  /** The connections that these rules would end. */
+  endedBy(rules: Rules): EndedConnection[] {
+    const users = this.users.with(rules.settings.users ?? {});
+    return this.#live.endedUnder({ rules, users, checksLogins: rules.asksForLogins || !users.isEmpty });
   }
 
   /** Follows any change to the users. */

@@ -22,6 +22,13 @@ export class Users implements LoginSource {
     return first === undefined;
   }
 
+  /** As they would be with these in the configuration. */
+  with(users: Readonly<Record<string, UserSettings>>): Users {
+    const other = new Users(this.#store, this.#passwords);
+    other.configure(users);
+    return other;
+  }
+
   configure(users: Readonly<Record<string, UserSettings>>): void {
     this.#configured = new Map(Object.entries(users));
   }
@@ -51,6 +58,6 @@ export class Users implements LoginSource {
     const stored = name === undefined ? undefined : this.find(name)?.password;
     if (name === undefined || stored === undefined) return undefined;
     if (!(await this.#passwords.matches(password, stored, hasLeft))) throw new LoginRefused("the password is wrong");
-    return { name, groups: [], isStillGood: () => this.find(name)?.password === stored };
+    return { name, groups: [], isStillGood: (users) => users.find(name)?.password === stored };
   }
 }

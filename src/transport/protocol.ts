@@ -19,6 +19,8 @@ export interface Protocol {
   accept(wire: Wire, context: ProtocolContext): WireHandler;
   /** For one with work that outlives connections. It comes after recovery, before the first `accept`. */
   start?(context: StartContext): void;
+  /** A virtual host has been added since the start. */
+  addHost?(context: StartContext, vhost: string, inboxes: Inboxes): void;
   /** The broker is stopping. It comes before the sessions are closed, while changes can still be stored. */
   stop?(): void;
 }

@@ -10,7 +10,7 @@ const annotated = () => z.toJSONSchema(configSchema, { io: "input", target: "dra
 export function jsonSchema(): string {
   const forEditors = (_key, node) => {
     if (typeof node?.values !== "string" && typeof node?.byDefault !== "string") return node;
-    const { values, byDefault, description: meaning, ...rest } = node;
+    const { values, byDefault, secret: _secret, namesFile: _namesFile, description: meaning, ...rest } = node;
     const description = meaning && (byDefault ? `${meaning} Default: ${byDefault}.` : meaning);
     const options = rest.anyOf ?? [rest];
     const isOnlyText = options.every((option) => option.type === "string" && !option.enum && !option.const);
@@ -55,8 +55,10 @@ function rowsOf(properties, prefix: string): string[] {
     const listOf = node.items && (node.items.values ? `a list of ${node.items.values}` : "a list");
     const byDefault = node.byDefault ?? (node.default === undefined ? "required" : `\`${node.default}\``);
     const row = `| \`${name}\` | ${node.values ?? listOf ?? "names with settings"} | ${byDefault} | ${node.description} |`;
-    const ofEachUser = key === "users" ? withoutNull(withoutNull(node).additionalProperties).properties : {};
-    return [row, ...rowsOf(node.items?.properties ?? {}, `${name}[].`), ...rowsOf(ofEachUser, `${name}.NAME.`)];
+    const ofEach = ["users", "exchanges"].includes(key)
+      ? withoutNull(withoutNull(node).additionalProperties).properties
+      : {};
+    return [row, ...rowsOf(node.items?.properties ?? {}, `${name}[].`), ...rowsOf(ofEach, `${name}.NAME.`)];
   });
 }
 

@@ -50,12 +50,15 @@ function addCommand(program: Command, operation: Operation, spelling: CommandSpe
       command.option(`--${flag}${value}`, description);
   }
   for (const [flag, help] of Object.entries(spelling.switches ?? {})) command.option(flag, help);
+  const { argument } = spelling;
+  if (argument) command.argument(`<${argument.name}>`, argument.description);
+  const positional = argument ? [...inPath, argument.name] : inPath;
   if (spelling.columns) command.option("--limit <number>", "stop after this many (default: all)", wholeNumberFlag(1));
   command.option("--json", spelling.columns ? "print a JSON array" : "print the answer as JSON");
 
   addBrokerFlags(command).action(async () => {
     const { url, tlsCa, tlsCert, tlsKey, json, limit, ...flagged } = command.opts<Flags>();
-    const typed = { ...flagged, ...Object.fromEntries(inPath.map((field, index) => [field, command.args[index]])) };
+    const typed = { ...flagged, ...Object.fromEntries(positional.map((field, index) => [field, command.args[index]])) };
     const fields = (await spelling.gather?.(typed)) ?? typed;
     checkInput(operation.input, fields);
     await run(operation, spelling, fields, { url, tlsCa, tlsCert, tlsKey, json, limit });
@@ -75,7 +78,7 @@ async function run(operation: Operation, spelling: CommandSpelling<Row>, fields:
   const output = await request(flags, operation, fields);
   if (flags.json) console.log(formatJson(output));
   else if (spelling.report) console.error(harmless(spelling.report(output)));
-  else console.log(spelling.format?.(output).split("\n").map(harmless).join("\n") ?? formatDetails(output));
+  else console.log((await spelling.format?.(output))?.split("\n").map(harmless).join("\n") ?? formatDetails(output));
 }
 
 async function everyItem(operation: Operation, fields: Fields, flags: Flags) {

@@ -49,7 +49,7 @@ async function answerTo(address: Address, operation: Operation, fields: Fields):
     throw new BrokerError("PROTOCOL_ERROR", `The answer (HTTP ${status}) from port ${address.port} is not Posthorn's.`);
   }
   const { code, detail } = JSON.parse(body) as { code: ErrorCode; detail: string };
-  throw new BrokerError(code, harmless(String(detail)));
+  throw new BrokerError(code, String(detail).split("\n").map(harmless).join("\n"));
 }
 
 function textOf(address: Address, response: IncomingMessage): Promise<string> {

@@ -5,12 +5,29 @@ import type { Arguments } from "../api/topology.ts";
 import type { Json } from "../store.ts";
 
 export const MAX_ARGUMENTS_LENGTH = 64 * 1024;
+const MAX_DEPTH = 32;
 
 /** Arguments as they are stored and compared: by value, with the names in order. */
 export type PlainArguments = { readonly [name: string]: Json | undefined };
 
 export function plainArguments(written: Arguments): PlainArguments {
-  const plain = plainTable(written);
+  return withinLimit(plainTable(written));
+}
+
+/** The same, for arguments that were written as JSON. */
+export function sortedArguments(written: Readonly<Record<string, unknown>>): PlainArguments {
+  return withinLimit(sortedJson(written, 0) as PlainArguments);
+}
+
+function sortedJson(value: unknown, depth: number): Json {
+  if (depth > MAX_DEPTH) throw new BrokerError("LIMIT_EXCEEDED", `The arguments nest more than ${MAX_DEPTH} deep.`);
+  if (typeof value !== "object" || value === null) return value as Json;
+  if (Array.isArray(value)) return value.map((item) => sortedJson(item, depth + 1));
+  const sorted = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(sorted.map(([name, item]) => [name, sortedJson(item, depth + 1)]));
+}
+
+function withinLimit(plain: PlainArguments): PlainArguments {
   if (JSON.stringify(plain).length <= MAX_ARGUMENTS_LENGTH) return plain;
   throw new BrokerError("LIMIT_EXCEEDED", `The arguments take more than ${MAX_ARGUMENTS_LENGTH} characters.`);
 }

@@ -1,6 +1,7 @@
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
 import type { QueueDeclaration } from "../api/topology.ts";
+import type { Policy, PolicyLookup } from "../policy.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { HostContext } from "../routing/host-context.ts";
 import type { Queues } from "../routing/queues.ts";
@@ -20,6 +21,7 @@ export type StoredDeclaration = {
 
 interface Declared {
   readonly declaration: StoredDeclaration;
+  readonly overrides: Partial<Policy>;
   readonly expiresMs: number | undefined;
   consumerCount: number;
   expiry: Timer | undefined;
@@ -86,6 +88,19 @@ export class DeclaredQueues {
     return this.#declared.has(queue);
   }
 
+  /** What its arguments change in the policy that the settings give it. */
+  overridesOf(queue: Queue): Partial<Policy> | undefined {
+    return this.#declared.get(queue)?.overrides;
+  }
+
+  /** For any named queue. */
+  policyOf(queue: Queue, lookup: PolicyLookup): Policy {
+    const overrides = this.overridesOf(queue);
+    if (overrides === undefined) return lookup.for(queue.destination);
+    const configured = lookup.forOwned(queue.destination);
+    return Object.keys(overrides).length === 0 ? configured : { ...configured, ...overrides };
+  }
+
   /** Starts the wait of `x-expires` afresh. */
   noteUse(queue: Queue): void {
     const declared = this.#declared.get(queue);
@@ -134,10 +149,9 @@ export class DeclaredQueues {
   }
 
   #apply(queue: Queue, declaration: StoredDeclaration, { overrides, rules, expiresMs }: QueueArguments): void {
-    const configured = this.#context.policies.forOwned(queue.destination);
-    queue.redefine(Object.keys(overrides).length === 0 ? configured : { ...configured, ...overrides }, rules);
+    this.#declared.set(queue, { declaration, overrides, expiresMs, consumerCount: 0, expiry: undefined });
+    queue.redefine(this.policyOf(queue, this.#context.policies), rules);
     this.#queues.keepWhenIdle(queue);
-    this.#declared.set(queue, { declaration, expiresMs, consumerCount: 0, expiry: undefined });
     this.noteUse(queue);
   }
 

@@ -16,6 +16,8 @@ const MATCHERS = new Map<string, (read: ArgumentReader) => Matcher>([
   ["x-consistent-hash", (read) => new HashMatcher(read)],
 ]);
 
+export const EXCHANGE_TYPES: readonly string[] = [...MATCHERS.keys(), DELAYED];
+
 export type StoredExchange = {
   readonly type: string;
   readonly durable: boolean;
@@ -77,6 +79,6 @@ function matcherOf(type: string, read: ArgumentReader): Matcher {
   if (routesAs === undefined) throw read.invalid("x-delayed-type", `is needed, and must be one of ${types.join(", ")}`);
   const make = MATCHERS.get(routesAs);
   if (make !== undefined) return make(read);
-  const known = [...types, DELAYED].join(", ");
+  const known = EXCHANGE_TYPES.join(", ");
   throw new BrokerError("UNKNOWN_EXCHANGE_TYPE", `There is no exchange type ${quote(type)}. The types are ${known}.`);
 }

@@ -27,13 +27,20 @@ export const PREDECLARED = {
   [TOPIC_EXCHANGE]: "topic",
 };
 
+export function predeclaredExchanges(): Map<string, Exchange> {
+  const flags = { durable: true, autoDelete: false, internal: false, arguments: {} };
+  return new Map(Object.entries(PREDECLARED).map(([name, type]) => [name, new Exchange(name, { type, ...flags })]));
+}
+
 /** A virtual host's exchanges and bindings. A binding is stored if both its ends are. */
 export class Exchanges {
   readonly routes: ExchangeRoutes;
+  /** What the configuration names, which nobody else may remove. Bindings are known by their ids. */
+  configured: Record<"names" | "bindings", { has(key: string): boolean }> = { names: new Set(), bindings: new Set() };
   readonly #context: HostContext;
   readonly #exchangeSpace: string;
   readonly #bindingSpace: string;
-  readonly #byName = new Map<string, Exchange>();
+  readonly #byName = predeclaredExchanges();
   readonly #linksTo = new Map<Queue | Exchange, Set<Link>>();
   #linkCount = 0;
 
@@ -41,10 +48,6 @@ export class Exchanges {
     this.#context = context;
     this.#exchangeSpace = EXCHANGE_SPACE_PREFIX + context.vhost;
     this.#bindingSpace = BINDING_SPACE_PREFIX + context.vhost;
-    for (const [name, type] of Object.entries(PREDECLARED)) {
-      const declaration = { type, durable: true, autoDelete: false, internal: false, arguments: {} };
-      this.#byName.set(name, new Exchange(name, declaration));
-    }
     this.routes = new ExchangeRoutes(this.#byName);
   }
 
@@ -99,6 +102,7 @@ export class Exchanges {
     const exchange = this.find(name);
     checkNotReserved(name);
     if (exchange === undefined) return;
+    if (this.configured.names.has(name)) throw isConfigured(`Exchange ${quote(name)}`);
     if (ifUnused && exchange.links.size > 0) {
       throw new BrokerError("IN_USE", `Exchange ${quote(name)} is in use: it has bindings.`);
     }
@@ -107,16 +111,53 @@ export class Exchanges {
 
   bind(source: Exchange, target: Queue | Exchange, key: string, plain: PlainArguments): void {
     const id = idOf(source, target, key, plain);
-    if (source.links.has(id)) return;
-    if (this.#linkCount >= MAX_BINDINGS) throw tooMany(MAX_BINDINGS, "bindings");
-    this.#link({ id, source, target, key, arguments: plain });
+    if (!source.links.has(id)) {
+      if (this.#linkCount >= MAX_BINDINGS) throw tooMany(MAX_BINDINGS, "bindings");
+      this.#link({ id, source, target, key, arguments: plain });
+    } else if (!this.configured.bindings.has(id) || this.#isStored(id)) {
+      return;
+    }
     const isTargetStored = target instanceof Exchange ? target.declaration.durable : target.table.durable;
     if (source.declaration.durable && isTargetStored) this.#context.store.put(this.#bindingSpace, id, true);
   }
 
   unbind(source: Exchange, target: Queue | Exchange, key: string, plain: PlainArguments): void {
     const link = source.links.get(idOf(source, target, key, plain));
-    if (link !== undefined) this.#remove([link]);
+    if (link === undefined) return;
+    if (this.configured.bindings.has(link.id)) throw isConfigured(`That binding of ${quote(source.name)}`);
+    this.#remove([link]);
+  }
+
+  /** Declares it, in place of one that differs. The bindings stay, unless they make no sense for its new type. */
+  impose(name: string, declaration: StoredExchange): void {
+    const { store } = this.#context;
+    const known = this.#byName.get(name);
+    const exchange = new Exchange(name, declaration);
+    if (known !== undefined && JSON.stringify(known.declaration) === JSON.stringify(declaration)) return;
+    const links = new Set(known && [...known.links.values(), ...(this.#linksTo.get(known) ?? [])]);
+    const renewed = <End>(end: End): End | Exchange => (end === known ? exchange : end);
+    store.atomically(() => {
+      this.#byName.set(name, exchange);
+      store.put(this.#exchangeSpace, name, declaration);
+      for (const link of links)
+        this.#relink(link, { ...link, source: renewed(link.source), target: renewed(link.target) });
+    });
+    this.routes.forget();
+  }
+
+  bindUnstored(source: Exchange, target: Queue | Exchange, key: string, plain: PlainArguments): void {
+    const id = idOf(source, target, key, plain);
+    if (!source.links.has(id)) this.#link({ id, source, target, key, arguments: plain });
+  }
+
+  /** One that is stored was made by a client too. */
+  dropUnlessStored(sourceName: string, id: string): void {
+    const link = this.#byName.get(sourceName)?.links.get(id);
+    if (link !== undefined && !this.#isStored(id)) this.#remove([link]);
+  }
+
+  all(): Iterable<Exchange> {
+    return this.#byName.values();
   }
 
   linksTo(queue: Queue): Iterable<Link> {
@@ -127,6 +168,22 @@ export class Exchanges {
   unbindQueue(queue: Queue): void {
     const links = this.#linksTo.get(queue);
     if (links !== undefined) this.#remove([...links]);
+  }
+
+  #isStored(id: string): boolean {
+    return this.#context.store.get(this.#bindingSpace, id) !== undefined;
+  }
+
+  #relink(old: Link, link: Link): void {
+    const wasStored = this.#isStored(old.id);
+    this.#unlink(old);
+    try {
+      this.#link(link);
+      if (wasStored) this.#context.store.put(this.#bindingSpace, link.id, true);
+    } catch (error) {
+      if (!(error instanceof BrokerError)) throw error;
+      this.#context.logger.warn("A binding does not suit its exchange's new type, and has ended", { binding: link.id });
+    }
   }
 
   #link(link: Link): void {
@@ -167,7 +224,15 @@ export class Exchanges {
 
 function idOf(source: Exchange, target: Queue | Exchange, key: string, plain: PlainArguments): string {
   const targetKey = target instanceof Exchange ? EXCHANGE_PREFIX + target.name : target.destination.key;
-  return JSON.stringify([source.name, targetKey, key, plain] satisfies StoredBinding);
+  return bindingId([source.name, targetKey, key, plain]);
+}
+
+export function bindingId(binding: StoredBinding): string {
+  return JSON.stringify(binding);
+}
+
+function isConfigured(subject: string): BrokerError {
+  return new BrokerError("IN_USE", `${subject} is in the broker's configuration. Take it out of there first.`);
 }
 
 export function checkNotReserved(name: string): void {

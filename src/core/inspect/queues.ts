@@ -72,6 +72,9 @@ export function deleteQueue(host: VirtualHost, queue: Queue): number {
   }
   const removed = table.size;
   host.queues.delete(queue);
-  if (host.context.policies.declared.has(destination.key)) host.queues.open(destination);
+  if (host.context.policies.declared.has(destination.key)) {
+    host.queues.open(destination);
+    host.topology.restore();
+  }
   return removed;
 }

@@ -70,6 +70,7 @@ export async function deleteTopic(host: VirtualHost, slices: Slices, topic: Topi
   await slices.each(topic.subscriptions, (subscriber) => {
     removed += deleteSubscriber(host, subscriber);
   });
+  if (host.ownSettings.delete(topic.destination)) host.transition.begin(topic.destination);
   return removed;
 }
 

@@ -49,8 +49,22 @@ export class Dispatcher {
     if (consumer.options.polls) this.pollerCount++;
     this.#queue.counters.consumersAttached++;
     if (consumer.browses || tap.selector !== undefined) this.#giveOwnCursor(tap);
-    if (!consumer.browses && (consumer.options.exclusive || this.#queue.policy.exclusive)) this.#addExclusive(tap);
+    if (this.#isExclusive(tap)) this.#addExclusive(tap);
     this.offerRoom(tap);
+  }
+
+  /** For when the policy's `exclusive` has changed. */
+  reviewExclusivity(): void {
+    for (const tap of this.taps) {
+      if (this.#isExclusive(tap)) this.#addExclusive(tap);
+      else this.#exclusivity?.delete(tap);
+    }
+    if (this.#exclusivity?.active === undefined) this.#exclusivity = undefined;
+    for (const tap of this.taps) this.offerRoom(tap);
+  }
+
+  #isExclusive({ consumer }: Tap): boolean {
+    return !consumer.browses && (consumer.options.exclusive === true || this.#queue.policy.exclusive);
   }
 
   detach(tap: Tap): void {

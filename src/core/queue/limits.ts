@@ -94,19 +94,30 @@ export class Limits {
     return moreMessages > this.spareMessages || moreBytes > this.spareBytes;
   }
 
+  /** For a limit that has been lowered. Returns whether there was one to drop. */
+  dropOneOver(): boolean {
+    const { nextPosition } = this.#queue.table;
+    return this.#bounds.whenFull === "drop-oldest" && this.#dropOne(nextPosition, nextPosition);
+  }
+
   #dropOldest(newcomerAt: number): void {
-    const queue = this.#queue;
     // A declared queue keeps to its limit even if that leaves it empty.
-    const end = queue.rules === undefined ? newcomerAt : newcomerAt + 1;
+    const end = this.#queue.rules === undefined ? newcomerAt : newcomerAt + 1;
+    while (this.#dropOne(newcomerAt, end));
+  }
+
+  #dropOne(newcomerAt: number, end: number): boolean {
+    const queue = this.#queue;
+    if (!this.exceeds(0, 0)) return false;
     for (const kind of this.#droppable) {
-      while (this.exceeds(0, 0)) {
-        const oldest = queue.table.firstFrom(kind.from, kind.states);
-        kind.from = Math.min(oldest?.position ?? newcomerAt, newcomerAt);
-        if (oldest === undefined || oldest.position >= end) break;
-        if (queue.rules?.deadLetters === undefined) queue.drop(oldest);
-        else queue.deadLetter(oldest, "queue-full", undefined, "later");
-      }
+      const oldest = queue.table.firstFrom(kind.from, kind.states);
+      kind.from = Math.min(oldest?.position ?? newcomerAt, newcomerAt);
+      if (oldest === undefined || oldest.position >= end) continue;
+      if (queue.rules?.deadLetters === undefined) queue.drop(oldest);
+      else queue.deadLetter(oldest, "queue-full", undefined, "later");
+      return true;
     }
+    return false;
   }
 
   #disconnect(): void {

@@ -15,7 +15,7 @@ import { type Errand, Errands } from "./errands.ts";
 import { capLifetime, hasExpired, spareIfAwaited, watchExpiry } from "./expiry.ts";
 import { Groups, isGroupMember } from "./groups.ts";
 import { LastValues } from "./last-values.ts";
-import { Limits } from "./limits.ts";
+import { type Bounds, Limits } from "./limits.ts";
 import { type DeclaredRules, type Gate, newCounters, type QueueSetup } from "./queue-setup.ts";
 
 /**
@@ -33,6 +33,8 @@ export class Queue {
   readonly alone: readonly Queue[] = [this];
   policy: Policy;
   rules: DeclaredRules | undefined = undefined;
+  /** Limits other than the policy's. */
+  bounds: Bounds | undefined;
   limits: Limits | undefined;
   groups: Groups | undefined = undefined;
   lastValues: LastValues | undefined = undefined;
@@ -57,6 +59,7 @@ export class Queue {
     this.table = setup.table;
     this.policy = setup.policy;
     this.isPaused = (context.store.definitionOf(this.table) as Pausable | undefined)?.paused === true;
+    this.bounds = setup.bounds;
     this.limits = this.#newLimits();
     this.dispatcher = new Dispatcher(this, context);
     this.#deliverable = new SyncWatermark(context.store, this.table.nextPosition, this.dispatcher.wake);
@@ -80,6 +83,22 @@ export class Queue {
     this.isPaused = paused;
     this.#context.store.redefine(this.table, { paused: paused || undefined });
     for (const tap of this.dispatcher.taps) this.dispatcher.offerRoom(tap);
+  }
+
+  /** As `redefine`, for a change of the settings. That also counts for the consumers that it has. */
+  follow(policy: Policy, bounds: Bounds | undefined): void {
+    const wasExclusive = this.policy.exclusive;
+    this.bounds = bounds;
+    this.redefine(policy, this.rules);
+    if (policy.exclusive !== wasExclusive) this.dispatcher.reviewExclusivity();
+  }
+
+  /** Holds an entry that came earlier to the time to live, counting from now. */
+  applyTtl(entry: Entry): void {
+    if (entry.recurs || this.policy.ttl === Number.POSITIVE_INFINITY) return;
+    const { expiresAt } = entry;
+    capLifetime(entry, this.policy.ttl, this.#context);
+    if (entry.expiresAt !== expiresAt) this.#watchExpiry(entry);
   }
 
   /** Keeps the positions before this one free, for entries that are to go ahead of all that are sent from now on. */
@@ -220,7 +239,7 @@ export class Queue {
   }
 
   #newLimits(): Limits | undefined {
-    const { bounds } = this.setup;
+    const { bounds } = this;
     const { maxMessages, maxBytes } = this.policy;
     const isBounded = bounds !== undefined || Number.isFinite(maxMessages) || Number.isFinite(maxBytes);
     return isBounded ? new Limits(this, this.#context, bounds ?? this.policy) : undefined;
@@ -239,10 +258,7 @@ export class Queue {
   #place(entry: Entry): void {
     const { expiresAt, dueAt, group, lastValueKey } = entry;
     const { scheduler } = this.#context;
-    if (expiresAt !== 0 && !entry.recurs) {
-      this.#expiries ??= watchExpiry(this, scheduler);
-      this.#expiries.add(expiresAt, entry.position);
-    }
+    if (expiresAt !== 0 && !entry.recurs) this.#watchExpiry(entry);
     const mayWait = dueAt !== 0 && entry.state !== DELIVERED;
     if (mayWait && (isSentOnWhenDue(this, entry) || dueAt > scheduler.now())) this.delay(entry);
     if (group !== undefined && isGroupMember(entry, entry.state)) this.joinGroup(entry, group);
@@ -251,6 +267,11 @@ export class Queue {
       this.lastValues ??= new LastValues(this);
       this.lastValues.add(entry, lastValueKey);
     }
+  }
+
+  #watchExpiry({ expiresAt, position }: Entry): void {
+    this.#expiries ??= watchExpiry(this, this.#context.scheduler);
+    this.#expiries.add(expiresAt, position);
   }
 
   #putBack(entry: Entry, delayMs: number): void {

@@ -18,16 +18,22 @@ export class Abandonment {
   begin(subscription: Subscription): void {
     const { store, scheduler, logger } = this.#context;
     const { table, policy } = subscription.queue;
+    this.#timers.get(subscription)?.cancel();
     if (!Number.isFinite(policy.subscriptionExpiry)) return;
-    const stored = store.get(ABANDONED_SPACE, String(table.id));
-    const since = Number(stored ?? scheduler.now());
-    if (stored === undefined) store.put(ABANDONED_SPACE, String(table.id), since);
+    const since = this.since(subscription);
+    if (store.get(ABANDONED_SPACE, String(table.id)) === undefined) store.put(ABANDONED_SPACE, String(table.id), since);
     const timer = scheduler.at(since + policy.subscriptionExpiry, () => {
       const { name, clientId } = subscription.definition;
       logger.info("An abandoned subscription has expired", { name, clientId, messages: table.size });
       this.#expire(subscription);
     });
     this.#timers.set(subscription, timer);
+  }
+
+  /** It is noted only under a `subscriptionExpiry`, and otherwise counts from now. */
+  since({ queue }: Subscription): number {
+    const { store, scheduler } = this.#context;
+    return Number(store.get(ABANDONED_SPACE, String(queue.table.id)) ?? scheduler.now());
   }
 
   end(subscription: Subscription): void {

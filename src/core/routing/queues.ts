@@ -22,6 +22,7 @@ export class Queues {
   readonly #byName = new Map<string, Queue>();
   readonly #watchers = new PatternTree<Watcher>();
   readonly #virtualFeeds = new Map<Queue, Feed>();
+  readonly #keptWhenIdle = new WeakSet<Queue>();
   readonly #onDelete: (queue: Queue) => void;
 
   /** `onDelete` comes within the atomic change that deletes a queue. */
@@ -59,9 +60,8 @@ export class Queues {
       const feed = { topics: [virtualTopic], queue };
       this.#virtualFeeds.set(queue, feed);
       topics.add(feed);
-    } else if (table.durable && !policies.declared.has(destination.key)) {
-      this.#idle.watch(queue);
     }
+    this.reviewIdleness(queue);
     for (const watcher of this.#watchers.match(destination.levels)) {
       if (!isHiddenFrom(watcher.pattern, destination)) watcher.found(queue);
     }
@@ -70,7 +70,16 @@ export class Queues {
 
   /** For one that a client has declared or bound, and so counts on. */
   keepWhenIdle(queue: Queue): void {
+    this.#keptWhenIdle.add(queue);
     this.#idle.forget(queue);
+  }
+
+  /** Decides, by the settings as they are now, whether it goes once it is idle. */
+  reviewIdleness(queue: Queue): void {
+    const isDeclared = this.#context.policies.declared.has(queue.destination.key);
+    const stays = isDeclared || this.#virtualFeeds.has(queue) || this.#keptWhenIdle.has(queue);
+    this.#idle.forget(queue);
+    if (queue.table.durable && !stays) this.#idle.watch(queue);
   }
 
   delete(queue: Queue): void {

@@ -106,6 +106,37 @@ export class Retained {
     };
   }
 
+  /** For when the policies have changed. */
+  followPolicy(retained: RetainedTopic): void {
+    retained.policy = this.#adapted(retained, this.#context.policies.for(retained.topic));
+    this.#trim(retained);
+  }
+
+  /** How many of the topic's messages that policy would remove. */
+  excessUnder(retained: RetainedTopic, policy: Policy): number {
+    const left = { ...retained, policy: this.#adapted(retained, policy) };
+    for (const entry of this.#entriesOf(retained)) {
+      if (!hasTooMany(left)) break;
+      left.count--;
+      left.sizeBytes -= entry.sizeBytes;
+    }
+    return retained.count - left.count;
+  }
+
+  #adapted(retained: RetainedTopic, policy: Policy): Policy {
+    for (const entry of policy.retain > 0 ? [] : this.#entriesOf(retained)) {
+      if (entry.lastValueKey?.startsWith(ASKED_PREFIX)) return this.#keepingOne(policy);
+    }
+    return policy;
+  }
+
+  *#entriesOf({ positions }: RetainedTopic): Iterable<Entry> {
+    for (const position of positions) {
+      const entry = this.queue?.find(position);
+      if (entry !== undefined) yield entry;
+    }
+  }
+
   /** Returns how many messages that removed. */
   clear(topic: Destination): number {
     const retained = this.#byKey.get(topic.key);

@@ -89,6 +89,16 @@ export class Subscriptions {
     this.#abandonment.begin(this.#add(definition, table));
   }
 
+  /** For a durable one with no consumer: when its `subscriptionExpiry` counts from. */
+  abandonedAt(subscription: Subscription): number | undefined {
+    return subscription.isDurable && !subscription.hasConsumers ? this.#abandonment.since(subscription) : undefined;
+  }
+
+  /** For when its policy has changed. */
+  reviewExpiry(subscription: Subscription): void {
+    if (this.abandonedAt(subscription) !== undefined) this.#abandonment.begin(subscription);
+  }
+
   /** Once every table has been recovered, that of the retained messages among them. */
   resumeBackfills(): void {
     for (const subscription of this.#all) Backfill.resume(this.#context, this.#retained, subscription);

@@ -69,6 +69,11 @@ export class TopicIndex {
     return audience;
   }
 
+  /** For when the policies have changed. */
+  forgetAll(): void {
+    this.#remembered.clear();
+  }
+
   #forget(filings: readonly Filing[]): void {
     for (const { pattern } of filings) {
       if (pattern.isPattern) this.#remembered.clear();

@@ -19,15 +19,19 @@ export function createMqtt(): Protocol {
     },
   };
 
+  const addHost: Protocol["addHost"] = (context, vhost, inboxes) => {
+    registries.set(vhost, new SessionRegistry(context, vhost, inboxes));
+  };
+
   return {
     name: "mqtt",
     // No other protocol starts with this byte, and MQTT starts with no other [MQTT-3.1.0-1].
     recognises: (firstBytes) => (firstBytes.length === 0 ? undefined : firstBytes[0] === CONNECT),
     accept: (wire, context) => new MqttConnection(wire, context, shared),
     start(context) {
-      for (const [vhost, inboxes] of context.inboxes)
-        registries.set(vhost, new SessionRegistry(context, vhost, inboxes));
+      for (const [vhost, inboxes] of context.inboxes) addHost(context, vhost, inboxes);
     },
+    addHost,
     stop() {
       for (const registry of registries.values()) registry.stop();
     },
