@@ -11,6 +11,7 @@ import type { Clock } from "./core/clock.ts";
 import { Core, shuttingDown } from "./core/core.ts";
 import type { Logger } from "./core/logger.ts";
 import { Scheduler } from "./core/scheduler.ts";
+import { TraceRing } from "./core/trace/ring.ts";
 import { HttpService } from "./http/service.ts";
 import { BrokerError } from "./message/errors.ts";
 import { CONNECT_IN_PROCESS, type InProcessBroker } from "./message/in-process.ts";
@@ -159,6 +160,7 @@ async function startParts(
     logger,
     xpath,
     schemas,
+    traceRing: settings.trace.enabled ? new TraceRing(scheduler, settings.trace.events) : undefined,
     settings: { memoryLimitBytes, maxMessageBytes, xaTimeoutMs: settings.limits.xaTimeout, vhosts },
   });
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.

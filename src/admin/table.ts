@@ -9,6 +9,7 @@ import { sendOperations } from "./operations/send.ts";
 import { storeOperations } from "./operations/store.ts";
 import { subscriptionOperations } from "./operations/subscriptions.ts";
 import { topicOperations } from "./operations/topics.ts";
+import { traceOperations } from "./operations/trace.ts";
 import { transactionOperations } from "./operations/transactions.ts";
 import { userOperations } from "./operations/users.ts";
 
@@ -26,4 +27,5 @@ export const OPERATIONS: readonly Operation[] = [
   ...sendOperations,
   ...storeOperations,
   ...configOperations,
+  ...traceOperations,
 ];

@@ -3,6 +3,7 @@ import { defaultMemoryLimit } from "../system/memory-limit.ts";
 import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
+import { monitoringSettings } from "./monitoring-schema.ts";
 import { origin } from "./origins.ts";
 import { permissions, securitySettings, userLimits } from "./security-schema.ts";
 import { tlsSettings } from "./tls-schema.ts";
@@ -72,6 +73,7 @@ export const configSchema = section({
   schemas: orEmpty(z.record(z.string(), bodySchema, "must be a set of names, each with its schema"))
     .optional()
     .meta({ byDefault: "none", description: "[Schemas](schemas.md) by name, each `{ json: … }` or `{ xml: … }`." }),
+  ...monitoringSettings,
   ...securitySettings,
   permissions,
   ...hostSettings,

@@ -4,6 +4,8 @@ import type { SchemaValidator } from "./routing/schema-checks.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Settings } from "./settings.ts";
 import type { Store } from "./store.ts";
+import type { TraceRing } from "./trace/ring.ts";
+import type { Trace } from "./trace/trace.ts";
 
 /** What every part of the core is given. */
 export interface CoreContext {
@@ -13,4 +15,11 @@ export interface CoreContext {
   readonly settings: Settings;
   readonly xpath: XPathEvaluator;
   readonly schemas?: SchemaValidator;
+  /** Without it, nothing is traced. */
+  readonly traceRing?: TraceRing | undefined;
+}
+
+/** What a queue is given: the same, and those of its virtual host that watch it. */
+export interface QueueContext extends CoreContext {
+  readonly trace: Trace;
 }

@@ -27,6 +27,7 @@ import { Targets } from "./routing/targets.ts";
 import { Temporaries } from "./routing/temporaries.ts";
 import { TopicIndex } from "./routing/topic-index.ts";
 import type { HostSettings } from "./settings.ts";
+import { Trace } from "./trace/trace.ts";
 import { BranchRegistry } from "./xa/branch-registry.ts";
 
 /** One namespace of destinations, subscriptions and client ids. */
@@ -58,7 +59,14 @@ export class VirtualHost {
       bury: (queue, message, death) => moves.bury(queue, message, death),
       sendOn: (queue, entry, message) => moves.sendOn(queue, entry, message),
     };
-    const context: HostContext = { ...core, vhost: name, policies, topics: new TopicIndex(policies), host };
+    const context: HostContext = {
+      ...core,
+      vhost: name,
+      policies,
+      topics: new TopicIndex(policies),
+      host,
+      trace: new Trace(core.traceRing),
+    };
     this.context = context;
     this.#settings = settings;
     this.ownSettings = new OwnSettings(context);

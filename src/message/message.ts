@@ -1,6 +1,7 @@
 import type { Body, Headers, MessageFormat } from "./content.ts";
 import type { Destination } from "./destination.ts";
 import type { BrokerError } from "./errors.ts";
+import { NO_ID } from "./id-hash.ts";
 import type { LargeBody } from "./large-body.ts";
 import type { Value } from "./value.ts";
 
@@ -92,6 +93,9 @@ export class Message implements Envelope {
   schemaChecks: Map<string, SchemaCheck> | undefined = undefined;
   /** With this, `bytes` and `body` have an empty body in its place. */
   large: LargeBody | undefined = undefined;
+  /** For the trace, on a message that is being sent: `hashId` of the sender's own id, and of its correlation id. */
+  idHash = NO_ID;
+  correlationHash = NO_ID;
 
   #headers: Headers | undefined = undefined;
   #body: Body | undefined = undefined;
@@ -166,6 +170,8 @@ export class Message implements Envelope {
     other.diedIn = this.diedIn;
     other.schemaChecks = this.schemaChecks;
     other.large = this.large;
+    other.idHash = this.idHash;
+    other.correlationHash = this.correlationHash;
     return other;
   }
 }

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Session } from "../../core/api/index.ts";
 import { MAX_KEY_LENGTH, MAX_TIME } from "../../message/controls.ts";
 import type { DestinationKind } from "../../message/destination.ts";
+import { hashIdText } from "../../message/id-hash.ts";
 import { MAX_PRIORITY, Message } from "../../message/message.ts";
 import { parseDuration } from "../../message/units.ts";
 import { type ReadContent, readContent } from "../content.ts";
@@ -68,6 +69,7 @@ function compose(options: z.output<ReturnType<typeof sendInput>>, content: ReadC
     contentType: call.content?.type,
     properties: new Map(),
   };
+  envelope.idHash = hashIdText(headers.messageId);
   return envelope.withBytes(format.write(envelope, headers, content.body));
 }
 

@@ -3,6 +3,7 @@ import { BrokerError, quote } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
 import { DELAYED, DELIVERED, GROUPED, READY, WAITING } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
+import { EVENT } from "../trace/events.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import type { FirstByName } from "./first-by-name.ts";
 import type { Slices } from "./slices.ts";
@@ -56,6 +57,7 @@ export async function purge(queue: Queue, slices: Slices, only?: (message: Messa
   await slices.entries(queue, range, (entry, message) => {
     if (holdsWhileAway && entry.deliveryCount > 0) return true;
     if (only === undefined || (message !== undefined && only(message))) {
+      queue.trace.ofEntry(EVENT.purged, queue, entry.position);
       queue.remove(entry);
       removed++;
     }

@@ -2,6 +2,7 @@ import type { Destination } from "../../message/destination.ts";
 import type { Message, Recurrence } from "../../message/message.ts";
 import { DELAYED } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
+import { EVENT } from "../trace/events.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import type { Slices } from "./slices.ts";
 
@@ -57,6 +58,7 @@ export async function cancelScheduled(host: VirtualHost, slices: Slices, id: num
   for (const queue of await holdersFor(host, slices, only)) {
     await slices.entries(queue, { states: ONLY_DELAYED, withMessages: true }, (entry, message) => {
       if (message?.id === id && isFor(only, queue, message)) {
+        queue.trace.ofEntry(EVENT.cancelled, queue, entry.position, undefined, id);
         queue.remove(entry);
         removed++;
       }

@@ -26,6 +26,11 @@ export class Slices {
     });
   }
 
+  /** Takes steps until one says that it was the last. */
+  until(step: () => boolean): Promise<void> {
+    return this.#repeat(() => (step() ? "done" : "more"));
+  }
+
   /** Visits entries in order until `visit` returns false. The visitor may remove the entry, and must not keep it. */
   entries(queue: Queue, range: EntryRange, visit: (entry: Entry, message: Message | undefined) => boolean) {
     const { store } = this.#context;

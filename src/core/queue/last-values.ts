@@ -20,7 +20,7 @@ export class LastValues {
   add(entry: Entry, key: string): void {
     const previous = this.waitingWith(key);
     this.#newest.set(key, entry.position);
-    if (previous !== undefined) this.#queue.drop(previous);
+    if (previous !== undefined) this.#queue.drop(previous, "replaced");
   }
 
   isSuperseded({ lastValueKey, position }: Entry): boolean {

@@ -113,7 +113,7 @@ export class Limits {
       const oldest = queue.table.firstFrom(kind.from, kind.states);
       kind.from = Math.min(oldest?.position ?? newcomerAt, newcomerAt);
       if (oldest === undefined || oldest.position >= end) continue;
-      if (queue.rules?.deadLetters === undefined) queue.drop(oldest);
+      if (queue.rules?.deadLetters === undefined) queue.drop(oldest, "queue-full");
       else queue.deadLetter(oldest, "queue-full", undefined, "later");
       return true;
     }

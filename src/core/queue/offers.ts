@@ -1,6 +1,7 @@
 import type { Message } from "../../message/message.ts";
 import type { CoreContext } from "../context.ts";
 import { DELIVERED, type Entry } from "../entries/entry.ts";
+import { EVENT } from "../trace/events.ts";
 import type { Cursor } from "./cursor.ts";
 import { hasExpired } from "./expiry.ts";
 import type { Groups } from "./groups.ts";
@@ -74,7 +75,7 @@ export class Offers {
       return "gone";
     }
     if (tap.consumer.isForbidden(message)) {
-      queue.drop(entry);
+      queue.drop(entry, "not-allowed");
       return "gone";
     }
     const matches = tap.selector === undefined || this.#selects(tap, entry, message);
@@ -82,6 +83,7 @@ export class Offers {
     if (matches) return this.#handOver(tap, entry, message, cursor);
     if (queue.destination.kind === "queue") return "declined";
     // A subscription's consumers all have its selector, so none of them wants the message.
+    queue.trace.ofEntry(EVENT.dropped, queue, entry.position, "not-selected");
     queue.remove(entry);
     return "gone";
   }
@@ -126,6 +128,7 @@ export class Offers {
       entry.state = DELIVERED;
       this.#inspected?.set(entry.position, undefined);
       queue.counters.delivered++;
+      queue.trace.delivered(queue, entry.position, message, consumer.client);
       tap.tookFromGroup = cursor === undefined;
       if (isGrouped) groups.taken(entry, tap, cursor === undefined);
     }

@@ -1,12 +1,15 @@
 import type { Destination } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
-import type { CoreContext } from "../context.ts";
+import type { QueueContext } from "../context.ts";
 import { DELAYED, DELIVERED, type Entry, type EntryState, GROUPED, READY, SET_ASIDE } from "../entries/entry.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { Policy } from "../policy.ts";
 import type { Pausable } from "../routing/definitions.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
+import { type DropReason, EVENT } from "../trace/events.ts";
+import { QueueLabel } from "../trace/labels.ts";
+import type { Trace } from "../trace/trace.ts";
 import { DEAD_REASONS, type DeadReason } from "./dead-reason.ts";
 import type { Deadlines } from "./deadlines.ts";
 import { backOffMs, Delays, isSentOnWhenDue } from "./delays.ts";
@@ -29,6 +32,7 @@ export class Queue {
   readonly setup: QueueSetup;
   readonly dispatcher: Dispatcher;
   readonly counters = newCounters();
+  readonly trace: Trace;
   /** Itself as a list, since routing answers with lists and most often with this one. */
   readonly alone: readonly Queue[] = [this];
   policy: Policy;
@@ -45,15 +49,17 @@ export class Queue {
   isPaused: boolean;
   isDeleted = false;
 
-  readonly #context: CoreContext;
+  readonly #context: QueueContext;
   readonly #deliverable: SyncWatermark;
+  #label: QueueLabel | undefined = undefined;
   #gates: Set<Gate> | undefined = undefined;
   #expiries: Deadlines | undefined = undefined;
   #delays: Delays | undefined = undefined;
   #errands: Errands | undefined = undefined;
 
-  constructor(context: CoreContext, setup: QueueSetup) {
+  constructor(context: QueueContext, setup: QueueSetup) {
     this.#context = context;
+    this.trace = context.trace;
     this.setup = setup;
     this.destination = setup.destination;
     this.table = setup.table;
@@ -69,6 +75,11 @@ export class Queue {
   /** Entries from this position on have their places, but wait for a sync. */
   get deliverableEnd(): number {
     return this.gate === undefined ? this.#deliverable.reached : Math.min(this.#deliverable.reached, this.gate.end);
+  }
+
+  get label(): QueueLabel {
+    this.#label ??= new QueueLabel(this);
+    return this.#label;
   }
 
   /** Gives it other settings, for what happens from now on. */
@@ -121,6 +132,7 @@ export class Queue {
 
   /** Gives the message its place. Once the store has it, `admit` follows. */
   append(message: Message, position: number = this.table.nextPosition): Entry {
+    this.trace.placed(this, position, message);
     return this.table.insert(position, message, message.bytes.length, message.durable && this.table.durable);
   }
 
@@ -139,12 +151,14 @@ export class Queue {
 
   consume(entry: Entry): void {
     this.counters.acknowledged++;
+    this.trace.ofEntry(EVENT.acknowledged, this, entry.position);
     this.remove(entry);
   }
 
   /** Removes a message that a policy has no room or use for. */
-  drop(entry: Entry): void {
+  drop(entry: Entry, reason: DropReason): void {
     this.counters.dropped++;
+    this.trace.ofEntry(EVENT.dropped, this, entry.position, reason);
     this.remove(entry);
   }
 
@@ -165,9 +179,8 @@ export class Queue {
 
   /** Puts a delivered entry back in its place, at once or after a delay. */
   restore(entry: Entry, delayMs = 0): void {
-    if (hasExpired(this, entry, this.#context.scheduler)) this.deadLetter(entry, "expired");
-    else if (this.lastValues?.isSuperseded(entry)) this.drop(entry);
-    else this.#putBack(entry, delayMs);
+    this.trace.ofEntry(EVENT.released, this, entry.position);
+    this.#restore(entry, delayMs);
   }
 
   restoreAsSeen(entry: Entry): void {
@@ -180,6 +193,7 @@ export class Queue {
 
   restoreAsFailed(entry: Entry): void {
     const { maxDeliveries, redelivery } = this.policy;
+    this.trace.ofEntry(EVENT.failed, this, entry.position);
     entry.attempts++;
     if (entry.attempts >= maxDeliveries) {
       this.deadLetter(entry, "max-deliveries");
@@ -188,13 +202,14 @@ export class Queue {
     const delayMs = backOffMs(redelivery, entry.attempts);
     if (delayMs > 0) entry.dueAt = this.#context.scheduler.now() + delayMs;
     this.#context.store.update(entry);
-    this.restore(entry, delayMs);
+    this.#restore(entry, delayMs);
   }
 
   deadLetter(entry: Entry, reason: DeadReason, description?: string, when: "now" | "later" = "now"): void {
     if (reason === "expired") this.counters.expired++;
+    if (reason === "expired" || reason === "rejected") this.trace.ofEntry(EVENT[reason], this, entry.position);
     if (this.policy.deadLetter === undefined) {
-      this.drop(entry);
+      this.drop(entry, reason);
       return;
     }
     // The move may have to wait for a read, so the verdict is stored first, and a restart carries it out.
@@ -232,6 +247,8 @@ export class Queue {
     this.stop();
     for (const tap of [...this.dispatcher.taps]) tap.consumer.queueDeleted(tap, cause);
     this.limits?.shrunk();
+    if (this.#label !== undefined) this.#label.queue = undefined;
+    if (this.#label !== undefined && this.table.size > 0) this.trace.ofEntry(EVENT["queue-deleted"], this, 0);
     this.#context.store.atomically(() => {
       this.dispatcher.mark?.delete();
       this.#context.store.deleteTable(this.table);
@@ -274,6 +291,12 @@ export class Queue {
     this.#expiries.add(expiresAt, position);
   }
 
+  #restore(entry: Entry, delayMs: number): void {
+    if (hasExpired(this, entry, this.#context.scheduler)) this.deadLetter(entry, "expired");
+    else if (this.lastValues?.isSuperseded(entry)) this.drop(entry, "replaced");
+    else this.#putBack(entry, delayMs);
+  }
+
   #putBack(entry: Entry, delayMs: number): void {
     if (delayMs > 0) this.delay(entry);
     else entry.state = entry.group === undefined ? READY : GROUPED;
@@ -296,6 +319,7 @@ export class Queue {
   #moveToDeadLetters(entry: Entry, description: string | undefined, when: "now" | "later"): void {
     const move: Errand = (doomed, message) => {
       const reason = DEAD_REASONS[doomed.doom - 1] as DeadReason;
+      this.trace.ofEntry(EVENT["dead-lettered"], this, doomed.position, reason, message.id);
       this.setup.host.bury(this, message, { reason, description, attempts: doomed.attempts });
       this.counters.deadLettered++;
       this.remove(doomed);

@@ -4,6 +4,7 @@ import type { Value } from "../../message/value.ts";
 import type { Death } from "../queue/dead-reason.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { DeadLetterExchange } from "../queue/queue-setup.ts";
+import { EVENT } from "../trace/events.ts";
 import { asDeadLetter } from "./dead-letter.ts";
 import { deathHeaders, MAX_DEATHS, routingKeysOf } from "./death-history.ts";
 import type { HostContext } from "./host-context.ts";
@@ -45,6 +46,7 @@ export class DeadLetterExchanges {
     const queues = [...reached].filter(({ destination }) => !diedIn.includes(destination.key));
 
     if (queues.length === 0 || diedIn.length > MAX_DEATHS) {
+      queue.trace.ofSend(EVENT.unrouted, letter);
       this.#noteDropped(
         queue,
         exchange,

@@ -5,6 +5,7 @@ import { fillTemplate } from "../policy.ts";
 import type { Death } from "../queue/dead-reason.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { QueueHost } from "../queue/queue-setup.ts";
+import { EVENT } from "../trace/events.ts";
 import { asDeadLetter } from "./dead-letter.ts";
 import { DeadLetterExchanges } from "./dead-letter-exchange.ts";
 import type { HostContext } from "./host-context.ts";
@@ -61,6 +62,8 @@ export class Moves implements QueueHost {
       queue.delay(entry);
       return;
     }
+    queue.trace.ofEntry(EVENT.due, queue, entry.position, undefined, message.id);
+    if (occurrence.id !== message.id) queue.trace.derived(occurrence, message.id);
     queue.remove(entry);
     this.#router.post(route, entry.journalled);
     if (next === undefined) return;

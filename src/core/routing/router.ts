@@ -4,6 +4,9 @@ import { MAX_PRIORITY, type Message } from "../../message/message.ts";
 import type { Limits } from "../queue/limits.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { Store } from "../store.ts";
+import { EVENT } from "../trace/events.ts";
+import type { ClientLabel } from "../trace/labels.ts";
+import type { Trace } from "../trace/trace.ts";
 import type { Duplicates } from "./duplicates.ts";
 import type { HostContext } from "./host-context.ts";
 import type { Planner } from "./planner.ts";
@@ -44,17 +47,22 @@ export class Router {
     return this.#context.vhost;
   }
 
-  /** Checks a new message, and gives it its id. */
-  stamp(message: Message): void {
+  get trace(): Trace {
+    return this.#context.trace;
+  }
+
+  /** Gives a new message its id, and checks it. */
+  stamp(message: Message, sender: ClientLabel, isInTransaction: boolean): void {
     const { store, scheduler, settings } = this.#context;
+    message.id = store.nextId();
+    message.receivedAt = scheduler.now();
+    this.trace.sent(message, sender, isInTransaction);
     if (message.sizeBytes > settings.maxMessageBytes) {
       throw new BrokerError(
         "MESSAGE_TOO_LARGE",
         `The message has ${message.sizeBytes} bytes, and the limit is ${settings.maxMessageBytes} (limits.messageSize).`,
       );
     }
-    message.id = store.nextId();
-    message.receivedAt = scheduler.now();
     message.priority = Math.max(0, Math.min(MAX_PRIORITY, message.priority | 0));
     if (message.recurrence !== undefined) startRecurrence(message, message.recurrence, message.receivedAt);
   }
@@ -134,6 +142,7 @@ export class Router {
     const { store } = this.#context;
     const only = postings.length === 1 ? postings[0] : undefined;
     if (only !== undefined && storesNothingElse(message) && isOneRecord(only)) {
+      if (!reachesSomebody(only)) this.trace.ofSend(EVENT.unrouted, message);
       return post(store, only.message, only.queues, afterSync, only.isDeadLetter === true);
     }
     store.atomically(() => {
@@ -173,8 +182,10 @@ export class Router {
     const { duplicates, sequences, retained } = this.#parts;
     if (this.#isRepeat(sent)) {
       duplicates.dropped++;
+      this.trace.ofSend(EVENT.duplicate, sent);
       return true;
     }
+    if (!postings.some(reachesSomebody)) this.trace.ofSend(EVENT.unrouted, sent);
     if (sent.sequence !== undefined) sequences.remember(sent, sent.sequence);
     if (sent.dedupId !== undefined) duplicates.remember(sent, sent.dedupId);
     // Those that store nothing may come first, and have to wait for the others' sync.
@@ -184,8 +195,12 @@ export class Router {
       const published = keptUnder === undefined ? message : retained.keep(message, keptUnder);
       post(this.#context.store, published, queues, afterSync || message.durable, isDeadLetter);
     }
-    return postings.some(({ queues, isDeadLetter }) => queues.length > 0 && !isDeadLetter);
+    return postings.some(reachesSomebody);
   }
+}
+
+function reachesSomebody({ queues, isDeadLetter }: Posting): boolean {
+  return queues.length > 0 && !isDeadLetter;
 }
 
 function storesNothingElse({ dedupId, sequence, onRouted }: Message): boolean {

@@ -6,6 +6,7 @@ import type { Entry } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 import { Tap, type TapOptions } from "../queue/tap.ts";
 import type { Timer } from "../scheduler.ts";
+import type { ClientLabel } from "../trace/labels.ts";
 import { AckDeadline } from "./ack-deadline.ts";
 import { consume, QueueDelivery, restore, restoreAsFailed, restoreAsSeen, restoreAsSuspect } from "./delivery.ts";
 import type { Guard } from "./guard.ts";
@@ -26,6 +27,7 @@ export class QueueConsumer implements Consumer {
   readonly id: number;
   readonly options: ConsumerOptions;
   readonly guard: Guard;
+  readonly client: ClientLabel;
   readonly browses: boolean;
   readonly priority: number;
   credit: number;
@@ -45,11 +47,17 @@ export class QueueConsumer implements Consumer {
   #drain: Drain | undefined = undefined;
   #onTrial: { readonly delivery: QueueDelivery; readonly timer: Timer } | undefined = undefined;
 
-  constructor(context: CoreContext, guard: Guard, options: ConsumerOptions, listener: ConsumerListener) {
+  constructor(
+    context: CoreContext,
+    owner: Pick<QueueConsumer, "guard" | "client">,
+    options: ConsumerOptions,
+    listener: ConsumerListener,
+  ) {
     this.id = ++consumerCount;
     this.#context = context;
     this.#listener = listener;
-    this.guard = guard;
+    this.guard = owner.guard;
+    this.client = owner.client;
     this.options = options;
     this.browses = options.browse === true;
     this.priority = options.priority ?? 0;

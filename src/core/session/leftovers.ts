@@ -5,6 +5,7 @@ import type { Message } from "../../message/message.ts";
 import type { Logger } from "../logger.ts";
 import type { Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
+import { EVENT } from "../trace/events.ts";
 import { isDurable } from "./large-send.ts";
 
 /** What a held send costs beyond its bytes, so that empty messages count too. */
@@ -54,6 +55,7 @@ export class Leftovers {
         this.#usedBytes += costOf(message);
       } else {
         body?.abandon();
+        router.trace.ofSend(EVENT.refused, message, "LIMIT_EXCEEDED");
         this.#warnOnce(destination);
       }
     }
@@ -81,6 +83,7 @@ export class Leftovers {
       } catch (error) {
         // There is nobody to tell of a refusal.
         if (!(error instanceof BrokerError)) throw error;
+        router.trace.ofSend(EVENT.refused, message, error.code);
       }
       body?.abandon();
       sends.shift();

@@ -10,6 +10,8 @@ import { isAdminAddress } from "../routing/reserved.ts";
 import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
 import { SyncWatermark } from "../sync-watermark.ts";
+import { EVENT } from "../trace/events.ts";
+import type { ClientLabel } from "../trace/labels.ts";
 import type { Guard } from "./guard.ts";
 import { isDurable } from "./large-send.ts";
 import { HELD_OVERHEAD_BYTES, type Leftovers, type WaitingSend } from "./leftovers.ts";
@@ -25,6 +27,7 @@ export interface ProducerOwner {
   readonly publisher: string;
   readonly leftovers: Leftovers;
   readonly guard: Guard;
+  readonly client: ClientLabel;
   claimLargeBody(body: LargeBody): IncomingBody | undefined;
   askAdmin(request: Message): void;
   producerClosed(producer: QueueProducer): void;
@@ -60,9 +63,9 @@ export class QueueProducer implements Producer {
     if (this.#isClosed) return;
     const body = sent.large && this.#owner.claimLargeBody(sent.large);
     try {
+      const { router, guard, client } = this.#owner;
+      router.stamp(sent, client, transaction !== undefined);
       if (body?.failure) throw body.failure;
-      const { router, guard } = this.#owner;
-      router.stamp(sent);
       const message = guard.admit(sent, alsoTo);
       if (transaction !== undefined) {
         guard.access.pace?.count();
@@ -74,6 +77,7 @@ export class QueueProducer implements Producer {
         this.#passOver(number);
       } else if (this.#held.length > 0 || !this.#tryToPost(number, message, alsoTo, body)) {
         if (this.#held.peek()?.message.schemaChecks !== undefined) this.#startChecks(message, alsoTo);
+        router.trace.ofSend(EVENT.held, message);
         this.#held.push({ number, message: message.copy(), alsoTo, body });
         this.#heldBytes += message.sizeBytes + HELD_OVERHEAD_BYTES;
         this.#newestBodyBytes = message.large?.sizeBytes ?? 0;
@@ -81,7 +85,7 @@ export class QueueProducer implements Producer {
     } catch (error) {
       if (error instanceof BrokerError) transaction?.markRollbackOnly(error);
       body?.abandon();
-      this.#refuse(number, error);
+      this.#refuse(number, sent, error);
       this.#passOver(number);
     }
   }
@@ -90,7 +94,11 @@ export class QueueProducer implements Producer {
     if (this.#isClosed) return;
     this.#isClosed = true;
     this.#owner.router.stopWaiting(this.#postHeld);
-    while (heldSends === "drop" && this.#held.length > 0) this.#held.shift()?.body?.abandon();
+    while (heldSends === "drop" && this.#held.length > 0) {
+      const { message, body } = this.#held.shift() as HeldSend;
+      this.#owner.router.trace.ofSend(EVENT.refused, message, "CLOSED");
+      body?.abandon();
+    }
     this.#postHeld();
     this.#owner.producerClosed(this);
   }
@@ -154,7 +162,7 @@ export class QueueProducer implements Producer {
       this.#held.shift();
       this.#heldBytes -= next.message.sizeBytes + HELD_OVERHEAD_BYTES;
       // Only now, since the listener may close the producer, which deals with all that is still held.
-      if (refusal !== undefined) this.#refuse(next.number, refusal);
+      if (refusal !== undefined) this.#refuse(next.number, next.message, refusal);
     }
     this.#safe.raise(this.sent, false);
     if (!this.#isClosed) this.#listener.unblocked();
@@ -165,8 +173,9 @@ export class QueueProducer implements Producer {
     if (this.#held.length === 0) this.#safe.raise(number, false);
   }
 
-  #refuse(number: number, error: unknown): void {
+  #refuse(number: number, message: Message, error: unknown): void {
     if (!(error instanceof BrokerError)) throw error;
+    this.#owner.router.trace.ofSend(EVENT.refused, message, error.code);
     if (!this.#isClosed) this.#listener.refused(number, error);
   }
 

@@ -13,6 +13,7 @@ import { isAdminAddress } from "../routing/reserved.ts";
 import type { Router } from "../routing/router.ts";
 import type { TemporaryWatcher } from "../routing/temporaries.ts";
 import type { IncomingBody } from "../store.ts";
+import { ClientLabel } from "../trace/labels.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import { SessionBranches } from "./branches.ts";
 import { connectConsumer } from "./connect-consumer.ts";
@@ -44,6 +45,7 @@ export class CoreSession implements Session {
   readonly guard: Guard;
   readonly openedAt: number;
   readonly consumers = new Set<QueueConsumer>();
+  readonly client: ClientLabel;
 
   readonly #context: CoreContext;
   readonly #setup: SessionSetup;
@@ -66,6 +68,7 @@ export class CoreSession implements Session {
     this.router = setup.host.router;
     this.leftovers = setup.leftovers;
     this.guard = new Guard(setup.options.access ?? FULL_ACCESS);
+    this.client = new ClientLabel(setup.id, setup.options);
     this.publisher = setup.options.clientId === undefined ? `session:${setup.id}` : `client:${setup.options.clientId}`;
   }
 
@@ -112,7 +115,7 @@ export class CoreSession implements Session {
   createConsumer(options: ConsumerOptions, listener: ConsumerListener): Consumer {
     this.#checkOpen();
     this.guard.checkConsumer(options);
-    const consumer = new QueueConsumer(this.#context, this.guard, options, listener);
+    const consumer = new QueueConsumer(this.#context, this, options, listener);
     try {
       connectConsumer(this.#host, this, consumer);
     } catch (error) {

@@ -3,6 +3,7 @@ import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
 import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
+import { EVENT } from "../trace/events.ts";
 import type { Outcome, QueueDelivery } from "./delivery.ts";
 import type { Guard } from "./guard.ts";
 import { isDurable } from "./large-send.ts";
@@ -118,6 +119,7 @@ export class LocalTransaction implements Transaction {
   rollback(deliveries: "requeue" | "keep"): void {
     const settlements = this.#settlements;
     const retry = this.#retry;
+    for (const { message } of this.#sends) this.#owner.router.trace.ofSend(EVENT["rolled-back"], message);
     this.#end();
     // A commit that waits for room learns now that it has failed, since room may never come.
     if (retry !== undefined && this.#owner.router.stopWaiting(retry)) this.#context.scheduler.defer(retry);

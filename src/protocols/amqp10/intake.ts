@@ -22,6 +22,8 @@ export function toMessage(
   const message = new Message(amqp10Format, forPassingOn(bytes, outline, destination), destination);
   message.durable = outline.durable;
   message.priority = Math.min(outline.priority, MAX_PRIORITY);
+  message.idHash = outline.idHash;
+  message.correlationHash = outline.correlationHash;
   message.deliverAt = outline.deliveryTime;
   message.routesAtOnce = outline.deliveryTime > 0;
   if (outline.absoluteExpiryTime !== 0) message.expiresAt = Math.min(Math.max(outline.absoluteExpiryTime, 1), MAX_TIME);

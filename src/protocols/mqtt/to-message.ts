@@ -1,6 +1,7 @@
 import type { Scheduler } from "../../core/api/index.ts";
 import { applyControl, CONTROL_NAMES, REMOVED_ON_DELIVERY } from "../../message/controls.ts";
 import type { Destination } from "../../message/destination.ts";
+import { hashId } from "../../message/id-hash.ts";
 import { Message } from "../../message/message.ts";
 import { qosOf, RETAIN_FLAG } from "./codec/packet.ts";
 import type { Properties, Property } from "./codec/properties.ts";
@@ -46,6 +47,7 @@ function isStored([name, value]: Property): boolean {
 function obey(message: Message, properties: Properties, now: number): void {
   for (const [name, value] of properties) {
     if (name === "responseTopic") checkTopicName(value);
+    else if (name === "correlationData") message.correlationHash = hashId(value);
     else if (name === "messageExpiry" && value > 0)
       message.expiresAt = now + value * 1000; // [MQTT-3.3.2-5]
     else if (name === "user" && CONTROL_NAMES.has(value[0])) applyControl(message, value[0], value[1], now);

@@ -1,18 +1,22 @@
 import { ByteWriter } from "../../message/byte-writer.ts";
 import { applyControl, MAX_TIME, readWhole } from "../../message/controls.ts";
 import type { Destination } from "../../message/destination.ts";
+import { hashId, hashIdText, NO_ID } from "../../message/id-hash.ts";
 import { MAX_PRIORITY, Message } from "../../message/message.ts";
-import { headerLine, LF } from "./codec/escaping.ts";
+import { BACKSLASH, headerLine, LF } from "./codec/escaping.ts";
 import { type Frame, type HeaderLine, parseBoolean } from "./codec/frame.ts";
 import {
   CONTENT_LENGTH,
+  CORRELATION_ID,
   EXPIRATION,
   EXPIRES,
   isReserved,
   type KnownHeader,
+  MESSAGE_ID,
   PERSISTENT,
   PRIORITY,
   REPLY_TO,
+  SENDERS_ID,
 } from "./codec/names.ts";
 import { copyRange, Literal, writeRange } from "./codec/words.ts";
 import { stompFormat } from "./format/format.ts";
@@ -44,6 +48,8 @@ export function readSend(frame: Frame, destination: Destination, replyTo: string
   for (let index = 0; index < instructionCount; index++) {
     obey(message, frame, instructions[index] as HeaderLine, time);
   }
+  message.idHash = hashOf(frame, frame.find(SENDERS_ID) ?? frame.find(MESSAGE_ID));
+  message.correlationHash = hashOf(frame, frame.find(CORRELATION_ID));
   if (fitsInPlace) copyRange(head.view, 0, head.length, frame.view, start);
   frame.lineCount = 0;
   return message;
@@ -75,6 +81,13 @@ function gatherHeaders(frame: Frame, replyTo: string | undefined): number {
   }
   head.uint8(LF);
   return instructionCount;
+}
+
+function hashOf(frame: Frame, line: HeaderLine | undefined): number {
+  if (line === undefined) return NO_ID;
+  const { bytes } = frame;
+  for (let at = line.valueStart; at < line.end; at++) if (bytes[at] === BACKSLASH) return hashIdText(frame.value(line));
+  return hashId(bytes, line.valueStart, line.end);
 }
 
 function obey(message: Message, frame: Frame, line: HeaderLine, time: Time): void {

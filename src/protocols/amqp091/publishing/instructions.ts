@@ -1,6 +1,7 @@
 import { applyControl, CONTROL_NAMES, MAX_TIME, REMOVED_ON_DELIVERY } from "../../../message/controls.ts";
 import type { Destination } from "../../../message/destination.ts";
 import { BrokerError, quote } from "../../../message/errors.ts";
+import { hashId, NO_ID } from "../../../message/id-hash.ts";
 import { DEFAULT_PRIORITY, MAX_PRIORITY, type Message } from "../../../message/message.ts";
 import { decodeText, encodeText } from "../../../message/text.ts";
 import { isTagged, type Value } from "../../../message/value.ts";
@@ -24,6 +25,8 @@ export class Instructions implements PropertyVisitor {
   #priority = DEFAULT_PRIORITY;
   #ttlMs: number | undefined = undefined;
   #headers: Map<string, Value> | undefined = undefined;
+  #idHash = NO_ID;
+  #correlationHash = NO_ID;
   userId: string | undefined = undefined;
   wantsDirectReply = false;
 
@@ -32,6 +35,8 @@ export class Instructions implements PropertyVisitor {
     else if (name === "headers") this.#scanHeaders(new FieldReader(bytes, start, end));
     else if (name === "priority") this.#priority = Math.min(bytes[start] as number, MAX_PRIORITY);
     else if (name === "expiration") this.#ttlMs = readExpiration(decodeText(bytes.subarray(start, end)));
+    else if (name === "messageId") this.#idHash = hashId(bytes, start, end);
+    else if (name === "correlationId") this.#correlationHash = hashId(bytes, start, end);
     else if (name === "userId") this.userId = decodeText(bytes.subarray(start, end));
     else if (name === "replyTo" && end - start === DIRECT_REPLY_TO.length) {
       this.wantsDirectReply = decodeText(bytes.subarray(start, end)) === DIRECT_REPLY_TO;
@@ -55,6 +60,8 @@ export class Instructions implements PropertyVisitor {
   fillEnvelope(message: Message, time: { now(): number }): void {
     message.durable = this.#durable;
     message.priority = this.#priority;
+    message.idHash = this.#idHash;
+    message.correlationHash = this.#correlationHash;
     if (this.#headers !== undefined) {
       for (const [name, value] of this.#headers) obey(message, name, value, time.now());
     }

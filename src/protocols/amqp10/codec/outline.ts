@@ -1,4 +1,5 @@
 import { MAX_TIME } from "../../../message/controls.ts";
+import { hashId, hashIdNumber, hashIdText, NO_ID } from "../../../message/id-hash.ts";
 import { DEFAULT_PRIORITY } from "../../../message/message.ts";
 import { decodeText } from "../../../message/text.ts";
 import { decodeError, invalidField } from "./amqp-error.ts";
@@ -10,7 +11,7 @@ import { DESCRIPTORS } from "./descriptors.ts";
 import { binary, integerOf, string, timestamp, ubyte } from "./field-types.ts";
 import { closeList, flagField, nextCode, openList, rereadField, skipField, uintField } from "./list-fields.ts";
 import { NameSet } from "./name-set.ts";
-import { Reader } from "./reader.ts";
+import { Reader, uint32At } from "./reader.ts";
 
 const ANNOTATIONS = new NameSet([DESTINATION_TYPE, REPLY_TO_TYPE, DELIVERY_TIME, DELIVERY_DELAY]);
 const NO_NAMES = new NameSet([]);
@@ -34,6 +35,8 @@ export class Outline {
   toAt = ABSENT;
   groupIdAt = ABSENT;
   hasWatchedProperty = false;
+  idHash = NO_ID;
+  correlationHash = NO_ID;
 }
 
 /**
@@ -128,14 +131,14 @@ export function readHeader(reader: Reader, outline: Outline): void {
 
 function readProperties(reader: Reader, outline: Outline): void {
   const outerEnd = openList(reader, "properties");
-  skipField(reader);
+  outline.idHash = idField(reader);
   const code = nextCode(reader);
   if (Code.isBinary(code)) reader.skip(reader.size(code));
   else if (code !== Code.NULL) rereadField(reader, binary, "properties", "userId");
   outline.toAt = locateText(reader, "to");
   locateText(reader, "subject");
   outline.hasReplyTo = locateText(reader, "replyTo") !== ABSENT;
-  skipField(reader);
+  outline.correlationHash = idField(reader);
   locateText(reader, "contentType");
   locateText(reader, "contentEncoding");
   outline.absoluteExpiryTime = timeField(reader, "absoluteExpiryTime");
@@ -144,6 +147,23 @@ function readProperties(reader: Reader, outline: Outline): void {
   uintField(reader, "properties", "groupSequence");
   locateText(reader, "replyToGroupId");
   closeList(reader, outerEnd);
+}
+
+/** Checks an id, and gives its hash: that of its bytes, or of a number's digits. */
+function idField(reader: Reader): number {
+  const { bytes, position: start } = reader;
+  skipField(reader);
+  const end = reader.position;
+  const code = start === end ? Code.NULL : (bytes[start] as number);
+  if (Code.isText(code) || Code.isBinary(code)) return hashId(bytes, start + (code & Code.WIDE ? 5 : 2), end);
+  if (code === Code.UUID) return hashId(bytes, start + 1, end);
+  if (code === Code.ULONG0) return hashIdNumber(0);
+  if (code === Code.SMALL_ULONG) return hashIdNumber(bytes[start + 1] as number);
+  if (code !== Code.ULONG) return NO_ID;
+  const high = uint32At(bytes, start + 1);
+  const low = uint32At(bytes, start + 5);
+  const number = high * 2 ** 32 + low;
+  return Number.isSafeInteger(number) ? hashIdNumber(number) : hashIdText(String((BigInt(high) << 32n) + BigInt(low)));
 }
 
 function locateText(reader: Reader, name: string): number {

@@ -1,5 +1,7 @@
 // Ids and destinations come again with every send and acknowledgement, so each is decoded once and then known by its bytes.
+
 import type { Xid } from "../../../core/api/index.ts";
+import { hashIdText } from "../../../message/id-hash.ts";
 import { toHex } from "../../../message/ids.ts";
 import { checkId } from "../limits.ts";
 import { type FieldReader, intAt, malformed, required } from "./fields.ts";
@@ -99,15 +101,22 @@ export function keyOf({ connection, session, value }: Draft<"ProducerId" | "Cons
 
 export interface ProducerName {
   readonly key: string;
+  /** The hash of how its messages' ids begin. */
+  readonly idHash: number;
   readonly session: number;
   /** As a field. */
   readonly bytes: Uint8Array;
 }
 
+export function producerNameOf(id: Structure<"ProducerId">, bytes: Uint8Array): ProducerName {
+  const key = keyOf(id);
+  return { key, idHash: hashIdText(`${key}:`), session: id.session, bytes };
+}
+
 export function producerNames(): IdCache<"ProducerId", ProducerName> {
   return new IdCache("ProducerId", (id: Structure<"ProducerId">, bytes) => {
     checkId("A connection id", id.connection);
-    return { key: keyOf(id), session: id.session, bytes };
+    return producerNameOf(id, bytes);
   });
 }
 

@@ -4,7 +4,7 @@ import type { Destination } from "../../../message/destination.ts";
 import type { LargeBody } from "../../../message/large-body.ts";
 import type { Message } from "../../../message/message.ts";
 import { FieldReader, setLong, writeLong } from "../codec/fields.ts";
-import { type IdCache, keyOf, type ProducerName } from "../codec/ids.ts";
+import { type IdCache, type ProducerName, producerNameOf } from "../codec/ids.ts";
 import { codeOf, type Structure } from "../codec/layouts.ts";
 import { encodeNested } from "../codec/structures.ts";
 import { toWire } from "../format/destinations.ts";
@@ -155,7 +155,7 @@ export class DispatchWriter {
   #standInFor(queueId: number): ProducerName {
     if (this.#standIn?.queueId !== queueId) {
       const id = { kind: "ProducerId", connection: this.#link.shared.brokerId(), session: 1, value: queueId } as const;
-      this.#standIn = { key: keyOf(id), session: id.session, bytes: encodeNested(id), queueId };
+      this.#standIn = { ...producerNameOf(id, encodeNested(id)), queueId };
     }
     return this.#standIn;
   }

@@ -1,10 +1,12 @@
 import { applyControl, CONTROL_NAMES, MAX_TIME, REMOVED_ON_DELIVERY } from "../../../message/controls.ts";
 import type { Destination } from "../../../message/destination.ts";
 import { BrokerError } from "../../../message/errors.ts";
+import { hashId, hashIdNumber, hashIdText, NO_ID } from "../../../message/id-hash.ts";
 import { MAX_PRIORITY, Message } from "../../../message/message.ts";
 import { decodeText } from "../../../message/text.ts";
 import { FieldReader, malformed } from "../codec/fields.ts";
 import { IdCache, type ProducerName, producerNames, skipId, type TransactionName } from "../codec/ids.ts";
+import { decodeJavaText } from "../codec/java-text.ts";
 import { codeOf } from "../codec/layouts.ts";
 import { PrimitiveReader } from "../codec/primitives.ts";
 import { tryFromWire } from "../format/destinations.ts";
@@ -78,15 +80,16 @@ export class SendReader {
   #fromStored(stored: Uint8Array): Message | undefined {
     const reader = fields.reset(stored, 1);
     if (!reader.bool() || reader.byte() !== MESSAGE_ID) throw malformed("a message has no MessageId");
-    reader.checkString();
-    const isOwn = this.#producers.read(reader)?.key === this.producer?.key;
+    const textHash = idField(reader);
+    const producer = this.#producers.read(reader);
+    const isOwn = producer?.key === this.producer?.key;
     const sequence = reader.long();
     this.sequence = isOwn ? sequence : 0;
     reader.skip(8);
     if (reader.bool()) return undefined;
     const group = reader.string();
     reader.skip(4);
-    reader.checkString();
+    const correlationHash = idField(reader);
     const isPersistent = reader.bool();
     const expiration = reader.long();
     const priority = reader.byte();
@@ -105,6 +108,8 @@ export class SendReader {
     if (replyTo instanceof BrokerError) throw replyTo;
     this.alsoTo = route.alsoTo;
     const message = new Message(openWireFormat, stored, route.destination);
+    message.idHash = textHash === NO_ID && producer ? hashIdNumber(sequence, producer.idHash) : textHash;
+    message.correlationHash = correlationHash;
     message.durable = isPersistent;
     message.priority = Math.min(priority, MAX_PRIORITY);
     message.expiresAt = expiration > 0 ? Math.min(expiration, MAX_TIME) : 0;
@@ -148,6 +153,17 @@ export class SendReader {
     const kept = changeProperties(sent.properties, SCHEDULING_REMOVED);
     return message.withBytes(store(storedCode(bytes), { ...sent, properties: kept }));
   }
+}
+
+/** Checks a string, and gives its hash. Beyond ASCII, Java's encoding may differ from UTF-8. */
+function idField(reader: FieldReader): number {
+  if (!reader.bool()) return NO_ID;
+  const start = reader.skipText();
+  const { source, at: end } = reader;
+  for (let at = start; at < end; at++) {
+    if ((source[at] as number) > 0x7f) return hashIdText(decodeJavaText(source.subarray(start, end)));
+  }
+  return hashId(source, start, end);
 }
 
 /** A bad name is kept as its error, since the rest of the frame says whom to tell. */

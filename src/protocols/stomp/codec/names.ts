@@ -66,6 +66,8 @@ function known(name: string, isKept: boolean): KnownHeader {
 export const CONTENT_LENGTH = known("content-length", true);
 export const REPLY_TO = known("reply-to", true);
 export const ID = known("id", true);
+export const SENDERS_ID = known("amqp-message-id", true);
+export const CORRELATION_ID = known("correlation-id", true);
 export const DESTINATION = known("destination", false);
 export const DESTINATION_TYPE = known("destination-type", false);
 export const RECEIPT = known("receipt", false);

@@ -1,0 +1,43 @@
+import { quote } from "../../message/errors.ts";
+import type { TraceAnswer } from "../operations/trace.ts";
+import { nameClient, oneLine } from "./phrases.ts";
+
+type Event = TraceAnswer["events"][number];
+type Place = TraceAnswer["now"][number];
+
+const EVENT_WIDTH = "dead-lettered".length;
+
+export function formatTrace({ events, now, complete, truncated, since }: TraceAnswer): string {
+  const lines = [
+    ...(complete ? [] : [`Earlier events are lost: the trace reaches back to ${since}.`]),
+    ...events.map(formatEvent),
+    ...(truncated ? ["There is more than can be shown."] : []),
+    "",
+    ...(now.length === 0 ? ["Now: in no queue."] : now.map(formatPlace)),
+  ];
+  return lines.map(oneLine).join("\n");
+}
+
+function formatEvent(event: Event): string {
+  const { at, id, client, reason, inTransaction, originalId, user, to } = event;
+  const details = [
+    nameOfPlace(event),
+    client && `${event.event === "delivered" ? "to" : "by"} ${nameClient(client)}`,
+    inTransaction && "in a transaction",
+    originalId && `from message ${originalId}`,
+    to && `to ${to}`,
+    user && `by user ${quote(user)}`,
+    reason && `(${reason})`,
+  ];
+  return `${at}  ${id}  ${event.event.padEnd(EVENT_WIDTH)}  ${details.filter(Boolean).join(" ")}`;
+}
+
+function formatPlace(place: Place): string {
+  const { id, state, client, dueAt } = place;
+  const detail = client ? `, with ${nameClient(client)}` : dueAt ? `, until ${dueAt}` : "";
+  return `Now: ${id} is ${state} in ${nameOfPlace(place)}${detail}.`;
+}
+
+function nameOfPlace({ destination, subscription }: Event | Place): string {
+  return subscription === undefined ? destination : `${destination} (subscription ${quote(subscription)})`;
+}
