@@ -179,7 +179,7 @@ test("it says when the ring has lost the start, and when there is more than it s
 
 test("a caller sees only events on what it may browse, in its own virtual host", async () => {
   const broker = await startGuarded([{ user: "alice", allow: "browse", on: ["queue:open", "topic:open"] }], {
-    queues: { open: { forwardTo: ["queue:secret"] } },
+    queues: { open: { forwardTo: ["queue:secret"], forwardOnly: false } },
     vhosts: { lyon: { permissions: [{ user: "root", allow: "manage", on: "#" }] } },
   });
   const ask = async (user, line) => (await httpAs(broker, login(user), line)).body;
