@@ -63,7 +63,8 @@ function withNumber(sequence: StoredSequence, number: number): StoredSequence {
     changed[0] = number;
     changed.push(...gap(highest + 1, number - 1));
   }
-  if (changed.length > 1 + 2 * MAX_GAPS) changed.splice(1, 2);
+  // The two oldest become one. A repeat between them would be stored twice; forgetting one would confirm a lost send.
+  if (changed.length > 1 + 2 * MAX_GAPS) changed.splice(2, 2);
   return changed;
 }
 

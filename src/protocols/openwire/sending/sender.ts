@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { ProducerListener, Session } from "../../../core/api/index.ts";
 import type { Destination } from "../../../message/destination.ts";
 import { BrokerError } from "../../../message/errors.ts";
@@ -17,6 +18,8 @@ import { SendReader } from "./send-reader.ts";
 
 /** What a client adds to the size of each message when it charges its window. */
 const WINDOW_OVERHEAD_BYTES = 1024;
+/** A longer one is hashed, since the core keeps and stores very many. */
+const LONGEST_SEQUENCE_KEY = 256;
 const DEAF: ProducerListener = { confirmed() {}, refused() {}, unblocked() {} };
 
 interface KnownProducer {
@@ -152,7 +155,10 @@ export class Sender {
 
   /** Anyone who gets a message knows its producer's id, and must not be able to use up that producer's numbers. */
   #sequenceKeyOf(key: string): string {
-    return this.#user === undefined ? key : (this.#producers.get(key)?.sequenceKey ?? `${key} ${this.#user}`);
+    const known = this.#producers.get(key)?.sequenceKey;
+    if (known !== undefined) return known;
+    const whole = this.#user === undefined ? key : `${key} ${this.#user}`;
+    return whole.length <= LONGEST_SEQUENCE_KEY ? whole : createHash("sha256").update(whole).digest("base64");
   }
 
   #reopenWindow({ key }: ProducerName, outlet: Outlet, payloadBytes: number): void {
