@@ -1,5 +1,5 @@
 import type { Scheduler, Transaction } from "../../../core/api/index.ts";
-import { type AckReader, DELIVERED, EXPIRED, INDIVIDUAL, POISON, REDELIVERED } from "./ack-reader.ts";
+import { type AckReader, DELIVERED, EXPIRED, INDIVIDUAL, type MessageName, POISON, REDELIVERED } from "./ack-reader.ts";
 import type { Dispatched, Enlistment, InFlight } from "./in-flight.ts";
 
 export interface AckTransaction {
@@ -23,7 +23,7 @@ export function acknowledge(
   }
   const first = firstOf(ack, inFlight, last);
   // Without a start, nothing says that the application has seen any but the last.
-  const isWhole = first !== -1 && first <= last;
+  const isWhole = first !== -1 && first <= last && isSameRange(ack, inFlight, first, last);
   for (let index = isWhole ? first : last; index <= last; index++) {
     const dispatched = inFlight.at(index);
     if (dispatched.delivery.settled) continue;
@@ -33,6 +33,18 @@ export function acknowledge(
   }
   inFlight.tidy();
   return isWhole;
+}
+
+/** After a reconnection, what lies between two messages may include some that another consumer had before. */
+function isSameRange(ack: AckReader, inFlight: InFlight, first: number, last: number): boolean {
+  const isCurrent = (name: MessageName, index: number) =>
+    !name.isPresent || inFlight.at(index).dispatch === name.dispatch;
+  if (first === last || (isCurrent(ack.first, first) && isCurrent(ack.last, last))) return true;
+  let unsettled = 0;
+  for (let index = first; index <= last && unsettled <= ack.count; index++) {
+    if (!inFlight.at(index).delivery.settled) unsettled++;
+  }
+  return unsettled <= ack.count;
 }
 
 function firstOf(ack: AckReader, inFlight: InFlight, last: number): number {

@@ -41,6 +41,11 @@ export class InFlight {
   /** All before this are gone. */
   #oldest = 0;
   #gone = 0;
+  /** None before this is only prefetched. */
+  #seenEnd = 0;
+  /** Indexes by name, of the first `#namedEnd`. They are needed only for what a client knows from before a reconnection. */
+  #byName: Map<string, number> | undefined = undefined;
+  #namedEnd = 0;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -69,7 +74,17 @@ export class InFlight {
     const oldest = all[this.#oldest];
     if (oldest?.dispatch === name.dispatch && oldest.hasName(name)) return this.#oldest;
     const numbered = bisect(all.length, (index) => this.at(index).dispatch < name.dispatch);
-    return all[numbered]?.hasName(name) ? numbered : all.findIndex((dispatched) => dispatched.hasName(name));
+    return all[numbered]?.hasName(name) ? numbered : this.#lookUp(name);
+  }
+
+  #lookUp(name: MessageName): number {
+    this.#byName ??= new Map();
+    for (; this.#namedEnd < this.end; this.#namedEnd++) {
+      const { producer, sequence, state } = this.at(this.#namedEnd);
+      if (state !== "gone") this.#byName.set(`${sequence} ${producer}`, this.#namedEnd);
+    }
+    const index = this.#byName.get(`${name.sequence} ${name.producer}`) ?? -1;
+    return this.#all[index]?.hasName(name) ? index : -1;
   }
 
   setState(dispatched: Dispatched, state: Dispatched["state"]): void {
@@ -81,9 +96,10 @@ export class InFlight {
 
   /** The application takes them in order, so all before this one have been seen too. */
   markSeenThrough(index: number): void {
-    for (let at = index; at >= this.#oldest && (at === index || this.at(at).state !== "seen"); at--) {
+    for (let at = Math.max(this.#oldest, this.#seenEnd); at <= index; at++) {
       if (this.at(at).state === "prefetched") this.setState(this.at(at), "seen");
     }
+    this.#seenEnd = Math.max(this.#seenEnd, index + 1);
   }
 
   /** To be called after states have changed. */
@@ -94,6 +110,9 @@ export class InFlight {
       this.#all = this.#all.filter(({ state }) => state !== "gone");
       this.#oldest = 0;
       this.#gone = 0;
+      this.#seenEnd = 0;
+      this.#byName = undefined;
+      this.#namedEnd = 0;
     }
     this.#onChange();
   }
