@@ -4,6 +4,7 @@ import { connectOpenWire, identityOf, OpenWireClient, TX, texts } from "./client
 import { frame } from "./wire.ts";
 
 const returning = { connectionId: "ID:returning:1", clientId: "app", user: "ann", faultTolerant: true };
+const branch = { type: 112, format: 1, global: Buffer.of(1), branch: Buffer.of(2) };
 
 test("a client that reconnects takes over from its old socket, and need not wait for its login", async () => {
   await using broker = await startTestBroker();
@@ -90,7 +91,7 @@ test.each([
   ["committed", [TX.prepare, TX.commitPrepared]],
 ])("a branch that is replayed when it is %s sends once", async (_, reached) => {
   await using broker = await startTestBroker();
-  const tx = { type: 112, format: 1, global: Buffer.of(1), branch: Buffer.of(2) };
+  const tx = branch;
   let client;
 
   for (const operations of [reached, [TX.prepare, TX.commitPrepared]]) {
@@ -101,4 +102,94 @@ test.each([
   }
 
   expect([texts(await client.browse("q")), client.others.items]).toEqual([["a"], []]);
+});
+
+test.each([
+  ["that had received is rolled back", 1, "xaErrorCode:100"],
+  ["that had only sent is prepared", 0, "prepared"],
+])("after a restart, a replayed branch %s", async (_, acknowledgements, outcome) => {
+  await using broker = await startTestBroker();
+  await using client = await connectOpenWire(broker, { ...returning, reconnect: true });
+  await client.consume("in");
+
+  // A replay has each command's old id, and leaves out acknowledgements.
+  client.write({ id: 100, type: 7, tx: branch, operation: TX.begin });
+  client.write({ id: 101, ...client.message("out", "a", { tx: branch }) });
+  client.write({ id: 0, type: 10 });
+  client.write({ id: 102 + acknowledgements, type: 7, tx: branch, operation: TX.end });
+
+  const answer = client.transact(TX.prepare, branch).then(
+    () => "prepared",
+    ({ message }) => message,
+  );
+  expect(await answer).toContain(outcome);
+});
+
+test.each([false, true])("a branch lost with its connection cannot be joined (failover: %s)", async (faultTolerant) => {
+  await using broker = await startTestBroker();
+  await using first = await connectOpenWire(broker, { faultTolerant });
+  await using second = await connectOpenWire(broker, { faultTolerant });
+  await first.send("q", "first half", { tx: first.begin(branch) });
+  await first.transact(TX.end, branch);
+  await first.logOut();
+
+  second.write(second.message("q", "second half", { tx: second.begin(branch) }));
+  await second.transact(TX.end, branch);
+
+  await expect(second.transact(TX.commit, branch)).rejects.toThrow("xaErrorCode:100");
+  expect(await second.browse("q")).toEqual([]);
+});
+
+test.each([
+  ["plain", ["b"]],
+  ["transacted", ["a", "b", "c"]],
+])("a %s range from before a reconnection does not consume what another consumer had", async (mode, left) => {
+  await using broker = await startTestBroker();
+  await using old = await connectOpenWire(broker, returning);
+  await old.send("q", "a", { jmsType: "mine" });
+  await old.send("q", "b");
+  await old.send("q", "c", { jmsType: "mine" });
+  const [a, c] = await (await old.consume("q", { selector: "JMSType = 'mine'" })).take(2);
+
+  await using client = await connectOpenWire(broker, returning);
+  const inbox = await client.consume("q");
+  await inbox.take(3);
+  const tx = mode === "transacted" ? client.begin() : undefined;
+  inbox.ack(c, { first: a.messageId, count: 2, tx });
+  if (tx) await expect(client.transact(TX.commit, tx)).rejects.toThrow("TransactionRolledBackException");
+  else inbox.ack(a);
+  await inbox.close();
+
+  expect(texts(await client.browse("q"))).toEqual(left);
+});
+
+test("a range from before a reconnection is committed if the same messages came again", async () => {
+  await using broker = await startTestBroker();
+  await using old = await connectOpenWire(broker, returning);
+  await old.sendAll("q", [..."abcd"]);
+  const [a, , c] = await (await old.consume("q")).take(4);
+
+  await using client = await connectOpenWire(broker, returning);
+  const inbox = await client.consume("q");
+  await inbox.take(4);
+  const tx = client.begin();
+  inbox.ack(c, { first: a.messageId, count: 3, tx });
+  await client.transact(TX.commit, tx);
+  await inbox.close();
+
+  expect(texts(await client.browse("q"))).toEqual(["d"]);
+});
+
+test("a refused send is stored when it is repeated, however many were refused after it", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectOpenWire(broker, { ...returning, connectionId: "long".repeat(1000) });
+  for (let sequence = 1; sequence <= 100; sequence += 2) {
+    await expect(client.send("not.*", "refused", { sequence })).rejects.toThrow();
+    await client.send("other", "taken", { sequence: sequence + 1 });
+  }
+
+  await client.send("q", "first", { sequence: 1 });
+  await client.send("q", "a repeat", { sequence: 100 });
+
+  expect(texts(await client.browse("q"))).toEqual(["first"]);
 });

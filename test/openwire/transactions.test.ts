@@ -102,3 +102,71 @@ test("XA's answers carry its codes", async () => {
   client.write(client.message("a.*", "refused", { tx }));
   await expect(client.transact(TX.prepare, tx)).rejects.toThrow(code(100));
 });
+
+const TWO_USERS = {
+  users: { ann: { password: "a" }, bob: { password: "b" }, root: { password: "r" } },
+  permissions: [
+    { allow: ["send", "receive"], on: "queue:#" },
+    { user: "root", allow: "manage", on: "#" },
+  ],
+};
+
+test("another user's attempt to settle a branch leaves its receives as they were", async () => {
+  await using broker = await startTestBroker(TWO_USERS);
+  await using ann = await connectOpenWire(broker, { user: "ann", password: "a" });
+  await using bob = await connectOpenWire(broker, { user: "bob", password: "b" });
+  await ann.send("in", "a");
+  const inbox = await ann.consume("in");
+  const message = await inbox.next();
+
+  for (const ending of ["rollback", "commit"]) {
+    const tx = ann.begin(xid(ending));
+    inbox.ack(message, { tx });
+    await ann.transact(TX.end, tx);
+    await expect(bob.transact(TX.rollback, tx)).rejects.toThrow("belongs to another user");
+    await ann.transact(TX[ending], tx);
+  }
+  await inbox.close();
+
+  expect(await ann.browse("in")).toEqual([]);
+});
+
+test("what an operator has decided is kept for the branch's own user", async () => {
+  await using broker = await startTestBroker(TWO_USERS);
+  await using ann = await connectOpenWire(broker, { user: "ann", password: "a" });
+  await using bob = await connectOpenWire(broker, { user: "bob", password: "b" });
+  const tx = ann.begin(xid("A"));
+  await ann.send("out", "a", { tx });
+  await ann.transact(TX.prepare, tx);
+  const url = `http://127.0.0.1:${broker.port}/api/v1/transactions/7:41:01/rollback`;
+  const settled = await fetch(url, { method: "POST", headers: { authorization: `Basic ${btoa("root:r")}` } });
+  expect(settled.status).toBe(200);
+
+  expect((await bob.transact(TX.recover)).data).toEqual([]);
+  await expect(bob.transact(TX.forget, tx)).rejects.toThrow("belongs to another user");
+  await expect(ann.transact(TX.commitPrepared, tx)).rejects.toThrow("xaErrorCode:6");
+});
+
+test("a connection cannot use up its virtual host's branches by ending them unprepared", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectOpenWire(broker);
+  await using other = await connectOpenWire(broker);
+  for (let count = 0; count < 10_000; count++) {
+    client.write({ type: 7, tx: client.begin(xid(`${count}`)), operation: TX.end });
+  }
+
+  await expect(client.transact(TX.begin, xid("more"))).rejects.toThrow("may have 10000 XA transactions");
+  await other.transact(TX.begin, xid("more"));
+});
+
+test("requests to recover are all answered, however many come at once", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectOpenWire(broker);
+  const tx = client.begin(xid("in doubt"));
+  await client.send("out", "a", { tx });
+  await client.transact(TX.prepare, tx);
+
+  const answers = await Promise.all(Array.from({ length: 50 }, () => client.transact(TX.recover)));
+
+  expect(answers.map(({ data }) => data)).toEqual(Array(50).fill([tx]));
+});

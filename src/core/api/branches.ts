@@ -24,9 +24,10 @@ export type BranchAnswer<Result = void> = (outcome: Result | BrokerError) => voi
 export interface Branches {
   /**
    * Starts the branch, or joins or resumes it; throws if it is prepared. Until then it is rolled back if a session that
-   * began it closes, or its time runs out.
+   * began it closes, or its time runs out. Joining one that was lost with its sessions does not revive it, except for
+   * a client that replays its work after reconnecting, and gives the same `replayer` each time.
    */
-  begin(xid: Xid): void;
+  begin(xid: Xid, replayer?: string): void;
   /** For sends and acknowledgements only. There is none for a branch that is unknown or prepared. */
   transactionOf(xid: Xid): Transaction | undefined;
 

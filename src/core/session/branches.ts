@@ -24,8 +24,9 @@ export class SessionBranches implements Branches {
     this.#memory = memory;
   }
 
-  begin(xid: Xid): void {
-    this.#registry.begin(this.#permitted(xid), this.#owner.id, this.#owner.guard, this.#memory);
+  begin(xid: Xid, replayer?: string): void {
+    const { id: sessionId, guard } = this.#owner;
+    this.#registry.begin(this.#permitted(xid), { sessionId, guard, replayer }, this.#memory);
   }
 
   transactionOf(xid: Xid): Transaction | undefined {

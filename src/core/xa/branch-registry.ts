@@ -11,9 +11,18 @@ import { type BranchParts, PreparedBranch } from "./prepared-branch.ts";
 /** Followed by the virtual host's name. By xid, what an operator has decided and its manager has yet to hear. */
 export const HEURISTIC_SPACE_PREFIX = "heuristic ";
 export const MAX_BRANCHES = 100_000;
+const MAX_OPEN_PER_SESSION = 10_000;
+const REMEMBERED_LOSSES = 10_000;
+const CONNECTION_CLOSED = "A connection that took part in it has closed.";
 
 export type Decision = "committed" | "rolled-back";
-export type StoredHeuristic = { readonly decision: Decision; readonly at: number };
+export type StoredHeuristic = { readonly decision: Decision; readonly at: number; readonly owner?: string };
+
+interface Participant {
+  readonly sessionId: number;
+  readonly guard: Guard;
+  readonly replayer: string | undefined;
+}
 
 /** A virtual host's XA branches, by the text of their xids. Answers come at once; callers wait for the sync. */
 export class BranchRegistry {
@@ -22,6 +31,8 @@ export class BranchRegistry {
   readonly #heuristicSpace: string;
   readonly #open = new Map<string, OpenBranch>();
   readonly #openBySession = new Map<number, Set<string>>();
+  /** The latest branches whose sessions all closed, each with its replayer. A join looks just like a start. */
+  readonly #lost = new Map<string, string | undefined>();
   readonly #recovered: { definition: PreparedDefinition; table: EntryTable }[] = [];
   /** For each branch with a step under way, the requests that wait for its end. */
   readonly #busy = new Map<string, (() => void)[]>();
@@ -55,18 +66,31 @@ export class BranchRegistry {
 
   /** The user who began it, if the login was checked. */
   ownerOf(xid: string): string | undefined {
-    return this.#open.get(xid)?.owner ?? this.prepared.get(xid)?.definition.owner;
+    return this.#open.get(xid)?.owner ?? this.prepared.get(xid)?.definition.owner ?? this.#heuristicOf(xid)?.owner;
   }
 
-  begin(xid: string, sessionId: number, guard: Guard, memory: TransactionMemory): void {
+  begin(xid: string, { sessionId, guard, replayer }: Participant, memory: TransactionMemory): void {
     if (this.prepared.has(xid) || this.#busy.has(xid) || this.#heuristicOf(xid)) throw wrongState(xid, "is prepared");
     if (!this.#open.has(xid) && this.#open.size + this.prepared.size >= MAX_BRANCHES) {
       throw new BrokerError("LIMIT_EXCEEDED", `A virtual host may have ${MAX_BRANCHES} XA transactions at once.`);
     }
-    const branch = this.#open.get(xid) ?? new OpenBranch(this.#parts, memory, xid, guard);
-    this.#open.set(xid, branch);
+    const ofSession = this.#openBySession.get(sessionId) ?? new Set<string>();
+    if (!ofSession.has(xid) && ofSession.size >= MAX_OPEN_PER_SESSION) {
+      const cause = `A connection may have ${MAX_OPEN_PER_SESSION} XA transactions that are not prepared.`;
+      throw new BrokerError("LIMIT_EXCEEDED", cause);
+    }
+    let branch = this.#open.get(xid);
+    if (branch === undefined) {
+      branch = new OpenBranch(this.#parts, memory, xid, guard);
+      this.#open.set(xid, branch);
+      const isWhole = !this.#lost.has(xid) || (replayer !== undefined && this.#lost.get(xid) === replayer);
+      this.#lost.delete(xid);
+      if (isWhole) branch.replayer = replayer;
+      else branch.doom(CONNECTION_CLOSED);
+    }
+    if (branch.replayer !== replayer) branch.replayer = undefined;
     branch.members.add(sessionId);
-    this.#openBySession.set(sessionId, (this.#openBySession.get(sessionId) ?? new Set<string>()).add(xid));
+    this.#openBySession.set(sessionId, ofSession.add(xid));
   }
 
   transactionOf(xid: string): LocalTransaction | undefined {
@@ -76,8 +100,12 @@ export class BranchRegistry {
   sessionClosed(sessionId: number): void {
     for (const xid of this.#openBySession.get(sessionId) ?? []) {
       const branch = this.#open.get(xid) as OpenBranch;
-      branch.doom("A connection that took part in it has closed.");
-      if (branch.members.delete(sessionId) && branch.members.size === 0) this.#open.delete(xid);
+      branch.doom(CONNECTION_CLOSED);
+      branch.members.delete(sessionId);
+      if (branch.members.size > 0) continue;
+      this.#open.delete(xid);
+      this.#lost.set(xid, branch.replayer);
+      if (this.#lost.size > REMEMBERED_LOSSES) this.#lost.delete(this.#lost.keys().next().value as string);
     }
     this.#openBySession.delete(sessionId);
   }
@@ -124,6 +152,7 @@ export class BranchRegistry {
     // This also ends a prepare or commit that waits for room, which may never come.
     const open = byHand ? undefined : this.#open.get(xid);
     open?.doom("Its manager has rolled it back.");
+    if (!byHand) this.#lost.delete(xid);
     this.#inTurn(xid, answer, (done) => {
       const branch = this.prepared.get(xid);
       if (branch !== undefined) this.#settle(xid, () => branch.rollback(), byHand ? "rolled-back" : undefined);
@@ -158,10 +187,11 @@ export class BranchRegistry {
 
   #settle(xid: string, change: () => void, decision: Decision | undefined): void {
     const { store, scheduler } = this.#parts.context;
+    const owner = this.ownerOf(xid);
     this.prepared.delete(xid);
     store.atomically(() => {
       change();
-      if (decision !== undefined) store.put(this.#heuristicSpace, xid, { decision, at: scheduler.now() });
+      if (decision !== undefined) store.put(this.#heuristicSpace, xid, { decision, at: scheduler.now(), owner });
     });
   }
 

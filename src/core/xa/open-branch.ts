@@ -10,6 +10,8 @@ export class OpenBranch {
   /** The sessions that have begun it. */
   readonly members = new Set<number>();
   readonly owner: string | undefined;
+  /** The client that could replay all of its work, if there is one. */
+  replayer: string | undefined = undefined;
   readonly #timer: Timer;
 
   constructor({ context, router }: BranchParts, memory: TransactionMemory, xid: string, guard: Guard) {

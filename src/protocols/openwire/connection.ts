@@ -3,7 +3,7 @@ import { BrokerError } from "../../message/errors.ts";
 import { describeError } from "../../system/describe-error.ts";
 import { FrameWire } from "../../transport/frame-wire.ts";
 import type { ProtocolContext, Wire, WireHandler } from "../../transport/protocol.ts";
-import { FieldReader, malformed } from "./codec/fields.ts";
+import { FieldReader, intAt, malformed } from "./codec/fields.ts";
 import { codeOf, type Draft, isMessageCode, MESSAGE_ACK, type Structure } from "./codec/layouts.ts";
 import { type Diversion, type FrameListener, FrameSplitter } from "./codec/splitter.ts";
 import { StructureReader, writeFrame } from "./codec/structures.ts";
@@ -24,6 +24,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
   readonly scheduler: Scheduler;
   readonly shared: Shared;
   version = NEWEST_VERSION;
+  commandCount = 0;
   readonly #context: ProtocolContext;
   readonly #splitter = new FrameSplitter(this);
   readonly #reader = new FieldReader();
@@ -70,7 +71,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
 
   drained(): void {
     this.wire.drained();
-    this.#conversation?.consumers.drained();
+    this.#conversation?.drained();
   }
 
   closed(): void {
@@ -85,6 +86,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
 
   frame(source: Uint8Array, start: number, end: number): void {
     const code = source[start] as number;
+    if (intAt(source, start + 1) !== 0) this.commandCount++;
     const reader = this.#reader.reset(source, start, end);
     if (isMessageCode(code)) this.#loggedIn().sender.send(reader);
     else if (code === MESSAGE_ACK) this.#loggedIn().consumers.acknowledge(reader);

@@ -25,7 +25,7 @@ export class Conversation {
     this.identity = identity;
     this.#link = link;
     this.#session = session;
-    this.#transactions = new Transactions(link, session, identity);
+    this.#transactions = new Transactions(link, session, identity, () => this.consumers.haveYetToAcknowledge);
     this.sender = new Sender(link, session, this.#transactions, identity);
     this.consumers = new Consumers(link, session, this.#transactions);
   }
@@ -49,6 +49,11 @@ export class Conversation {
       if (!(error instanceof BrokerError)) throw error;
       this.#link.refuse(request, error);
     }
+  }
+
+  drained(): void {
+    this.#transactions.recoveries.answerNext();
+    this.consumers.drained();
   }
 
   /** Calls back once all that the client has done is durable. */

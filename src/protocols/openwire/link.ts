@@ -13,6 +13,8 @@ export interface Link {
   readonly scheduler: Scheduler;
   readonly version: number;
   readonly shared: Shared;
+  /** How many commands with an id have come on this socket. A client numbers them in a row, across reconnections. */
+  readonly commandCount: number;
   write(command: Draft): void;
   answer(request: RequestId): void;
   /** Where there is no request to answer, the error goes to the client's exception listener. */

@@ -13,6 +13,7 @@ export interface Identity {
   readonly login: Login;
   /** It uses `failover:`, and so repeats what was unanswered when it reconnects. */
   readonly isFaultTolerant: boolean;
+  readonly hasReconnected: boolean;
 }
 
 export function identify(info: Structure<"ConnectionInfo">, { host }: Terms, context: ProtocolContext): Identity {
@@ -27,7 +28,8 @@ export function identify(info: Structure<"ConnectionInfo">, { host }: Terms, con
     clientId: info.clientId || undefined,
     uniqueClientId: true,
   };
-  return { connectionId, login, isFaultTolerant: info.faultTolerant || info.failoverReconnect };
+  const hasReconnected = info.failoverReconnect;
+  return { connectionId, login, isFaultTolerant: info.faultTolerant || hasReconnected, hasReconnected };
 }
 
 /** A client that reconnects takes over from its old socket, which may not yet be known to be dead. */

@@ -1,5 +1,5 @@
 import type { Session, Transaction, Xid } from "../../core/api/index.ts";
-import { BrokerError } from "../../message/errors.ts";
+import { BrokerError, type ErrorCode } from "../../message/errors.ts";
 import { malformed, required } from "./codec/fields.ts";
 import { IdCache, type TransactionName, transactionNameOf } from "./codec/ids.ts";
 import type { Structure } from "./codec/layouts.ts";
@@ -8,6 +8,7 @@ import { xaException } from "./exceptions.ts";
 import { checkCount } from "./limits.ts";
 import type { Link, RequestId } from "./link.ts";
 import type { Identity } from "./login.ts";
+import { Recoveries } from "./recoveries.ts";
 
 const BEGIN = 0;
 const PREPARE = 1;
@@ -20,14 +21,23 @@ const END = 7;
 
 const XA_OK = 0;
 const XA_RDONLY = 3;
-/** An array's length is a signed short. A manager that has settled these asks again. */
-const MAX_RECOVERED = 0x7fff;
+/** After any other error, the branch is as it was. */
+const BRANCH_IS_OVER = new Set<ErrorCode>([
+  "NOT_FOUND",
+  "TRANSACTION_ROLLED_BACK",
+  "HEURISTIC_COMMIT",
+  "HEURISTIC_ROLLBACK",
+]);
+/** Only a send that was unanswered is repeated within a transaction, so its producer is among the latest. */
+const REMEMBERED_PRODUCERS = 64;
 
 /** A transaction that takes sends and acknowledgements. */
 export class OpenTransaction {
   /** There is none for a prepared branch that a reconnecting client is replaying: its work is there already. */
   readonly work: Transaction | undefined;
   enlistment: Enlistment | undefined = undefined;
+  /** When a branch began: how many of the client's commands had not come on this socket. */
+  commandsMissed = 0;
   #lastSends: Map<string, number> | undefined = undefined;
 
   constructor(work: Transaction | undefined) {
@@ -39,6 +49,8 @@ export class OpenTransaction {
     this.#lastSends ??= new Map();
     if (sequence <= (this.#lastSends.get(producer) ?? 0)) return true;
     this.#lastSends.set(producer, sequence);
+    if (this.#lastSends.size > REMEMBERED_PRODUCERS)
+      this.#lastSends.delete(this.#lastSends.keys().next().value as string);
     return false;
   }
 }
@@ -46,15 +58,19 @@ export class OpenTransaction {
 /** A connection's local transactions, and its part in XA branches. A rollback leaves deliveries with the client. */
 export class Transactions {
   readonly names = new IdCache("transaction", transactionNameOf);
+  readonly recoveries: Recoveries;
   readonly #link: Link;
   readonly #session: Session;
   readonly #identity: Identity;
+  readonly #haveYetToAcknowledge: () => boolean;
   readonly #open = new Map<string, OpenTransaction>();
 
-  constructor(link: Link, session: Session, identity: Identity) {
+  constructor(link: Link, session: Session, identity: Identity, haveYetToAcknowledge: () => boolean) {
+    this.#haveYetToAcknowledge = haveYetToAcknowledge;
     this.#link = link;
     this.#session = session;
     this.#identity = identity;
+    this.recoveries = new Recoveries(link, session);
   }
 
   get(name: TransactionName): OpenTransaction {
@@ -80,18 +96,19 @@ export class Transactions {
     if (name !== undefined) this.#find(name)?.work?.markRollbackOnly(cause);
   }
 
-  handle({ transactionId, operation }: Structure<"TransactionInfo">, request: RequestId): void {
+  handle({ commandId, transactionId, operation }: Structure<"TransactionInfo">, request: RequestId): void {
     if (operation === RECOVER) {
-      this.#recover(request);
+      this.recoveries.ask(request);
       return;
     }
     const name = transactionNameOf(required(transactionId, "transaction id"));
     if (name.xid === undefined) this.#handleLocal(name, operation, request);
-    else this.#handleBranch(name, name.xid, operation, request);
+    else this.#handleBranch(name, name.xid, operation, request, commandId - this.#link.commandCount);
   }
 
   /** To be called once the connection's consumers are closed. A branch may outlive them, and never be settled here. */
   close(): void {
+    this.recoveries.close();
     const { enlistments } = this.#link.shared;
     for (const [key, enlistment] of enlistments) if (enlistment.isAbandoned) enlistments.delete(key);
   }
@@ -129,20 +146,21 @@ export class Transactions {
     }
   }
 
-  #handleBranch(name: TransactionName, xid: Xid, operation: number, request: RequestId): void {
+  #handleBranch(name: TransactionName, xid: Xid, operation: number, request: RequestId, commandsMissed: number): void {
     const { branches } = this.#session;
     const settled = (outcome: unknown): void => {
-      // After that error, the branch is as it was.
-      if (!(outcome instanceof BrokerError && outcome.code === "PROTOCOL_ERROR")) this.#branchEnded(name);
+      if (!(outcome instanceof BrokerError) || BRANCH_IS_OVER.has(outcome.code)) this.#branchEnded(name);
       if (outcome instanceof BrokerError) this.#refuse(request, outcome);
       else this.#link.answer(request);
     };
+    const open = this.#open.get(name.key);
     this.#open.delete(name.key);
     switch (operation) {
       case BEGIN:
-        this.#begin(name, xid, request);
+        this.#begin(name, xid, request, commandsMissed);
         break;
       case END:
+        if (open !== undefined && commandsMissed > open.commandsMissed) this.#distrustReplay(open);
         this.#link.answer(request);
         break;
       case PREPARE:
@@ -168,27 +186,33 @@ export class Transactions {
     }
   }
 
-  #begin(name: TransactionName, xid: Xid, request: RequestId): void {
+  /**
+   * A client replays a branch's sends, but not its acknowledgements, and once the branch has ended it does not notice.
+   * Its manager would commit the other resources' work on a message that then comes again.
+   */
+  #distrustReplay({ work }: OpenTransaction): void {
+    if (!this.#identity.hasReconnected || !this.#haveYetToAcknowledge()) return;
+    const cause = "It was replayed after a reconnection, without any acknowledgements that it had.";
+    work?.markRollbackOnly(new BrokerError("TRANSACTION_ROLLED_BACK", cause));
+  }
+
+  #begin(name: TransactionName, xid: Xid, request: RequestId, commandsMissed: number): void {
     const { branches } = this.#session;
+    const { isFaultTolerant, connectionId } = this.#identity;
     checkCount(this.#open, "open transactions");
     try {
-      branches.begin(xid);
+      branches.begin(xid, isFaultTolerant ? connectionId : undefined);
     } catch (error) {
       if (!(error instanceof BrokerError)) throw error;
-      if (error.code !== "PROTOCOL_ERROR" || !this.#identity.isFaultTolerant) {
+      if (error.code !== "PROTOCOL_ERROR" || !isFaultTolerant) {
         this.#refuse(request, error);
         return;
       }
     }
-    this.#open.set(name.key, new OpenTransaction(branches.transactionOf(xid)));
+    const open = new OpenTransaction(branches.transactionOf(xid));
+    open.commandsMissed = commandsMissed;
+    this.#open.set(name.key, open);
     this.#link.answer(request);
-  }
-
-  #recover(request: RequestId): void {
-    this.#session.branches.recover((xids) => {
-      const data = xids.slice(0, MAX_RECOVERED).map((xid) => ({ kind: "XATransactionId", ...xid }) as const);
-      if (request !== undefined) this.#link.write({ kind: "DataArrayResponse", correlationId: request, data });
-    });
   }
 
   #branchEnded(name: TransactionName): void {

@@ -21,6 +21,7 @@ export class Consumers implements ReceiverOwner {
   readonly #ack: AckReader;
   readonly #receivers = new Map<string, Receiver>();
   readonly #advisories = new Map<string, Advisories>();
+  #hasAcknowledged = false;
 
   constructor(link: Link, session: Session, transactions: Transactions) {
     this.link = link;
@@ -31,6 +32,10 @@ export class Consumers implements ReceiverOwner {
 
   get isEmpty(): boolean {
     return this.#receivers.size === 0;
+  }
+
+  get haveYetToAcknowledge(): boolean {
+    return !this.isEmpty && !this.#hasAcknowledged;
   }
 
   add(info: Structure<"ConsumerInfo">): void {
@@ -72,6 +77,7 @@ export class Consumers implements ReceiverOwner {
   acknowledge(frame: FieldReader): void {
     const ack = this.#ack;
     ack.read(frame);
+    this.#hasAcknowledged = true;
     const { request } = ack;
     try {
       this.#apply(ack);

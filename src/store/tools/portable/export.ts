@@ -77,8 +77,8 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
     yield inHost({ type: "producer", name, highest, gaps }, vhost);
   }
   for (const [vhost, xid, stored] of values.valuesUnder(HEURISTIC_SPACE_PREFIX)) {
-    const { decision, at } = stored as StoredHeuristic;
-    yield inHost({ type: "settled", xid, decision, at: writeTime(at) ?? 0 }, vhost);
+    const { decision, at, owner } = stored as StoredHeuristic;
+    yield inHost({ type: "settled", xid, decision, at: writeTime(at) ?? 0, owner }, vhost);
   }
   for (const [name, user] of values.values(USER_SPACE)) yield { type: "user", name, ...(user as UserSettings) };
   yield { type: "end" };

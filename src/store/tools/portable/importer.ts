@@ -81,7 +81,8 @@ export class Importer {
       await this.#builder.put(USER_SPACE, name, { password, groups, limits });
     } else if (line.type === "settled") {
       const xid = inField("xid", () => xidToText(parseXid(line.xid)));
-      await this.#builder.put(HEURISTIC_SPACE_PREFIX + line.vhost, xid, { decision: line.decision, at: line.at });
+      const { decision, at, owner } = line;
+      await this.#builder.put(HEURISTIC_SPACE_PREFIX + line.vhost, xid, { decision, at, owner });
     } else {
       await this.#takeMessage(line);
     }

@@ -170,6 +170,7 @@ const LINES = {
     xid: name,
     decision: oneOf(["committed", "rolled-back"]),
     at: time,
+    owner: text.optional(),
   }),
   user: userSettings.extend({ type: z.literal("user"), name }),
   end: z.strictObject({ type: z.literal("end") }),
