@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { AdminDesk } from "./admin/desk.ts";
+import { Jobs } from "./admin/jobs.ts";
 import { checkConfig } from "./config/check-config.ts";
 import { onHostsOf, resolveListeners } from "./config/listeners.ts";
 import { effectsOnMessages, hostsOf, prepareDestinations } from "./config/live/destinations.ts";
@@ -198,7 +199,9 @@ async function startParts(
     settled: () => core.settled(),
   });
 
-  const managed = { core, security, config, format: COMMON_FORMAT, backup: () => backupOf(journal) };
+  const jobs = new Jobs({ store: journal, scheduler, logger: clientLogger });
+  lifetime.atEnd(() => jobs.stop());
+  const managed = { core, security, config, jobs, format: COMMON_FORMAT, backup: () => backupOf(journal) };
   const desk = new AdminDesk(managed);
   core.takeAdminRequest = (session, request) => desk.take(session, request);
 

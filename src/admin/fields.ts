@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { DestinationKind } from "../message/destination.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { parseName } from "../message/parse-destination.ts";
+import { parseDuration } from "../message/units.ts";
 
 // What operations' inputs and outputs are made of. Each complaint is worded to follow the field's name.
 
@@ -58,6 +59,11 @@ export const flag = z.preprocess(
   (written) => (written === "true" || written === "false" ? written === "true" : written),
   z.boolean("must be true or false"),
 );
+
+/** In milliseconds. */
+export function durationUpTo(maxMs: number) {
+  return parsed(parseDuration).refine((ms) => ms <= maxMs, `must be at most ${maxMs / 1000}s`);
+}
 
 /** A list, or its items with commas between them. */
 export function listOf<Item extends z.ZodType>(item: Item, maxItems: number) {

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { LiveConfig } from "../config/live/live-config.ts";
 import type { Access, Action, Resource, Session, SessionListener } from "../core/api/index.ts";
 import type { Core } from "../core/core.ts";
@@ -6,6 +6,8 @@ import type { Slices } from "../core/inspect/slices.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Security } from "../security/security.ts";
+import { flag } from "./fields.ts";
+import type { Jobs } from "./jobs.ts";
 
 /** One row of the table. It says all that HTTP, the OpenAPI document and the command line need to offer it. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
@@ -17,6 +19,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly secretFields?: readonly string[];
   /** Whether it changes something, and so is answered only once that is durable. */
   readonly changes: boolean;
+  /** Whether that is done in slices: as a job, which can be watched, cancelled, and left to run in the background. */
+  readonly isJob?: boolean;
   /** Each field accepts text, since a URL and a command line have nothing else. */
   readonly input: Input;
   readonly output: Output;
@@ -76,6 +80,8 @@ export interface Content {
 /** Each piece is valid until the next is asked for. No work is done before the first is. */
 export type Download = { readonly pieces: AsyncIterable<Uint8Array> };
 
+export const download = z.object({ pieces: z.custom<Download["pieces"]>() });
+
 /** What a handler works with. */
 export interface Call {
   readonly core: Core;
@@ -84,6 +90,7 @@ export interface Call {
   readonly access: Access;
   readonly security: Security;
   readonly config: LiveConfig;
+  readonly jobs: Jobs;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;
@@ -99,7 +106,9 @@ export interface Call {
 export function operation<Input extends z.ZodObject, Output extends z.ZodObject>(
   row: Operation<Input, Output>,
 ): Operation {
-  return row;
+  if (!row.isJob) return row;
+  const background = flag.optional().describe("answer at once with a job, which goes on by itself");
+  return { ...(row as Operation), input: row.input.extend({ background }) };
 }
 
 export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;

@@ -5,14 +5,17 @@ import { Slices } from "../core/inspect/slices.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Security } from "../security/security.ts";
 import { checkInput } from "./fields.ts";
-import type { Content, Operation } from "./operation.ts";
+import type { Jobs } from "./jobs.ts";
+import type { Call, Content, Operation } from "./operation.ts";
 import { checkPermission, checkStranger, recordChange } from "./oversight.ts";
+import { performJob } from "./perform-job.ts";
 
 /** The parts of a recovered broker that operations work on. */
 export interface Managed {
   readonly core: Core;
   readonly security: Security;
   readonly config: LiveConfig;
+  readonly jobs: Jobs;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
@@ -45,7 +48,7 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, config, format, backup }: Managed,
+  { core, security, config, jobs, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
@@ -59,8 +62,11 @@ async function run(
   const slices = new Slices(host.context, signal);
   const openSession = (listener: SessionListener) => caller.openSession(vhost, listener);
 
-  const call = { core, host, access, security, config, slices, signal, content, format, backup, openSession };
-  const output = await recordChange(security.audit, operation, request, async () => operation.handle(input, call));
+  const call = { core, host, access, security, config, jobs, slices, signal, content, format, backup, openSession };
+  const work = (call: Call) =>
+    recordChange(security.audit, operation, request, async () => operation.handle(input, call));
+  if (operation.isJob) return performJob(operation, input, call, work);
+  const output = await work(call);
   signal.throwIfAborted();
   // A send's confirm already says that it is durable.
   if (operation.changes && operation.permission !== "session") {

@@ -127,6 +127,10 @@ export class Policies {
     return this.#resolve(destination, destination.isTemporary, this.#own.get(destination.key));
   }
 
+  holdsDeadLetters(destination: Destination): boolean {
+    return this.#deadLetterQueues.has(destination);
+  }
+
   /** For a queue that a client declared, and for an inbox. */
   forOwned(destination: Destination): Policy {
     return this.#resolve(destination, true, this.#own.get(destination.key));

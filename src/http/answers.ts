@@ -14,8 +14,8 @@ export function answer(response: ServerResponse, status: number, type: string, b
   response.end(body);
 }
 
-export function answerJson(response: ServerResponse, value: object): void {
-  answer(response, 200, "application/json", JSON.stringify(value));
+export function answerJson(response: ServerResponse, value: object, status = 200): void {
+  answer(response, status, "application/json", JSON.stringify(value));
 }
 
 export function answerProblem(response: ServerResponse, error: BrokerError, chosenStatus?: number): void {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
+import { StartedJob } from "../admin/job-view.ts";
 import { API_ROOT, type Download, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
 import { type Caller, type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
@@ -88,8 +89,9 @@ export class Api {
       },
       handler: async (request, reply) => {
         const output = await this.#perform(operation, request, reply.raw);
-        if (operation.downloadType === undefined) answerJson(reply.hijack().raw, output);
-        else await this.#downloads.send(reply.hijack().raw, operation.downloadType, output as Download);
+        if (operation.downloadType === undefined)
+          answerJson(reply.hijack().raw, output, output instanceof StartedJob ? 202 : 200);
+        else await this.#downloads.send(reply.hijack().raw, operation, output as Download);
       },
     });
   }

@@ -1,11 +1,19 @@
 import type { ServerResponse } from "node:http";
-import type { Download } from "../admin/operation.ts";
+import type { Download, Operation } from "../admin/operation.ts";
 import { BrokerError } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
 import { answerProblem } from "./answers.ts";
 
-const MAX_AT_ONCE = 2;
+/** Of each operation. What concerns the whole broker, as a backup does, is the heavier. */
+const MAX_AT_ONCE = { broker: 2, other: 64 };
+/** Whatever the bytes are, a browser saves them, and neither shows nor runs them. */
+const INERT = {
+  "cache-control": "no-store",
+  "content-disposition": "attachment",
+  "content-security-policy": "default-src 'none'; sandbox",
+  "x-content-type-options": "nosniff",
+};
 // A download keeps disk space from being reclaimed, so its reader has this long to take each slice.
 const SLICE_BYTES = 2 ** 20;
 const STALLED_MS = 60_000;
@@ -13,23 +21,21 @@ const STALLED_MS = 60_000;
 /** Answers that are streamed, at the reader's pace. */
 export class Downloads {
   readonly #context: BrokerContext;
-  readonly #underWay = new Set<ServerResponse>();
+  readonly #underWay = new Map<ServerResponse, Operation>();
 
   constructor(context: BrokerContext) {
     this.#context = context;
   }
 
   /** One that fails breaks off, so that no client takes it for whole. */
-  async send(response: ServerResponse, type: string, { pieces }: Download): Promise<void> {
-    if (this.#underWay.size >= MAX_AT_ONCE) {
-      answerProblem(
-        response,
-        new BrokerError("IN_USE", `${MAX_AT_ONCE} downloads are under way. Wait for one to end.`),
-      );
+  async send(response: ServerResponse, operation: Operation, { pieces }: Download): Promise<void> {
+    const limit = operation.permission === "broker" ? MAX_AT_ONCE.broker : MAX_AT_ONCE.other;
+    if ([...this.#underWay.values()].filter((other) => other === operation).length >= limit) {
+      answerProblem(response, new BrokerError("IN_USE", `${limit} downloads are under way. Wait for one to end.`));
       return;
     }
-    this.#underWay.add(response);
-    response.writeHead(200, { "content-type": type, "cache-control": "no-store", "x-content-type-options": "nosniff" });
+    this.#underWay.set(response, operation);
+    response.writeHead(200, { "content-type": operation.downloadType, ...INERT });
     try {
       for await (const piece of pieces) {
         for (let at = 0; at < piece.length; at += SLICE_BYTES) {
@@ -46,7 +52,7 @@ export class Downloads {
   }
 
   stop(): void {
-    for (const response of this.#underWay) response.destroy();
+    for (const response of this.#underWay.keys()) response.destroy();
   }
 
   #write(response: ServerResponse, bytes: Uint8Array): Promise<void> {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { startedJob } from "../admin/job-view.ts";
 import { API_ROOT, type Operation, pathFieldsOf } from "../admin/operation.ts";
 import { PROBLEM_TYPE } from "./answers.ts";
 
@@ -55,6 +56,10 @@ function describe(operation: Operation): object {
     requestBody: operation.takesContent ? { content: { "*/*": {} } } : json,
     responses: {
       200: { description: "Done", content: answer },
+      202: operation.isJob && {
+        description: "Started",
+        content: { "application/json": { schema: schemaOf(startedJob) } },
+      },
       default: { description: "Refused", content: refusal },
     },
   };

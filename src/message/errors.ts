@@ -32,6 +32,8 @@ export type ErrorCode =
   | "PROTOCOL_ERROR"
   | "CONNECTION_FAILED"
   | "CLOSED"
+  /** Long work was stopped on purpose. */
+  | "CANCELLED"
   /** The broker is still recovering. */
   | "NOT_READY"
   | "SHUTTING_DOWN"

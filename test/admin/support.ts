@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
+import { connect } from "../../src/client/index.ts";
 
 /** Over a real connection, and not with fetch, which keeps a test from setting Host. */
 export async function http(broker: { port: number }, line: string, { body = undefined as unknown, headers = {} } = {}) {
@@ -26,4 +27,20 @@ export async function everyPage(broker, target) {
   const pages = [await get(broker, target)];
   while (pages.at(-1).next) pages.push(await get(broker, `${target}&cursor=${pages.at(-1).next}`));
   return pages.map((page) => page.items);
+}
+
+/** Posts an operation's fields as JSON. */
+export async function act(broker, target, fields = {}) {
+  return (await http(broker, `POST ${target}`, { body: JSON.stringify(fields) })).body;
+}
+
+export async function bodiesIn(broker, queue) {
+  return (await everyPage(broker, `queues/${queue}/messages?limit=1000`)).flat().map(({ body }) => body);
+}
+
+/** Each message has its number as its body, and as the property `n`. */
+export async function fill(broker, queue, count) {
+  await using client = await connect(broker);
+  const sender = client.queue(queue);
+  await Promise.all(Array.from({ length: count }, (_, n) => sender.send(String(n), { properties: { n } })));
 }

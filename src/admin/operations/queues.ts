@@ -90,6 +90,7 @@ export const queueOperations = [
     summary: "remove a queue's waiting and scheduled messages",
     permission: onName("manage"),
     changes: true,
+    isJob: true,
     input: oneQueue,
     output: removal,
     http: { method: "POST", path: "/queues/{name}/purge" },

@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { cancelScheduled, listScheduled, type Scheduled } from "../../core/inspect/scheduled.ts";
+import { changeScheduled, listScheduled, type Scheduled, type ScheduledChange } from "../../core/inspect/scheduled.ts";
 import { MAX_TIME } from "../../message/controls.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { parseDestination } from "../../message/parse-destination.ts";
-import { count, cursorFor, input, page, paging, parsed, text } from "../fields.ts";
-import { operation } from "../operation.ts";
+import { count, cursorFor, input, page, paging, parsed } from "../fields.ts";
+import { messageId } from "../message-fields.ts";
+import { type Call, operation } from "../operation.ts";
 
 const destination = parsed(parseDestination)
   .optional()
@@ -46,6 +47,14 @@ function describe({
   };
 }
 
+const oneScheduled = input({ id: messageId, destination });
+
+async function change({ id, destination }: z.output<typeof oneScheduled>, call: Call, how: ScheduledChange) {
+  const changed = await changeScheduled(call.host, call.slices, { id: Number(id), only: destination }, how);
+  if (changed > 0) return changed;
+  throw new BrokerError("NOT_FOUND", `No scheduled message has the id ${id}. It may have fallen due already.`);
+}
+
 export const scheduledOperations = [
   operation({
     name: "scheduled.list",
@@ -67,17 +76,28 @@ export const scheduledOperations = [
     summary: "cancel a scheduled message, with all its repeats",
     permission: { of: ({ destination }) => [["manage", destination ?? "everything"]] },
     changes: true,
-    input: input({
-      id: text.regex(/^\d{1,16}$/, "must be a broker's id for a message, in digits").describe("the broker's id for it"),
-      destination,
-    }),
+    isJob: true,
+    input: oneScheduled,
     output: z.object({ id: z.string(), removed: count.describe("in how many places it was waiting") }),
     http: { method: "DELETE", path: "/scheduled/{id}" },
     cli: { command: ["scheduled", "cancel"], report: ({ id }) => `Cancelled message ${id}.` },
-    async handle({ id, destination }, { host, slices }) {
-      const removed = await cancelScheduled(host, slices, Number(id), destination);
-      if (removed > 0) return { id, removed };
-      throw new BrokerError("NOT_FOUND", `No scheduled message has the id ${id}. It may have fallen due already.`);
+    async handle(named, call) {
+      return { id: named.id, removed: await change(named, call, (queue, entry) => queue.remove(entry)) };
+    },
+  }),
+
+  operation({
+    name: "scheduled.deliver",
+    summary: "deliver a scheduled message now",
+    permission: { of: ({ destination }) => [["manage", destination ?? "everything"]] },
+    changes: true,
+    isJob: true,
+    input: oneScheduled,
+    output: z.object({ id: z.string(), delivered: count.describe("in how many places it was waiting") }),
+    http: { method: "POST", path: "/scheduled/{id}/deliver" },
+    cli: { command: ["scheduled", "deliver"], report: ({ id }) => `Message ${id} is due now.` },
+    async handle(named, call) {
+      return { id: named.id, delivered: await change(named, call, (queue, entry) => queue.hurry(entry)) };
     },
   }),
 ];

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Download, operation } from "../operation.ts";
+import { download, operation } from "../operation.ts";
 
 export const backup = operation({
   name: "store.backup",
@@ -7,7 +7,7 @@ export const backup = operation({
   permission: "broker",
   changes: false,
   input: z.strictObject({}),
-  output: z.object({ pieces: z.custom<Download["pieces"]>() }),
+  output: download,
   downloadType: "application/octet-stream",
   // Not GET, which a link or a crawler could set off.
   http: { method: "POST", path: "/store/backup" },

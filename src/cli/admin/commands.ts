@@ -1,10 +1,12 @@
+import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import type * as z from "zod";
 import { checkInput, MAX_PAGE_ITEMS } from "../../admin/fields.ts";
 import { type CommandSpelling, type Operation, pathFieldsOf } from "../../admin/operation.ts";
 import { OPERATIONS } from "../../admin/table.ts";
 import { addBrokerFlags, type BrokerFlags, wholeNumberFlag } from "../messaging/flags.ts";
-import { type Fields, request } from "./request.ts";
+import { followJob } from "./follow-job.ts";
+import { download, type Fields, request } from "./request.ts";
 import { formatDetails, formatJson, formatTable, harmless, type Row } from "./text.ts";
 
 const NOUNS: Record<string, string> = {
@@ -17,7 +19,10 @@ const NOUNS: Record<string, string> = {
   permissions: "list the rules, and ask what a user may do",
   audit: "list admin actions and refusals",
   transactions: "list prepared XA transactions, and settle one by hand",
-  scheduled: "list and cancel scheduled messages",
+  messages: "browse, move, copy and delete messages",
+  "dead-letters": "see why messages died, and send them back",
+  scheduled: "list, cancel and deliver scheduled messages",
+  jobs: "watch and cancel long work",
 };
 /** These have flags of their own, or are followed without the user. */
 const SPECIAL_FIELDS = ["vhost", "cursor", "limit"];
@@ -54,7 +59,8 @@ function addCommand(program: Command, operation: Operation, spelling: CommandSpe
   if (argument) command.argument(`<${argument.name}>`, argument.description);
   const positional = argument ? [...inPath, argument.name] : inPath;
   if (spelling.columns) command.option("--limit <number>", "stop after this many (default: all)", wholeNumberFlag(1));
-  command.option("--json", spelling.columns ? "print a JSON array" : "print the answer as JSON");
+  if (!operation.downloadType)
+    command.option("--json", spelling.columns ? "print a JSON array" : "print the answer as JSON");
 
   addBrokerFlags(command).action(async () => {
     const { url, tlsCa, tlsCert, tlsKey, json, limit, ...flagged } = command.opts<Flags>();
@@ -75,10 +81,23 @@ async function run(operation: Operation, spelling: CommandSpelling<Row>, fields:
     console.log(flags.json ? formatJson(items) : formatTable(items, spelling.columns));
     return;
   }
-  const output = await request(flags, operation, fields);
+  if (operation.downloadType) return printDownload(download(flags, operation, fields));
+  const isFollowed = operation.isJob && !fields.background;
+  const output = await (isFollowed ? followJob : request)(flags, operation, fields);
   if (flags.json) console.log(formatJson(output));
+  else if (fields.background) console.log((output.job as Row).id);
   else if (spelling.report) console.error(harmless(spelling.report(output)));
   else console.log((await spelling.format?.(output))?.split("\n").map(harmless).join("\n") ?? formatDetails(output));
+}
+
+/** A file or a pipe gets the very bytes, and a terminal nothing that could act on it. */
+async function printDownload(pieces: AsyncIterable<Uint8Array>): Promise<void> {
+  if (!process.stdout.isTTY) return pipeline(pieces, process.stdout);
+  const decoder = new TextDecoder();
+  for await (const piece of pieces) {
+    process.stdout.write(decoder.decode(piece, { stream: true }).split("\n").map(harmless).join("\n"));
+  }
+  console.log(decoder.decode());
 }
 
 async function everyItem(operation: Operation, fields: Fields, flags: Flags) {

@@ -25,9 +25,9 @@ export async function request(broker: BrokerFlags, operation: Operation, fields:
 }
 
 /** The same, for an operation whose answer is streamed. */
-export async function* download(broker: BrokerFlags, operation: Operation): AsyncGenerator<Uint8Array> {
+export async function* download(broker: BrokerFlags, operation: Operation, fields?: Fields): AsyncGenerator<Uint8Array> {
   const address = await addressOf(broker);
-  const response = await answerTo(address, operation, {});
+  const response = await answerTo(address, operation, fields ? { ...fields, vhost: fields.vhost ?? address.vhost } : {});
   try {
     yield* response;
   } catch (cause) {
@@ -43,7 +43,8 @@ async function answerTo(address: Address, operation: Operation, fields: Fields):
   });
   const { statusCode: status, headers } = response;
   const type = headers["content-type"] ?? "";
-  if (status === 200 && type.startsWith(operation.downloadType ?? "application/json")) return response;
+  if ((status === 200 || status === 202) && type.startsWith(operation.downloadType ?? "application/json"))
+    return response;
   const body = await textOf(address, response);
   if (!type.startsWith("application/problem+json")) {
     throw new BrokerError("PROTOCOL_ERROR", `The answer (HTTP ${status}) from port ${address.port} is not Posthorn's.`);

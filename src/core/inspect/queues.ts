@@ -54,12 +54,15 @@ export async function purge(queue: Queue, slices: Slices, only?: (message: Messa
   const range = { states: PURGEABLE, end: queue.table.nextPosition, withMessages: only !== undefined };
   // An absent MQTT client still holds what was in flight, and would take the next with its packet id for a repeat.
   const holdsWhileAway = queue.setup.keepsWhatWentOut && queue.setup.isUnshared;
+  slices.expect(queue, PURGEABLE);
   await slices.entries(queue, range, (entry, message) => {
+    slices.progress.examined++;
     if (holdsWhileAway && entry.deliveryCount > 0) return true;
     if (only === undefined || (message !== undefined && only(message))) {
       queue.trace.ofEntry(EVENT.purged, queue, entry.position);
       queue.remove(entry);
       removed++;
+      slices.progress.changed++;
     }
     return true;
   });

@@ -1,6 +1,6 @@
 import type { Destination } from "../../message/destination.ts";
 import type { Message, Recurrence } from "../../message/message.ts";
-import { DELAYED } from "../entries/entry.ts";
+import { DELAYED, type Entry } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 import { EVENT } from "../trace/events.ts";
 import type { VirtualHost } from "../virtual-host.ts";
@@ -52,20 +52,30 @@ export async function listScheduled(host: VirtualHost, slices: Slices, query: Sc
   return { found, next };
 }
 
-/** Removes every copy that is still waiting for its time, and returns how many there were. */
-export async function cancelScheduled(host: VirtualHost, slices: Slices, id: number, only: Destination | undefined) {
-  let removed = 0;
-  for (const queue of await holdersFor(host, slices, only)) {
-    await slices.entries(queue, { states: ONLY_DELAYED, withMessages: true }, (entry, message) => {
+export type ScheduledChange = (queue: Queue, entry: Entry) => void;
+
+/** Changes every copy that is still waiting for its time, and returns how many there were. */
+export async function changeScheduled(
+  host: VirtualHost,
+  slices: Slices,
+  { id, only }: { readonly id: number; readonly only: Destination | undefined },
+  change: ScheduledChange,
+): Promise<number> {
+  const { progress } = slices;
+  // A repeating message that is delivered is scheduled anew, further on.
+  const holders = (await holdersFor(host, slices, only)).map((queue) => ({ queue, end: queue.table.nextPosition }));
+  for (const { queue } of holders) slices.expect(queue, ONLY_DELAYED);
+  for (const { queue, end } of holders) {
+    await slices.entries(queue, { states: ONLY_DELAYED, end, withMessages: true }, (entry, message) => {
+      progress.examined++;
       if (message?.id === id && isFor(only, queue, message)) {
-        queue.trace.ofEntry(EVENT.cancelled, queue, entry.position, undefined, id);
-        queue.remove(entry);
-        removed++;
+        change(queue, entry);
+        progress.changed++;
       }
       return true;
     });
   }
-  return removed;
+  return progress.changed;
 }
 
 /** The queues that have something scheduled which may be for the destination, oldest first. */

@@ -1,12 +1,21 @@
 import type { Message } from "../../message/message.ts";
 import type { CoreContext } from "../context.ts";
-import type { Entry } from "../entries/entry.ts";
+import { DELAYED, DELIVERED, type Entry, GROUPED, READY } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 
 const STEPS_PER_SLICE = 4096;
 
+/** In messages. */
+export interface Progress {
+  total: number;
+  examined: number;
+  changed: number;
+  waitingFor: string | undefined;
+}
+
 /** One piece of long work. It gives way to other input between slices, and ends there once its signal is aborted. */
 export class Slices {
+  readonly progress: Progress = { total: 0, examined: 0, changed: 0, waitingFor: undefined };
   readonly #context: CoreContext;
   readonly #signal: AbortSignal;
   #steps = 0;
@@ -14,6 +23,41 @@ export class Slices {
   constructor(context: CoreContext, signal: AbortSignal) {
     this.#context = context;
     this.#signal = signal;
+  }
+
+  /** Adds the queue's entries in these states to what there is to look at. */
+  expect({ table }: Queue, states: number): void {
+    for (const state of [READY, GROUPED, DELAYED, DELIVERED] as const) {
+      if ((states >> state) & 1) this.progress.total += table.count(state);
+    }
+  }
+
+  /** Waits until `start`'s callback is called, which is not within `start`. What that returns is called to clear up. */
+  until(start: (done: () => void) => () => void): Promise<void> {
+    const signal = this.#signal;
+    return new Promise((resolve, reject) => {
+      const finish = (): void => {
+        clearUp();
+        signal.removeEventListener("abort", finish);
+        if (signal.aborted) reject(signal.reason);
+        else resolve();
+      };
+      const clearUp = start(finish);
+      if (signal.aborted) finish();
+      else signal.addEventListener("abort", finish);
+    });
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.until((done) => {
+      const timer = this.#context.scheduler.after(ms, done);
+      return () => timer.cancel();
+    });
+  }
+
+  /** Ends the slice early. */
+  giveWay(): Promise<void> {
+    return new Promise((resolve) => this.#context.scheduler.nextTurn(resolve));
   }
 
   each<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {

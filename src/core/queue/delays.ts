@@ -1,6 +1,7 @@
 import { DELAYED, type Entry, READY } from "../entries/entry.ts";
 import type { Policy } from "../policy.ts";
 import type { Scheduler } from "../scheduler.ts";
+import type { Store } from "../store.ts";
 import { Deadlines } from "./deadlines.ts";
 import { isGroupMember } from "./groups.ts";
 import type { Queue } from "./queue.ts";
@@ -8,16 +9,28 @@ import type { Queue } from "./queue.ts";
 /** Holds a queue's scheduled entries, and those that wait for a retry, until they are due. */
 export class Delays {
   readonly #queue: Queue;
+  readonly #scheduler: Scheduler;
   readonly #deadlines: Deadlines;
 
   constructor(queue: Queue, scheduler: Scheduler) {
     this.#queue = queue;
-    this.#deadlines = new Deadlines(queue, scheduler, (entry) => this.#fallDue(entry));
+    this.#scheduler = scheduler;
+    this.#deadlines = new Deadlines(queue, scheduler, (entry) => {
+      // The deadline may be left over from before it was hurried.
+      if (entry.state === DELAYED && entry.dueAt > scheduler.lastKnownTime) this.hold(entry);
+      else this.#fallDue(entry);
+    });
   }
 
   hold(entry: Entry): void {
     entry.state = DELAYED;
     this.#deadlines.add(entry.dueAt, entry.position);
+  }
+
+  hurry(entry: Entry, store: Store): void {
+    entry.dueAt = this.#scheduler.now();
+    store.update(entry);
+    this.#fallDue(entry);
   }
 
   stop(): void {

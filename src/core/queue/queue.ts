@@ -231,6 +231,11 @@ export class Queue {
     this.#delays.hold(entry);
   }
 
+  /** Makes a delayed entry fall due now. */
+  hurry(entry: Entry): void {
+    this.#delays?.hurry(entry, this.#context.store);
+  }
+
   joinGroup(entry: Entry, key: string): void {
     this.groups ??= new Groups(this);
     this.groups.join(entry, key);

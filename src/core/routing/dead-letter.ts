@@ -8,6 +8,8 @@ const MAX_DESCRIPTION_LENGTH = 2048;
 export interface PlaceOfDeath {
   readonly origin: Destination;
   readonly subscriptionName?: string | undefined;
+  /** Names are not unique, and not every subscription has one. */
+  readonly subscriptionId?: number | undefined;
   readonly at: number;
 }
 
@@ -19,7 +21,7 @@ export function asDeadLetter(
   place: PlaceOfDeath,
   moreProperties: Iterable<[string, Value | undefined]> = [],
 ): Message {
-  const { origin } = place;
+  const { origin, subscriptionId } = place;
   const letter = message.withBytes(message.bytes);
   letter.destination = target;
   // Nothing may make it vanish from the dead letters too.
@@ -33,6 +35,7 @@ export function asDeadLetter(
       ["x-dead-reason", death.reason],
       ["x-dead-queue", origin.kind === "queue" ? origin.name : origin.key],
       ["x-dead-subscription", place.subscriptionName],
+      ["x-dead-subscription-id", subscriptionId === undefined ? undefined : String(subscriptionId)],
       ["x-dead-time", { type: "long", value: BigInt(Math.round(place.at)) }],
       ["x-dead-attempts", { type: "int", value: death.attempts ?? 0 }],
       ["x-dead-description", death.description?.slice(0, MAX_DESCRIPTION_LENGTH)],

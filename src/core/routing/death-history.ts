@@ -1,9 +1,9 @@
 // RabbitMQ's account of a dead letter, which its users' programs read: `x-death` and the headers beside it.
-import { exchangeAddressOf } from "../../message/exchange-address.ts";
+import { exchangeAddressOf, exchangeDestination } from "../../message/exchange-address.ts";
 import type { Message } from "../../message/message.ts";
 import { isTagged, type Value } from "../../message/value.ts";
 import { plainValue } from "../declared/arguments.ts";
-import type { DeadReason } from "../queue/dead-reason.ts";
+import { DEAD_REASONS, type DeadReason } from "../queue/dead-reason.ts";
 
 /** The oldest go first. A client may have written the header, so nothing about it is trusted. */
 export const MAX_DEATHS = 256;
@@ -53,6 +53,25 @@ export function deathHeaders(message: Message, queue: string, cause: DeadReason,
     headers.set(`x-${which}-death-exchange`, exchange);
   }
   return headers;
+}
+
+/** The newest in `x-death`, with the reason in the broker's own words. */
+export function latestDeath(message: Message) {
+  const [death] = readDeaths(message.headers.properties.get("x-death")).values();
+  if (death === undefined) return undefined;
+  const written = death.get("reason") as string;
+  const exchange = death.get("exchange");
+  const [key] = itemsOf(death.get("routing-keys"));
+  return {
+    queue: death.get("queue") as string,
+    reason: DEAD_REASONS.find((reason) => REASONS[reason] === written) ?? written,
+    time: death.get("time"),
+    sentTo: isShortText(exchange) && isShortText(key) ? exchangeDestination(exchange, key) : undefined,
+  };
+}
+
+function isShortText(value: Value | undefined): value is string {
+  return typeof value === "string" && value.length <= 255;
 }
 
 /** One for each queue and reason, newest first. Whatever else is there is left out. */

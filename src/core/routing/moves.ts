@@ -40,7 +40,8 @@ export class Moves implements QueueHost {
       return;
     }
     const origin = queue.destination.kind === "topic" ? message.destination : queue.destination;
-    const place = { origin, subscriptionName: queue.setup.subscriptionName, at: scheduler.now() };
+    const subscriptionId = queue.destination.kind === "queue" ? undefined : queue.table.id;
+    const place = { origin, subscriptionName: queue.setup.subscriptionName, subscriptionId, at: scheduler.now() };
     const letter = asDeadLetter(message, fillTemplate(deadLetter, origin), death, place);
     const queues = this.#planner.queuesAt(letter);
     const undeclared = queues.filter(({ rules }) => rules === undefined);
