@@ -71,7 +71,12 @@ export class AdminDesk {
       const input = "vhost" in operation.input.shape ? { vhost: session.router.vhost, ...fields } : fields;
       return [
         200,
-        await perform(this.#managed, operation, { caller: callerOf(session), input, content: undefined, signal }),
+        await perform(this.#managed, operation, {
+          caller: callerOf(session, this.#managed),
+          input,
+          content: undefined,
+          signal,
+        }),
       ];
     } catch (error) {
       const problem = problemOf(error instanceof BrokerError ? error : this.#fault(error));
@@ -121,12 +126,12 @@ function fieldsOf({ body }: Message): Record<string, unknown> {
   }
 }
 
-function callerOf(session: CoreSession): Caller {
+function callerOf(session: CoreSession, { security }: Managed): Caller {
   const { protocol, remoteAddress: address = "unknown" } = session.options;
   return {
     protocol,
     address,
     accessTo: (vhost) => (session.access as ClientAccess).inHost(vhost),
-    openSession: () => Promise.reject(new FieldError("operation", "is one that only HTTP offers")),
+    openSession: (vhost, listener) => security.openSessionLike(session, vhost, listener),
   };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { count } from "./fields.ts";
+import { count, timeOf } from "./fields.ts";
 import type { Job } from "./jobs.ts";
 
 export const jobView = z.object({
@@ -40,8 +40,8 @@ export function describeJob(job: Job): JobView {
     subject: job.subject ?? null,
     user: job.user ?? null,
     state: stateOf(job),
-    startedAt: new Date(job.startedAt).toISOString(),
-    endedAt: job.endedAt === undefined ? null : new Date(job.endedAt).toISOString(),
+    startedAt: timeOf(job.startedAt),
+    endedAt: job.endedAt === undefined ? null : timeOf(job.endedAt),
     total: Math.max(total, examined),
     examined,
     changed,

@@ -8,7 +8,7 @@ import { toPlainBody } from "../message/plain-body.ts";
 import { valueToText } from "../message/plain-value.ts";
 import { decodeIfUtf8 } from "../message/text.ts";
 import { isTagged, type Value } from "../message/value.ts";
-import { count } from "./fields.ts";
+import { count, timeOf } from "./fields.ts";
 
 const LONGEST_CHARACTER_BYTES = 4;
 
@@ -47,8 +47,9 @@ export const messageView = z.object({
 export type MessageView = z.output<typeof messageView>;
 type Preview = Pick<MessageView, "body" | "encoding" | "truncated">;
 
+/** For a time that a sender chose, which may be no date at all. */
 export function timeText(time: number): string {
-  return new Date(Math.max(0, Math.min(time, MAX_TIME))).toISOString();
+  return timeOf(Math.max(0, Math.min(time, MAX_TIME)));
 }
 
 /** It keeps nothing of the message's bytes. Of a large body it has none: `previewOfLarge` reads that. */

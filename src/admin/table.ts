@@ -1,11 +1,11 @@
 import type { Operation } from "./operation.ts";
+import { browseOperations } from "./operations/browse.ts";
 import { configOperations } from "./operations/config.ts";
 import { connectionOperations } from "./operations/connections.ts";
-import { pauseOperations } from "./operations/pausing.ts";
-import { permissionOperations } from "./operations/permissions.ts";
-import { browseOperations } from "./operations/browse.ts";
 import { deadLetterOperations } from "./operations/dead-letters.ts";
 import { jobOperations } from "./operations/jobs.ts";
+import { pauseOperations } from "./operations/pausing.ts";
+import { permissionOperations } from "./operations/permissions.ts";
 import { queueOperations } from "./operations/queues.ts";
 import { scheduledOperations } from "./operations/scheduled.ts";
 import { sendOperations } from "./operations/send.ts";
@@ -14,8 +14,8 @@ import { subscriptionOperations } from "./operations/subscriptions.ts";
 import { topicOperations } from "./operations/topics.ts";
 import { traceOperations } from "./operations/trace.ts";
 import { transactionOperations } from "./operations/transactions.ts";
-import { userOperations } from "./operations/users.ts";
 import { transferOperations } from "./operations/transfer.ts";
+import { userOperations } from "./operations/users.ts";
 
 /** Everything that can be asked of a running broker. A row added here is a route, a command and documented. */
 export const OPERATIONS: readonly Operation[] = [

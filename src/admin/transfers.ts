@@ -48,7 +48,7 @@ export async function transfer(chosen: Choice, call: Call, work: TransferWork): 
     missing.delete(message.id);
     return work.fateOf(message, session, skip);
   };
-  const run = new Transfer(call.host, call.slices, { dryRun, rate, fateOf });
+  const run = new Transfer(call.host, call.slices, { dryRun, rate, fateOf, skipped: skip });
   await run.run(work.sources, selection).finally(() => session.close("unseen"));
 
   if (ids.length > 0 && ids.every((id) => missing.has(Number(id)))) {

@@ -66,6 +66,14 @@ export class LiveSessions {
     return session;
   }
 
+  /** Another session with the same login, which does not end with the first. */
+  async openLike(session: CoreSession, vhost: string | undefined, listener: SessionListener): Promise<Session> {
+    const live = this.#sessions.get(session);
+    if (live === undefined) throw new BrokerError("CLOSED", "The client has gone.");
+    const options = { ...session.options, vhost, uniqueClientId: false };
+    return this.open(options, live.identity, live.access.inHost(vhost), listener);
+  }
+
   refresh(): void {
     for (const [session, live] of this.#sessions) this.#review(session, live);
   }

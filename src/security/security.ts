@@ -1,5 +1,6 @@
 import type { Logger, Principal, Scheduler, Session, SessionListener, SessionOptions } from "../core/api/index.ts";
 import { type Core, DEFAULT_VHOST } from "../core/core.ts";
+import type { CoreSession } from "../core/session/session.ts";
 import type { Store } from "../core/store.ts";
 import { BrokerError } from "../message/errors.ts";
 import { hostOf, type Peer } from "../transport/peer.ts";
@@ -99,6 +100,10 @@ export class Security implements Authority {
         return this.#live.open(options, identity, accessFor(login.vhost, login.clientId), listener);
       },
     };
+  }
+
+  openSessionLike(session: CoreSession, vhost: string | undefined, listener: SessionListener): Promise<Session> {
+    return this.#live.openLike(session, vhost, listener);
   }
 
   /** For work in the name of a client that has gone. It has that client's permissions as they are now. */

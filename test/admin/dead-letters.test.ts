@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { connect as connectAmqplib, openChannel } from "../amqp091/clients.ts";
-import { ACK, connectOpenWire, identityOf, idOf } from "../openwire/client.ts";
+import { ACK, connectOpenWire, identityOf, idOf, topic } from "../openwire/client.ts";
 import { httpAs, login, startGuarded, urlFor } from "../security/support.ts";
 import { startTestBroker } from "../support/index.ts";
 import { act, bodiesIn, everyPage, get, http, post } from "./support.ts";
@@ -46,14 +46,13 @@ test("letters are grouped by origin and reason, and a group is sent back as new"
 
 test("a letter goes back to its own subscription and not to a namesake, or stays if that has ended", async () => {
   await using broker = await startTestBroker();
-  await using one = await connect(broker, { clientId: "one" });
-  await using two = await connect(broker, { clientId: "two" });
-  await two.topic("t.#").subscribe({ durable: "audit" });
-  const lasting = await one.topic("t.#").subscribe({ durable: "audit" });
-  const passing = await one.topic("t.x").subscribe({ durable: "passing" });
+  await using one = await connectOpenWire(broker, { clientId: "one" });
+  await using two = await connectOpenWire(broker, { clientId: "two" });
+  await two.consume(topic("t.>"), { subscription: "audit" });
+  const lasting = await one.consume(topic("t.>"), { subscription: "audit" });
+  const passing = await one.consume(topic("t.x"), { subscription: "passing" });
   await post(broker, "topics/t.x/messages");
-  for (const subscription of [lasting, passing])
-    await (await subscription[Symbol.asyncIterator]().next()).value.reject();
+  for (const consumer of [lasting, passing]) consumer.ackAs(ACK.poison, await consumer.next());
   await untilDead(broker, "dlq.t.x", 2);
   await http(broker, "DELETE topics/t.x");
 

@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { SimulatedDisk } from "../../src/store/disk/simulated-disk.ts";
 import { httpAs, login, startGuarded } from "../security/support.ts";
+import { connectStomp } from "../stomp/clients.ts";
 import { binary, bodyFiles, dataDirectory, hash } from "../stomp/large-clients.ts";
 import { FakeClock, startTestBroker } from "../support/index.ts";
 import { act, bodiesIn, everyPage, fill, get, http, post } from "./support.ts";
@@ -163,7 +164,7 @@ test.each([1, 2, 3])(
 
     await using after = await startTestBroker({ disk: disk.cutPower(), queues: { r: {} } });
     // It cannot finish closing, since its disk answers no more.
-void before.close();
+    void before.close();
 
     const bodies = [...(await bodiesIn(after, "r")), ...(await bodiesIn(after, "q"))];
     expect(bodies).toEqual(Array.from({ length: 6000 }, (_, n) => String(n)));
@@ -203,4 +204,29 @@ test("a scheduled message is delivered now, and its old time does not cut a late
   clock.advance(3_600_000);
   expect(await get(broker, "queues/q")).toMatchObject({ ready: 0, scheduled: 1 });
   expect((await act(broker, `scheduled/${forTopic.id}/deliver`)).status).toBe(404);
+});
+
+test("what does not meet the target's schema stays, and so does a dead letter that is edited badly", async () => {
+  const schemas = { number: { json: { type: "number" } } };
+  await using broker = await startTestBroker({ schemas, queues: { r: { schema: "number" } } });
+  for (const body of ["1", "{}", "2"]) await post(broker, "queues/q/messages", body);
+  const skipped = [{ count: 1, cause: expect.stringContaining('requires the schema "number"') }];
+
+  expect(await act(broker, "queues/q/move", { to: "r", all: true })).toMatchObject({ count: 2, skipped });
+  await using client = await connect(broker);
+  await (await client.queue("r").receive()).reject();
+  const { id } = await vi.waitUntil(async () => (await get(broker, "queues/dlq.r/messages")).items?.[0]);
+  expect(await act(broker, "dead-letters/retry", { ids: [id], body: "[]" })).toMatchObject({ count: 0, skipped });
+  expect([await bodiesIn(broker, "q"), await bodiesIn(broker, "r")]).toEqual([["{}"], ["2"]]);
+}, 30_000);
+
+test("messages are moved by a request to $admin too", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectStomp(broker);
+  await fill(broker, "q", 2);
+  const request = JSON.stringify({ operation: "messages.move", name: "q", to: "r", all: true });
+
+  await client.send("$admin", request, { "reply-to": "/temp-queue/replies" });
+
+  expect(JSON.parse((await client.unclaimed.next()).body)).toMatchObject({ count: 2 });
 });

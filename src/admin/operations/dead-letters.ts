@@ -6,6 +6,7 @@ import { existingQueue } from "../../core/inspect/queues.ts";
 import { type WayBack, WaysBack } from "../../core/inspect/ways-back.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import type { Route } from "../../core/routing/router.ts";
+import { requireSchema } from "../../core/routing/schema-checks.ts";
 import { shapedFor } from "../../core/routing/shaping.ts";
 import { demand } from "../../core/session/guard.ts";
 import type { Destination } from "../../message/destination.ts";
@@ -63,7 +64,9 @@ function routeBack(letter: Message, death: DeathRecord, way: WayBack, session: S
     message.destination = death.sentTo;
     message = message.amended(new Map());
   }
-  return { message, postings: way().map((queue) => ({ message: shapedFor(queue, message), queues: queue.alone })) };
+  const queues = way();
+  for (const { policy } of queues) requireSchema(message, policy.schema, death.origin);
+  return { message, postings: queues.map((queue) => ({ message: shapedFor(queue, message), queues: queue.alone })) };
 }
 
 export const deadLetterOperations = [

@@ -197,6 +197,7 @@ export const subscriptionOperations = [
     summary: "remove a subscription's waiting messages",
     permission: "filtered",
     changes: true,
+    isJob: true,
     input: oneSubscription,
     output: removal,
     http: { method: "POST", path: "/subscriptions/{id}/purge" },

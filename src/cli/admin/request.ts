@@ -25,9 +25,17 @@ export async function request(broker: BrokerFlags, operation: Operation, fields:
 }
 
 /** The same, for an operation whose answer is streamed. */
-export async function* download(broker: BrokerFlags, operation: Operation, fields?: Fields): AsyncGenerator<Uint8Array> {
+export async function* download(
+  broker: BrokerFlags,
+  operation: Operation,
+  fields?: Fields,
+): AsyncGenerator<Uint8Array> {
   const address = await addressOf(broker);
-  const response = await answerTo(address, operation, fields ? { ...fields, vhost: fields.vhost ?? address.vhost } : {});
+  const response = await answerTo(
+    address,
+    operation,
+    fields ? { ...fields, vhost: fields.vhost ?? address.vhost } : {},
+  );
   try {
     yield* response;
   } catch (cause) {

@@ -1,5 +1,5 @@
 import { BrokerError, quote } from "../../message/errors.ts";
-import { MAX_PRIORITY, type Message } from "../../message/message.ts";
+import { MAX_PRIORITY, type Message, type SchemaCheck } from "../../message/message.ts";
 import { DELAYED, type Entry, WAITING } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { Route } from "../routing/router.ts";
@@ -26,6 +26,8 @@ export interface TransferPlan {
   readonly rate: number | undefined;
   /** May throw, to end the transfer. */
   fateOf(message: Message, source: Queue): Fate;
+  /** Hears why a message stays where it is. */
+  skipped(cause: string): void;
 }
 
 /** Takes messages out of queues, or copies them, each in one atomic change. What it has done stays done. */
@@ -36,6 +38,8 @@ export class Transfer {
   readonly #slices: Slices;
   readonly #plan: TransferPlan;
   #nextAt: number;
+  /** Of the entry in hand, which is routed anew after each wait. */
+  #checks: { source: Queue; position: number; bySchema: Map<string, SchemaCheck> } | undefined = undefined;
 
   constructor(host: VirtualHost, slices: Slices, plan: TransferPlan) {
     this.#host = host;
@@ -70,10 +74,10 @@ export class Transfer {
     if (fate === "delete") {
       source.remove(entry);
     } else {
-      const route = fate.route(this.#sentAnew(entry, message, fate.keepsOriginal));
+      const route = fate.route(this.#sentAnew(source, entry, message, fate.keepsOriginal));
       if (route === "skip") return "next";
-      const room = this.#roomFor(route);
-      if (room !== undefined) return room;
+      const obstacle = this.#schemasOf(route) ?? this.#roomFor(route);
+      if (obstacle !== undefined) return obstacle;
       this.#host.context.store.atomically(() => {
         // First, since making room for the newcomer may drop any entry of the same queue.
         if (!fate.keepsOriginal) source.remove(entry);
@@ -87,7 +91,7 @@ export class Transfer {
   }
 
   /** It keeps its schedule, but nothing by which it could be taken for a repeat, nor the wait for a retry. */
-  #sentAnew(entry: Entry, original: Message, isCopy: boolean): Message {
+  #sentAnew(source: Queue, entry: Entry, original: Message, isCopy: boolean): Message {
     const message = original.withBytes(original.bytes);
     if (isCopy) message.id = this.#host.context.store.nextId();
     message.deliverAt = entry.state === DELAYED && entry.attempts === 0 ? entry.dueAt : 0;
@@ -97,7 +101,26 @@ export class Transfer {
     message.publisher = undefined;
     message.label = undefined;
     message.diedIn = undefined;
+    if (this.#checks?.source !== source || this.#checks.position !== entry.position) {
+      this.#checks = { source, position: entry.position, bySchema: new Map() };
+    }
+    message.schemaChecks = this.#checks.bySchema;
     return message;
+  }
+
+  /** Gives nothing once the message has passed them all. */
+  #schemasOf({ message }: Route): Step | undefined {
+    let resume = (): void => {};
+    try {
+      if (this.#host.router.hasPassedSchemas(message, () => resume())) return undefined;
+    } catch (error) {
+      if (!(error instanceof BrokerError)) throw error;
+      this.#plan.skipped(error.message);
+      return "next";
+    }
+    return new Promise<void>((resolve) => {
+      resume = resolve;
+    });
   }
 
   /** Throws if the route is refused, and gives something to wait for if there is no room for it yet. */
