@@ -3,6 +3,7 @@ import type { Action, Session } from "../core/api/index.ts";
 import { type Fate, TRANSFERABLE, Transfer } from "../core/inspect/transfer.ts";
 import type { Queue } from "../core/queue/queue.ts";
 import { demand } from "../core/session/guard.ts";
+import type { OperatorEvent } from "../core/trace/events.ts";
 import { BrokerError } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
 import { count, counted } from "./fields.ts";
@@ -22,14 +23,19 @@ export type Transferred = z.output<typeof transferred>;
 
 export interface TransferWork {
   readonly sources: readonly Queue[];
-  /** What the caller must be allowed to do with each of them. */
-  readonly action: Action;
+  readonly event: OperatorEvent;
   /** `skip` notes why the message stays. */
   fateOf(message: Message, session: Session, skip: (cause: string) => "skip"): Fate;
 }
 
+/** What the caller must be allowed to do with the queue that they are in. */
+export function actionFor(event: OperatorEvent): Action {
+  return event === "copied" ? "browse" : "manage";
+}
+
 /** It may take hours, so it runs in a session of the caller's, and ends when the caller's login or permission does. */
 export async function transfer(chosen: Choice, call: Call, work: TransferWork): Promise<Transferred> {
+  const { event } = work;
   const { dryRun = false, rate, ids = [] } = chosen;
   const selection = selectionOf(chosen, TRANSFERABLE, call.host);
   const missing = new Set(ids.map(Number));
@@ -44,11 +50,18 @@ export async function transfer(chosen: Choice, call: Call, work: TransferWork): 
   const session = await call.openSession({ closed: (cause) => login.abort(cause) });
   const fateOf = (message: Message, source: Queue): Fate => {
     login.signal.throwIfAborted();
-    demand(session.access, work.action, source.destination);
+    demand(session.access, actionFor(event), source.destination);
     missing.delete(message.id);
     return work.fateOf(message, session, skip);
   };
-  const run = new Transfer(call.host, call.slices, { dryRun, rate, fateOf, skipped: skip });
+  const run = new Transfer(call.host, call.slices, {
+    event,
+    user: call.access.principal?.name,
+    dryRun,
+    rate,
+    fateOf,
+    skipped: skip,
+  });
   await run.run(work.sources, selection).finally(() => session.close("unseen"));
 
   if (ids.length > 0 && ids.every((id) => missing.has(Number(id)))) {

@@ -1,10 +1,10 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { connect as connectAmqplib, openChannel } from "../amqp091/clients.ts";
 import { ACK, connectOpenWire, identityOf, idOf, topic } from "../openwire/client.ts";
 import { httpAs, login, startGuarded, urlFor } from "../security/support.ts";
 import { startTestBroker } from "../support/index.ts";
-import { act, bodiesIn, everyPage, get, http, post } from "./support.ts";
+import { act, bodiesIn, everyPage, get, http, post, until } from "./support.ts";
 
 const retry = (broker, fields) => act(broker, "dead-letters/retry", fields);
 
@@ -13,8 +13,7 @@ async function kill(client, name, body, options = {}) {
   await (await client.queue(name).receive()).reject(`bad ${body}`);
 }
 
-const untilDead = (broker, queue, ready) =>
-  vi.waitUntil(async () => (await get(broker, `queues/${queue}`)).ready === ready);
+const untilDead = (broker, queue, ready) => until(async () => (await get(broker, `queues/${queue}`)).ready === ready);
 
 test("letters are grouped by origin and reason, and a group is sent back as new", async () => {
   await using broker = await startTestBroker({ queues: { a: { maxDeliveries: 1, mirror: "topic:seen" } } });
@@ -155,4 +154,27 @@ test("an edited letter names its editor, who sees and sends back only what is pe
     ["secret", "root", { gone: 1, kept: 2 }],
   ]);
   expect(JSON.stringify(broker.logged)).not.toContain("mended");
+});
+
+test("the trace follows a message through a retry, a move, a copy and a deletion", async () => {
+  const broker = await startGuarded();
+  const as = async (line) => (await httpAs(broker, login("root"), line)).body;
+  await using client = await connect(broker);
+  await kill(client, "a", "1");
+  const { id } = await until(async () => (await as("GET queues/dlq.a/messages")).items?.[0]);
+
+  await as("POST dead-letters/retry?all=true");
+  for (const action of ["a/move?to=b&", "b/copy?to=c&", "b/delete-messages?"])
+    await as(`POST queues/${action}all=true`);
+
+  const { events, now } = await as(`GET messages/${id}/trace`);
+  expect(
+    events.filter(({ user }) => user === "root").map(({ event, destination, to }) => [event, destination, to]),
+  ).toEqual([
+    ["retried", "queue:dlq.a", "queue:a"],
+    ["moved", "queue:a", "queue:b"],
+    ["copied", "queue:b", "queue:c"],
+    ["deleted", "queue:b", undefined],
+  ]);
+  expect(now).toMatchObject([{ destination: "queue:c", state: "ready" }]);
 });

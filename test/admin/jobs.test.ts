@@ -1,17 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { progressLine } from "../../src/cli/admin/follow-job.ts";
 import { httpAs, login, startGuarded } from "../security/support.ts";
 import { FakeClock, runProgram, startTestBroker } from "../support/index.ts";
 import { PROGRAM } from "../support/program.ts";
-import { act, bodiesIn, fill, get, http } from "./support.ts";
+import { act, bodiesIn, fill, get, http, until } from "./support.ts";
 
 const SMALL_TARGET = { queues: { r: { maxMessages: 2 } } };
 
 const blockedJob = (broker) =>
-  vi.waitUntil(async () => (await get(broker, "jobs")).items.find(({ waitingFor }) => waitingFor), { timeout: 30_000 });
+  until(async () => (await get(broker, "jobs")).items.find(({ waitingFor }) => waitingFor));
 
 test("a job in the background keeps to its rate, and is asked about later", async () => {
   const clock = new FakeClock();

@@ -1,11 +1,11 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { SimulatedDisk } from "../../src/store/disk/simulated-disk.ts";
 import { httpAs, login, startGuarded } from "../security/support.ts";
 import { connectStomp } from "../stomp/clients.ts";
 import { binary, bodyFiles, dataDirectory, hash } from "../stomp/large-clients.ts";
 import { FakeClock, startTestBroker } from "../support/index.ts";
-import { act, bodiesIn, everyPage, fill, get, http, post } from "./support.ts";
+import { act, bodiesIn, everyPage, fill, get, http, post, until } from "./support.ts";
 
 const where = (selector) => `selector=${encodeURIComponent(selector)}`;
 
@@ -21,7 +21,7 @@ test("browsing shows messages in every state with their headers, and takes none"
   const { items } = await get(broker, "queues/q/messages?preview=5");
 
   expect(items).toMatchObject([
-    { state: "held", body: "taken", truncated: false, death: null },
+    { state: "unacknowledged", body: "taken", truncated: false, death: null },
     {
       state: "ready",
       priority: 2,
@@ -31,7 +31,7 @@ test("browsing shows messages in every state with their headers, and takes none"
     },
     { state: "scheduled", dueAt: expect.any(String), body: "AP8=", encoding: "base64" },
   ]);
-  expect((await get(broker, "queues/q/messages?state=held")).items).toMatchObject([{ body: "taken" }]);
+  expect((await get(broker, "queues/q/messages?state=unacknowledged")).items).toMatchObject([{ body: "taken" }]);
   expect((await get(broker, `queues/q/messages/${items[1].id}`)).body).toBe("é".repeat(200));
   expect((await get(broker, `queues/q/messages/${items[1].id}?position=0`)).status).toBe(404);
   expect(await get(broker, "queues/q")).toMatchObject({ ready: 1, unacknowledged: 1, scheduled: 1 });
@@ -215,7 +215,7 @@ test("what does not meet the target's schema stays, and so does a dead letter th
   expect(await act(broker, "queues/q/move", { to: "r", all: true })).toMatchObject({ count: 2, skipped });
   await using client = await connect(broker);
   await (await client.queue("r").receive()).reject();
-  const { id } = await vi.waitUntil(async () => (await get(broker, "queues/dlq.r/messages")).items?.[0]);
+  const { id } = await until(async () => (await get(broker, "queues/dlq.r/messages")).items?.[0]);
   expect(await act(broker, "dead-letters/retry", { ids: [id], body: "[]" })).toMatchObject({ count: 0, skipped });
   expect([await bodiesIn(broker, "q"), await bodiesIn(broker, "r")]).toEqual([["{}"], ["2"]]);
 }, 30_000);

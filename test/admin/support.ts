@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
+import { vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 
 /** Over a real connection, and not with fetch, which keeps a test from setting Host. */
@@ -43,4 +44,9 @@ export async function fill(broker, queue, count) {
   await using client = await connect(broker);
   const sender = client.queue(queue);
   await Promise.all(Array.from({ length: count }, (_, n) => sender.send(String(n), { properties: { n } })));
+}
+
+/** For what the broker does by itself, and tells nobody of. */
+export function until<T>(condition: () => Promise<T>) {
+  return vi.waitUntil(condition, { timeout: 30_000, interval: 10 });
 }

@@ -17,13 +17,13 @@ const PAGE = { reads: 50_000, ms: 50, bytes: 8 * 2 ** 20 };
 /** As much as one read of a large body gives. */
 const MAX_PREVIEW_BYTES = 2 ** 20;
 
-const STATES = { ready: WAITING, held: 1 << DELIVERED, scheduled: 1 << DELAYED };
-const ANY_STATE = STATES.ready | STATES.held | STATES.scheduled;
-const state = z.enum(["ready", "held", "scheduled"], "must be ready, held or scheduled");
+const STATES = { ready: WAITING, unacknowledged: 1 << DELIVERED, scheduled: 1 << DELAYED };
+const ANY_STATE = STATES.ready | STATES.unacknowledged | STATES.scheduled;
+const state = z.enum(["ready", "unacknowledged", "scheduled"], "must be ready, unacknowledged or scheduled");
 
 const item = messageView.extend({
   position: count.describe("its place in this queue"),
-  state: state.describe("held: a consumer or a transaction has it"),
+  state: state.describe("unacknowledged: a consumer or a transaction has it"),
   dueAt: z.iso.datetime().nullable().describe("for one that is scheduled"),
   death: z
     .object({ reason: z.string(), origin: z.string(), subscription: z.string().nullable() })
@@ -47,7 +47,7 @@ async function describe(host: VirtualHost, entry: Entry, message: Message, previ
     ...describeMessage(message, entry.deliveryCount, previewBytes),
     expiresAt: entry.expiresAt === 0 ? null : timeText(entry.expiresAt),
     position: entry.position,
-    state: isScheduled ? "scheduled" : entry.state === DELIVERED ? "held" : "ready",
+    state: isScheduled ? "scheduled" : entry.state === DELIVERED ? "unacknowledged" : "ready",
     dueAt: isScheduled ? timeText(entry.dueAt) : null,
     death: death ? { reason: death.reason, origin: death.origin.key, subscription: death.subscription ?? null } : null,
   };
@@ -80,7 +80,7 @@ export const browseOperations = [
     input: input({
       name: nameOf("queue"),
       selector,
-      state: state.optional().describe("only those that are ready, held or scheduled"),
+      state: state.optional().describe("only those that are ready, unacknowledged or scheduled"),
       ...deathFilters,
       preview: preview(256),
       ...paging(count),

@@ -17,7 +17,7 @@ import { count, cursorFor, FieldError, flag, input, nameOf, page, paging } from 
 import { checkChoice, choice, deathFilters, selectionOf, selector, toRead } from "../message-fields.ts";
 import { timeText } from "../message-view.ts";
 import { type Call, operation } from "../operation.ts";
-import { intercepted, reportOf, transfer, transferred } from "../transfers.ts";
+import { actionFor, intercepted, reportOf, transfer, transferred } from "../transfers.ts";
 
 const queue = nameOf("queue").optional().describe("the queue that holds them (default: every dead-letter queue)");
 
@@ -122,13 +122,13 @@ export const deadLetterOperations = [
       const edit = editOf(fields);
       checkChoice(fields);
       if (edit !== undefined && fields.ids?.length !== 1) throw new FieldError("ids", "must name one letter to edit");
-      const action = keep ? "browse" : "manage";
-      const sources = await queuesFor(action, named, call);
+      const event = keep ? "copied" : "retried";
+      const sources = await queuesFor(actionFor(event), named, call);
       const ways = await WaysBack.survey(call.host, call.slices);
 
       return transfer(fields, call, {
         sources,
-        action,
+        event,
         fateOf(letter, session, skip) {
           const death = deathOf(letter, call.host);
           if (death === undefined) return skip("They do not say where they died.");
@@ -136,7 +136,7 @@ export const deadLetterOperations = [
           if (!session.access.allows("send", death.origin)) return skip(`The caller may not send to ${origin}.`);
           try {
             const way = ways.find(death, letter);
-            return { keepsOriginal: keep, route: (message) => routeBack(message, death, way, session, edit) };
+            return (message) => routeBack(message, death, way, session, edit);
           } catch (error) {
             if (!(error instanceof BrokerError)) throw error;
             return skip(`There is no way back to ${origin}. ${error.message}`);

@@ -32,7 +32,7 @@ export const inspectJob = operation({
   async handle({ id, wait = 0 }, call) {
     const job = existingJob(id, call);
     if (job.endedAt === undefined && wait > 0) {
-      await call.slices.until((done) => {
+      await call.slices.waitFor((done) => {
         const timer = call.host.context.scheduler.after(wait, done);
         job.watchers.add(done);
         return () => {

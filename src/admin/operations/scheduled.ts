@@ -1,5 +1,11 @@
 import * as z from "zod";
-import { changeScheduled, listScheduled, type Scheduled, type ScheduledChange } from "../../core/inspect/scheduled.ts";
+import {
+  cancel,
+  changeScheduled,
+  listScheduled,
+  type Scheduled,
+  type ScheduledChange,
+} from "../../core/inspect/scheduled.ts";
 import { MAX_TIME } from "../../message/controls.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { parseDestination } from "../../message/parse-destination.ts";
@@ -82,7 +88,7 @@ export const scheduledOperations = [
     http: { method: "DELETE", path: "/scheduled/{id}" },
     cli: { command: ["scheduled", "cancel"], report: ({ id }) => `Cancelled message ${id}.` },
     async handle(named, call) {
-      return { id: named.id, removed: await change(named, call, (queue, entry) => queue.remove(entry)) };
+      return { id: named.id, removed: await change(named, call, cancel) };
     },
   }),
 

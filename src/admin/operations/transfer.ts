@@ -7,18 +7,18 @@ import { parseDestination } from "../../message/parse-destination.ts";
 import { FieldError, input, nameOf, parsed } from "../fields.ts";
 import { checkChoice, choice, toRead } from "../message-fields.ts";
 import { type Operation, onName, operation } from "../operation.ts";
-import { intercepted, reportOf, transfer, transferred } from "../transfers.ts";
+import { actionFor, intercepted, reportOf, transfer, transferred } from "../transfers.ts";
 
 const target = parsed(parseDestination)
   .refine(({ isPattern }) => !isPattern, "must name one queue or topic, and not be a pattern")
   .describe("where they go: a queue (orders) or a topic (topic:prices)");
 
 function sendingOn(verb: "move" | "copy", did: string): Operation {
-  const action = verb === "move" ? "manage" : "browse";
+  const event = verb === "move" ? "moved" : "copied";
   return operation({
     name: `messages.${verb}`,
     summary: `${verb} ready and scheduled messages to another queue, or to a topic`,
-    permission: { of: ({ name, to }) => [...toRead(action, name), ["send", to]] },
+    permission: { of: ({ name, to }) => [...toRead(actionFor(event), name), ["send", to]] },
     changes: true,
     isJob: true,
     takesJson: true,
@@ -34,16 +34,13 @@ function sendingOn(verb: "move" | "copy", did: string): Operation {
       else targets.checkExists(to);
       return transfer(chosen, call, {
         sources: [existingQueue(call.host, name)],
-        action,
-        fateOf: (_message, session, skip) => ({
-          keepsOriginal: verb === "copy",
-          route(message) {
-            demand(session.access, "send", to);
-            message.destination = to;
-            const route = router.route(intercepted(message.amended(new Map()), session), undefined, undefined);
-            return reachesSomewhere(route) ? route : skip(`Nothing at ${quote(to.key)} would take them.`);
-          },
-        }),
+        event,
+        fateOf: (_message, session, skip) => (message) => {
+          demand(session.access, "send", to);
+          message.destination = to;
+          const route = router.route(intercepted(message.amended(new Map()), session), undefined, undefined);
+          return reachesSomewhere(route) ? route : skip(`Nothing at ${quote(to.key)} would take them.`);
+        },
       });
     },
   });
@@ -67,7 +64,7 @@ export const transferOperations = [
     handle({ name, ...chosen }, call) {
       checkChoice(chosen);
       const sources = [existingQueue(call.host, name)];
-      return transfer(chosen, call, { sources, action: "manage", fateOf: () => "delete" });
+      return transfer(chosen, call, { sources, event: "deleted", fateOf: () => "delete" });
     },
   }),
 ];

@@ -52,7 +52,12 @@ export async function listScheduled(host: VirtualHost, slices: Slices, query: Sc
   return { found, next };
 }
 
-export type ScheduledChange = (queue: Queue, entry: Entry) => void;
+export type ScheduledChange = (queue: Queue, entry: Entry, id: number) => void;
+
+export const cancel: ScheduledChange = (queue, entry, id) => {
+  queue.trace.ofEntry(EVENT.cancelled, queue, entry.position, undefined, id);
+  queue.remove(entry);
+};
 
 /** Changes every copy that is still waiting for its time, and returns how many there were. */
 export async function changeScheduled(
@@ -69,7 +74,7 @@ export async function changeScheduled(
     await slices.entries(queue, { states: ONLY_DELAYED, end, withMessages: true }, (entry, message) => {
       progress.examined++;
       if (message?.id === id && isFor(only, queue, message)) {
-        change(queue, entry);
+        change(queue, entry, id);
         progress.changed++;
       }
       return true;

@@ -33,7 +33,7 @@ export class Slices {
   }
 
   /** Waits until `start`'s callback is called, which is not within `start`. What that returns is called to clear up. */
-  until(start: (done: () => void) => () => void): Promise<void> {
+  waitFor(start: (done: () => void) => () => void): Promise<void> {
     const signal = this.#signal;
     return new Promise((resolve, reject) => {
       const finish = (): void => {
@@ -49,7 +49,7 @@ export class Slices {
   }
 
   sleep(ms: number): Promise<void> {
-    return this.until((done) => {
+    return this.waitFor((done) => {
       const timer = this.#context.scheduler.after(ms, done);
       return () => timer.cancel();
     });

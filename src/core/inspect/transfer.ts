@@ -3,6 +3,7 @@ import { MAX_PRIORITY, type Message, type SchemaCheck } from "../../message/mess
 import { DELAYED, type Entry, WAITING } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { Route } from "../routing/router.ts";
+import type { OperatorEvent } from "../trace/events.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import { type Selection, type Step, visitSelected } from "./selection.ts";
 import type { Slices } from "./slices.ts";
@@ -18,9 +19,12 @@ export type Fate =
   /** It stays where it is. */
   | "skip"
   /** The route is made only when it is needed, so that a dry run creates no queue. */
-  | { route(message: Message): Route | "skip"; readonly keepsOriginal: boolean };
+  | ((message: Message) => Route | "skip");
 
 export interface TransferPlan {
+  /** What the trace says of each message, and who did it. */
+  readonly event: OperatorEvent;
+  readonly user: string | undefined;
   readonly dryRun: boolean;
   /** Messages a second. */
   readonly rate: number | undefined;
@@ -59,7 +63,7 @@ export class Transfer {
   }
 
   #dealWith(source: Queue, entry: Entry, message: Message): Step {
-    const { dryRun, rate } = this.#plan;
+    const { dryRun, rate, event, user } = this.#plan;
     const now = this.#host.context.scheduler.now();
     // The wall clock may have been set back.
     this.#nextAt = Math.min(this.#nextAt, now + 1000);
@@ -71,16 +75,21 @@ export class Transfer {
       return "next";
     }
 
+    const { trace } = source;
     if (fate === "delete") {
+      trace.intervened(event, source, entry.position, { messageId: message.id, user });
       source.remove(entry);
     } else {
-      const route = fate.route(this.#sentAnew(source, entry, message, fate.keepsOriginal));
+      const isCopy = event === "copied";
+      const route = fate(this.#sentAnew(source, entry, message, isCopy));
       if (route === "skip") return "next";
       const obstacle = this.#schemasOf(route) ?? this.#roomFor(route);
       if (obstacle !== undefined) return obstacle;
+      trace.intervened(event, source, entry.position, { messageId: message.id, user, to: route.message.destination });
+      if (isCopy) trace.derived(route.message, message.id);
       this.#host.context.store.atomically(() => {
         // First, since making room for the newcomer may drop any entry of the same queue.
-        if (!fate.keepsOriginal) source.remove(entry);
+        if (!isCopy) source.remove(entry);
         this.#host.router.post(route, entry.journalled);
       });
     }
@@ -136,7 +145,7 @@ export class Transfer {
     if (!router.waitsForRoom([route], retry)) return undefined;
     const { progress } = this.#slices;
     if (router.lacksRoom([route])) progress.waitingFor = `room in ${quote(route.message.destination.key)}`;
-    const waited = this.#slices.until((done) => {
+    const waited = this.#slices.waitFor((done) => {
       resume = done;
       return () => router.stopWaiting(retry);
     });
