@@ -116,6 +116,11 @@ export class Message implements Envelope {
     return this.#headers;
   }
 
+  /** Its JMSXGroupSeq is negative. */
+  get closesGroup(): boolean {
+    return this.group !== undefined && ((this.headers.groupSequence ?? 0) | 0) < 0;
+  }
+
   get body(): Body {
     this.#body ??= this.format.readBody(this.bytes);
     return this.#body;

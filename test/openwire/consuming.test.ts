@@ -184,6 +184,32 @@ test("a group stays with one consumer", async () => {
   expect([holders("x"), holders("y"), inboxes.flatMap(({ items }) => items).length]).toEqual([1, 1, 6]);
 });
 
+test("a closed group moves on once its last message is acknowledged", async () => {
+  await using rig = await withQueue([]);
+  const first = await rig.client.consume("q");
+  await rig.client.send("q", "opens", { group: "g" });
+  await first.next();
+  const preferred = await rig.client.consume("q", { priority: 1 });
+
+  await rig.client.send("q", "closes", { group: "g", groupSequence: -1 });
+  await rig.client.send("q", "anew", { group: "g" });
+  const closing = await first.next();
+  await rig.client.settle();
+  expect([closing.body.text, first.items, preferred.items]).toEqual(["closes", [], []]);
+  first.ack(closing);
+
+  expect(await preferred.next()).toMatchObject({ body: { text: "anew" }, firstOfGroup: true });
+});
+
+test("a consumer that keeps a closed group is told that it starts anew", async () => {
+  await using rig = await withQueue([]);
+  for (const groupSequence of [1, -1, 1]) await rig.client.send("q", "", { group: "g", groupSequence });
+
+  const messages = await (await rig.client.consume("q")).take(3);
+
+  expect(messages.map(({ firstOfGroup }) => firstOfGroup)).toEqual([true, false, true]);
+});
+
 test("a retroactive consumer gets a topic's history, if it has one, and a no-local one nothing of its own", async () => {
   await using rig = await withQueue([], { topics: { kept: { history: { size: "1MB" } } } });
   await using other = await connectOpenWire(rig.broker);

@@ -1,4 +1,5 @@
 import { Deque } from "../../message/deque.ts";
+import type { Message } from "../../message/message.ts";
 import { DELAYED, DELIVERED, type Entry, type EntryState, GROUPED, READY, SET_ASIDE } from "../entries/entry.ts";
 import { Heap } from "../heap.ts";
 import type { Queue } from "./queue.ts";
@@ -97,12 +98,18 @@ export class Groups {
   }
 
   /** The entry, which was its group's head, has gone to the tap. */
-  taken(entry: Entry, tap: Tap, wasTurn: boolean): void {
+  taken(entry: Entry, message: Message, tap: Tap, wasTurn: boolean): void {
     const group = wasTurn ? this.#endTurn(tap) : this.#groupOf(entry);
     if (group.returned?.peek() === entry.position) group.returned.pop();
     else group.fresh.shift();
     group.owner = tap;
     group.out++;
+    const { dispatcher } = this.#queue;
+    if (dispatcher.taps.size > 1 && !dispatcher.hasOneReader && message.closesGroup) {
+      // With no owner, the rest waits until all that is out has been settled, and is then anybody's.
+      group.owner = undefined;
+      this.#lastOwners.delete(group.key);
+    }
     this.#advance(group);
   }
 

@@ -130,7 +130,7 @@ export class Offers {
       queue.counters.delivered++;
       queue.trace.delivered(queue, entry.position, message, consumer.client);
       tap.tookFromGroup = cursor === undefined;
-      if (isGrouped) groups.taken(entry, tap, cursor === undefined);
+      if (isGrouped) groups.taken(entry, message, tap, cursor === undefined);
     }
     consumer.take(tap, entry, message);
     return "served";

@@ -115,6 +115,7 @@ export class DispatchWriter {
       out.bytes(stored.subarray(restStart));
     }
     this.#setFirstOfGroup(out, stored, message.group);
+    if (message.group !== undefined && groupSequenceAt(stored, restStart) < 0) this.#groups?.delete(message.group);
     out.uint32(delivery.deliveryCount);
     out.view.setUint32(start, out.length - start - 4);
     return idStart;
@@ -166,6 +167,13 @@ function codeFor(stored: Uint8Array, large: LargeBody | undefined): number {
   const code = storedCode(stored);
   if (large === undefined || code === OBJECT_MESSAGE) return code;
   return large.kind === "text" ? TEXT_MESSAGE : BYTES_MESSAGE;
+}
+
+/** From the end of the MessageId. It costs much less than the message's headers. */
+function groupSequenceAt(stored: Uint8Array, idEnd: number): number {
+  const fields = new FieldReader().reset(stored, idEnd + 1);
+  fields.skipString();
+  return fields.int();
 }
 
 function blobFieldBytes(stored: Uint8Array): number {

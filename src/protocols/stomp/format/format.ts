@@ -80,7 +80,7 @@ function readField(headers: Headers, name: string, value: string): boolean {
       if (/^\d{1,15}$/.test(value)) headers.timestamp = Number(value);
       return headers.timestamp !== undefined;
     case "JMSXGroupSeq":
-      if (/^\d{1,9}$/.test(value)) headers.groupSequence = Number(value);
+      if (/^(?:\d{1,9}|-1)$/.test(value)) headers.groupSequence = Number(value);
       return headers.groupSequence !== undefined;
     case "type":
       headers.type = value;
