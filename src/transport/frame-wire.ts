@@ -1,9 +1,10 @@
-import type { Scheduler, Timer } from "../core/api/index.ts";
+import type { Logger, Scheduler, Timer } from "../core/api/index.ts";
 import { BodyPump } from "../message/body-pump.ts";
 import { ByteWriter } from "../message/byte-writer.ts";
 import { Deque } from "../message/deque.ts";
 import type { BodyReader } from "../message/large-body.ts";
-import type { KeepAlive, Wire } from "./protocol.ts";
+import { describeError } from "../system/describe-error.ts";
+import type { KeepAlive, ProtocolContext, Wire } from "./protocol.ts";
 
 /** Deliveries pause when this much waits behind a large body. */
 const WAITING_DELIVERY_BYTES = 2 ** 20;
@@ -19,16 +20,18 @@ interface OutgoingBody {
 }
 
 export interface FrameWireListener {
-  /** A body is through, and so are the frames that waited behind it. */
-  bodySent(): void;
+  /** This and `adjustReading` are called when a body is through, and so are the frames that waited behind it. */
+  drained(): void;
+  adjustReading(): void;
   /** A body could not be read, and the wire has been closed within its frame. */
-  bodyFailed(error: unknown): void;
+  bodyFailed(): void;
 }
 
 /** A wire on which frames stay whole and in order, though a large body goes out piece by piece. */
 export class FrameWire implements Wire {
   readonly #wire: Wire;
   readonly #scheduler: Scheduler;
+  readonly #logger: Logger;
   readonly #listener: FrameWireListener;
   readonly #bodies = new Deque<OutgoingBody>();
   /** Where frames go while there are bodies. */
@@ -37,7 +40,8 @@ export class FrameWire implements Wire {
   #keepAlive: KeepAlive | undefined = undefined;
   #closing: Timer | undefined = undefined;
 
-  constructor(wire: Wire, scheduler: Scheduler, listener: FrameWireListener) {
+  constructor(wire: Wire, { scheduler, logger }: ProtocolContext, listener: FrameWireListener) {
+    this.#logger = logger;
     this.#wire = wire;
     this.#scheduler = scheduler;
     this.#listener = listener;
@@ -75,7 +79,9 @@ export class FrameWire implements Wire {
       end: () => this.#endBody(onSent),
       fail: (error) => {
         this.cutShort();
-        this.#listener.bodyFailed(error);
+        const fields = { client: wire.remoteAddress, error: describeError(error) };
+        this.#logger.error("Closing a connection because a large body could not be read", fields);
+        this.#listener.bodyFailed();
       },
     });
     this.#bytesBeforeTail = this.waitingBytes;
@@ -136,7 +142,8 @@ export class FrameWire implements Wire {
       this.drained();
     }
     onSent();
-    this.#listener.bodySent();
+    this.#listener.drained();
+    this.#listener.adjustReading();
   }
 
   // A beat within a body would become part of it.

@@ -109,3 +109,21 @@ test("a conversation with random damage is no fault of the broker's, and leaves 
   expect(broker.logged.filter(({ level }) => level === "error")).toEqual([]);
   expect((await reader.browse("q")).length).toBeGreaterThan(100);
 });
+
+test("a connection has a limited number of advisory consumers, each of which costs it every temporary destination", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectOpenWire(broker);
+  for (let count = 0; count < 16; count++) await client.watchTemporaries();
+
+  await expect(client.watchTemporaries()).rejects.toThrow("ResourceAllocationException");
+});
+
+test("the name of a connection's next temporary queue cannot be taken from it", async () => {
+  await using broker = await startTestBroker();
+  await using client = await connectOpenWire(broker);
+  await using other = await connectOpenWire(broker);
+  const creation = { type: 8, destination: { type: 102, name: `${client.connectionId}:1` } };
+
+  await expect(other.request(creation)).rejects.toThrow("InvalidDestinationException");
+  await client.request(creation);
+});

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { startTestBroker } from "../support/index.ts";
 import { connectOpenWire, topic } from "./client.ts";
+import { frame } from "./wire.ts";
 
 const MEGABYTE = { bytes: Buffer.alloc(2 ** 20) };
 
@@ -40,4 +41,26 @@ test("a producer with no window is no longer read while its queue is full, and l
   for (let count = 1; count < 10; count++) inbox.ack(await inbox.next());
   await producer.settle();
   expect(answered).toHaveBeenCalled();
+});
+
+test.each(["ends", "is cut off"])("large frames that cannot be streamed wait until the oldest %s", async (ending) => {
+  await using broker = await startTestBroker();
+  await using oldest = await connectOpenWire(broker);
+  await using waiting = await connectOpenWire(broker);
+  await using small = await connectOpenWire(broker);
+  const object = (client, megabytes) => ({
+    ...client.message("q", { bytes: Buffer.alloc(megabytes * 2 ** 20) }),
+    type: 26,
+  });
+  const whole = frame(object(oldest, 62));
+  await new Promise((resolve) => oldest.socket.write(whole.subarray(0, -1), resolve));
+  const answered = vi.fn();
+
+  const sent = waiting.request({ ...object(waiting, 8), destination: topic("t") }).then(answered);
+  for (let round = 0; round < 200; round++) await small.send(topic("t"), "goes on");
+  expect(answered).not.toHaveBeenCalled();
+
+  if (ending === "ends") oldest.socket.write(whole.subarray(-1));
+  else oldest.socket.destroy();
+  await sent;
 });

@@ -36,17 +36,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
   #isClosed = false;
 
   constructor(wire: Wire, context: ProtocolContext, shared: Shared) {
-    this.wire = new FrameWire(wire, context.scheduler, {
-      bodySent: () => {
-        this.drained();
-        this.adjustReading();
-      },
-      bodyFailed: (error) => {
-        const fields = { client: wire.remoteAddress, error: describeError(error) };
-        context.logger.error("Closing an OpenWire connection because a large body could not be read", fields);
-        this.#finish("lost");
-      },
-    });
+    this.wire = new FrameWire(wire, context, this);
     this.scheduler = context.scheduler;
     this.shared = shared;
     this.#context = context;
@@ -65,6 +55,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
       this.#fail(error);
     }
     this.#reader.release();
+    if (!this.#isClosed) this.shared.gathering.note(this, this.#splitter.largeBytesHeld);
     this.#early?.push(Buffer.from(chunk.subarray(taken)));
     this.adjustReading();
   }
@@ -72,6 +63,10 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
   drained(): void {
     this.wire.drained();
     this.#conversation?.drained();
+  }
+
+  bodyFailed(): void {
+    this.#finish("lost");
   }
 
   closed(): void {
@@ -115,7 +110,8 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
   }
 
   adjustReading(): void {
-    const shouldRead = this.#early === undefined && !this.#conversation?.isBackedUp;
+    const isHeldBack = this.#conversation?.isBackedUp || this.shared.gathering.holdsBack(this);
+    const shouldRead = this.#early === undefined && !isHeldBack;
     if (shouldRead === this.#isReading) return;
     this.#isReading = shouldRead;
     if (shouldRead) this.wire.resumeReading();
@@ -269,6 +265,7 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
     if (this.#isClosed) return;
     this.#isClosed = true;
     this.#splitter.interrupt();
+    this.shared.gathering.note(this, 0);
     this.#endConversation(departure);
     this.wire.close();
   }

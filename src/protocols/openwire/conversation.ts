@@ -1,5 +1,6 @@
 import type { Departure, Session } from "../../core/api/index.ts";
-import { BrokerError } from "../../message/errors.ts";
+import type { Destination } from "../../message/destination.ts";
+import { BrokerError, quote } from "../../message/errors.ts";
 import { WAITING_FRAME_BYTES } from "../../transport/frame-wire.ts";
 import { required } from "./codec/fields.ts";
 import { keyOf } from "./codec/ids.ts";
@@ -116,10 +117,20 @@ export class Conversation {
     const members = fromWire(destination);
     for (const member of members) {
       if (member.isTemporary && removes) session.deleteTemporary(member);
-      else if (member.isTemporary) session.claimTemporary(member);
+      else if (member.isTemporary) this.#claimTemporary(member);
       else if (!removes) this.sender.checkTargets([member]);
       else if (member.kind === "queue") session.topology.deleteQueue(member, { ifUnused: true, ifEmpty: false });
     }
     return members.every((member) => member.isTemporary) ? undefined : "stored";
+  }
+
+  /** A client names them `<connection id>:<number>`, so anyone could foresee a name, and take it first. */
+  #claimTemporary(destination: Destination): void {
+    const name = String(destination.levels.at(-1));
+    const maker = name.slice(0, name.lastIndexOf(":"));
+    if (maker !== this.identity.connectionId && this.#link.shared.holders.has(maker)) {
+      throw new BrokerError("INVALID_DESTINATION", `The name ${quote(name)} is for another connection to give.`);
+    }
+    this.#session.claimTemporary(destination);
   }
 }

@@ -1,6 +1,7 @@
 import type { Protocol, StartContext } from "../../transport/protocol.ts";
 import { codeOf } from "./codec/layouts.ts";
 import { OpenWireConnection } from "./connection.ts";
+import { Gathering } from "./gathering.ts";
 import type { Shared } from "./link.ts";
 import { MAGIC } from "./negotiation.ts";
 
@@ -16,6 +17,7 @@ export function createOpenWire(): Protocol {
     brokerId: () => `ID:posthorn-${started.brokerId()}`,
     holders: new Map(),
     enlistments: new Map(),
+    gathering: new Gathering(),
     lastDispatch: 0,
   };
 

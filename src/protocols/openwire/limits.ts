@@ -22,6 +22,8 @@ export const MAX_INFLATED_BYTES = 64 * MIB;
 
 /** Of each: sessions, producers, consumers and open transactions. */
 const MAX_PER_CONNECTION = 10_000;
+/** Each is told of every temporary destination, and a client needs one. */
+export const MAX_ADVISORY_CONSUMERS = 16;
 /** For the names that a connection keeps: its own id, its client id, a subscription's name. */
 const MAX_ID_LENGTH = 4096;
 
@@ -30,9 +32,12 @@ export const BACKLOG_BYTES = 4 * MIB;
 /** The same for a connection that also consumes, since the acknowledgements that would free it come behind its sends. */
 export const CONSUMER_BACKLOG_BYTES = 32 * MIB;
 
-export function checkCount(open: { readonly size: number }, things: string): void {
-  if (open.size < MAX_PER_CONNECTION) return;
-  throw new BrokerError("LIMIT_EXCEEDED", `A connection may have at most ${MAX_PER_CONNECTION} ${things}.`);
+/** For the large frames that cannot be streamed, on all connections together. */
+export const GATHERED_BYTES = 64 * MIB;
+
+export function checkCount(open: { readonly size: number }, things: string, limit = MAX_PER_CONNECTION): void {
+  if (open.size < limit) return;
+  throw new BrokerError("LIMIT_EXCEEDED", `A connection may have at most ${limit} ${things}.`);
 }
 
 export function checkId(what: string, id: string | null): void {

@@ -3,6 +3,7 @@ import type { BrokerError } from "../../message/errors.ts";
 import type { FrameWire } from "../../transport/frame-wire.ts";
 import type { Draft } from "./codec/layouts.ts";
 import type { Enlistment } from "./consuming/in-flight.ts";
+import type { Gathering } from "./gathering.ts";
 
 /** The id of a command whose sender waits for an answer, or `undefined` if it does not. */
 export type RequestId = number | undefined;
@@ -37,6 +38,7 @@ export interface Shared {
   readonly holders: Map<string, Holder>;
   /** What each XA branch has acknowledged, since any connection may settle it. */
   readonly enlistments: Map<string, Enlistment>;
+  readonly gathering: Gathering;
   /** Numbers the deliveries. It starts from the time, so that a number from before a restart is below all new ones. */
   lastDispatch: number;
 }

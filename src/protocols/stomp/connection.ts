@@ -37,17 +37,7 @@ export class StompConnection implements WireHandler, Link {
   #isReading = true;
 
   constructor(wire: Wire, context: ProtocolContext) {
-    this.wire = new FrameWire(wire, context.scheduler, {
-      bodySent: () => {
-        this.drained();
-        this.adjustReading();
-      },
-      bodyFailed: (error) => {
-        const fields = { client: wire.remoteAddress, error: describeError(error) };
-        context.logger.error("Closing a STOMP connection because a large body could not be read", fields);
-        this.#finish();
-      },
-    });
+    this.wire = new FrameWire(wire, context, this);
     this.#context = context;
   }
 
@@ -66,6 +56,10 @@ export class StompConnection implements WireHandler, Link {
   drained(): void {
     this.wire.drained();
     if (this.#state === "open") this.#conversation?.drained();
+  }
+
+  bodyFailed(): void {
+    this.#finish();
   }
 
   closed(): void {

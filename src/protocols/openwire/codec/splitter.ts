@@ -42,6 +42,11 @@ export class FrameSplitter {
     this.#listener = listener;
   }
 
+  /** What it holds of an unfinished frame, once that is more than a body that is not streamed usually has. */
+  get largeBytesHeld(): number {
+    return this.#partial.length > LARGE_BODY_BYTES ? this.#partial.length : 0;
+  }
+
   /** Returns how much it took, which is all unless it was interrupted. */
   push(chunk: Uint8Array): number {
     this.#isInterrupted = false;

@@ -4,7 +4,7 @@ import { type FieldReader, required } from "../codec/fields.ts";
 import { keyOf, producerNames } from "../codec/ids.ts";
 import type { Structure } from "../codec/layouts.ts";
 import { type Destinations, fromWire } from "../format/destinations.ts";
-import { checkCount, checkId } from "../limits.ts";
+import { checkCount, checkId, MAX_ADVISORY_CONSUMERS } from "../limits.ts";
 import type { Link } from "../link.ts";
 import type { Transactions } from "../transactions.ts";
 import { AckReader } from "./ack-reader.ts";
@@ -47,8 +47,12 @@ export class Consumers implements ReceiverOwner {
     checkId("A subscription's name", info.subscription);
     checkCount({ size: this.#receivers.size + this.#advisories.size }, "consumers");
     const sources = fromWire(info.destination);
-    if (asksForTemporaries(sources)) this.#advisories.set(key, new Advisories(this.link, this.session, id, sources));
-    else this.#receivers.set(key, this.#createReceiver(id, info, sources));
+    if (asksForTemporaries(sources)) {
+      checkCount(this.#advisories, "consumers of advisories about temporary destinations", MAX_ADVISORY_CONSUMERS);
+      this.#advisories.set(key, new Advisories(this.link, this.session, id, sources));
+    } else {
+      this.#receivers.set(key, this.#createReceiver(id, info, sources));
+    }
   }
 
   find(id: Structure<"ConsumerId"> | null): Receiver | undefined {
