@@ -16,6 +16,8 @@ import jakarta.jms.TransactionRolledBackException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import javax.transaction.xa.XAException;
+import javax.transaction.xa.Xid;
 import org.apache.activemq.command.ActiveMQQueue;
 import org.junit.jupiter.api.Test;
 import posthorn.support.Wire;
@@ -149,6 +151,18 @@ class FailoverTest extends OwnBrokerTestBase {
         }
         expectQueued(record, "second");
         expectCounts(queue, 0, 0);
+    }
+
+    @Test
+    void aBranchThatIsReplayedWithoutItsAcknowledgementIsRolledBack() throws Exception {
+        send(queue, "order");
+        XaClient client = XaClient.openAt(this, "failover:(" + url() + ")?maxReconnectDelay=50");
+        Xid xid = client.move(queue, record);
+
+        broker.killAndRestart();
+
+        XaClient.expectError(XAException.XA_RBROLLBACK, () -> client.resource().prepare(xid));
+        expectQueued(record);
     }
 
     @Test

@@ -21,7 +21,11 @@ import org.apache.activemq.command.XATransactionId;
 /** One XA connection with one session, for a test that plays the transaction manager. */
 record XaClient(XAConnection connection, XASession session, XAResource resource) {
     static XaClient open(OpenWireTestBase test, String... options) throws JMSException {
-        XAConnection connection = test.started(new ActiveMQXAConnectionFactory(test.url(options)).createXAConnection());
+        return openAt(test, test.url(options));
+    }
+
+    static XaClient openAt(OpenWireTestBase test, String url) throws JMSException {
+        XAConnection connection = test.started(new ActiveMQXAConnectionFactory(url).createXAConnection());
         XASession session = connection.createXASession();
         return new XaClient(connection, session, session.getXAResource());
     }
