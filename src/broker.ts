@@ -182,6 +182,7 @@ async function startParts(
   // Each part that takes new settings while it runs. What they may be given is in config/live/applicable.ts.
   const steps: Prepare[] = [
     (next) => prepareDestinations(core, next),
+    (next) => schemas.prepare(next),
     (next) => transport.prepare(next.listen),
     async (next) => security.prepare(await loadRules(next)),
   ];

@@ -85,6 +85,22 @@ export function idOf(noun: string) {
     .describe(`the ${noun}'s id`);
 }
 
+export const table = z.record(z.string(), z.unknown(), "must be an object of names and values");
+
+/** On the command line a table is written as in YAML, with or without its braces. */
+export function gatherTable(field: string) {
+  return async (typed: Record<string, unknown>): Promise<Record<string, unknown>> => {
+    const written = typed[field];
+    if (typeof written !== "string") return typed;
+    const { parseDocument } = await import("yaml");
+    const document = parseDocument(written.trim().startsWith("{") ? written : `{${written}}`, { stringKeys: true });
+    // YAML reads "ttl:1h" and "ttl=1h" as names with no value, and a value of null takes a setting away.
+    const isSound = document.errors.length === 0 && !Object.keys(document.toJS()).some((name) => /[:=]/.test(name));
+    if (!isSound) throw new FieldError(field, 'must be written as "name: value, name: value"');
+    return { ...typed, [field]: document.toJS() };
+  };
+}
+
 export function nameOf(kind: DestinationKind) {
   return parsed((name) => parseName(kind, name)).describe(`the ${kind}'s name`);
 }

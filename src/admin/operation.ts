@@ -47,6 +47,9 @@ export type Need<Input> =
   | "session"
   | { of(input: Input): readonly (readonly [Action, Resource])[] };
 
+/** The handler makes the checks that the same request would get over AMQP 0-9-1. */
+export const AS_OVER_AMQP: Need<unknown> = { of: () => [] };
+
 /** For an operation on the destination in its input's `name`. */
 export function onName(action: Action): Need<{ readonly name: Resource }> {
   return { of: ({ name }) => [[action, name]] };

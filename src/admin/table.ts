@@ -1,14 +1,17 @@
 import type { Operation } from "./operation.ts";
+import { bindingOperations } from "./operations/bindings.ts";
 import { browseOperations } from "./operations/browse.ts";
 import { configOperations } from "./operations/config.ts";
 import { connectionOperations } from "./operations/connections.ts";
 import { deadLetterOperations } from "./operations/dead-letters.ts";
+import { exchangeOperations } from "./operations/exchanges.ts";
 import { jobOperations } from "./operations/jobs.ts";
 import { pauseOperations } from "./operations/pausing.ts";
 import { permissionOperations } from "./operations/permissions.ts";
 import { queueOperations } from "./operations/queues.ts";
 import { scheduledOperations } from "./operations/scheduled.ts";
 import { sendOperations } from "./operations/send.ts";
+import { settingsOperations } from "./operations/settings.ts";
 import { storeOperations } from "./operations/store.ts";
 import { subscriptionOperations } from "./operations/subscriptions.ts";
 import { topicOperations } from "./operations/topics.ts";
@@ -21,6 +24,9 @@ import { userOperations } from "./operations/users.ts";
 export const OPERATIONS: readonly Operation[] = [
   ...queueOperations,
   ...topicOperations,
+  ...settingsOperations,
+  ...exchangeOperations,
+  ...bindingOperations,
   ...pauseOperations,
   ...subscriptionOperations,
   ...connectionOperations,

@@ -22,7 +22,7 @@ function* mistakesInSettings(settings: Settings): Iterable<Mistake> {
   for (const [name, host] of Object.entries(settings.vhosts ?? {})) yield* checkTopology(host, ["vhosts", name]);
 }
 
-function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
+export function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
   const { path, message } = issue;
   if (issue.input === null && path.length > 0) return [mistakeIn(path, `has no value. It ${message}`)];
   if (issue.code !== "unrecognized_keys") return [mistakeIn(path, message)];

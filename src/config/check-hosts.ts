@@ -26,7 +26,7 @@ export function checkHosts(config: unknown): Mistake[] {
   return mistakes;
 }
 
-function faultInHostName(name: string): string | undefined {
+export function faultInHostName(name: string): string | undefined {
   if (name === "/") return "is the default virtual host, whose settings go at the top of the configuration";
   if (name === "" || name.length > MAX_VHOST_LENGTH) return `needs a name of 1 to ${MAX_VHOST_LENGTH} characters`;
   return name === "__proto__" ? "needs another name" : undefined;

@@ -13,8 +13,6 @@ declare module "zod" {
     byDefault?: string;
     /** It is never shown: not by `config show`, nor in a plan. */
     secret?: boolean;
-    /** It makes the broker open a file, and so cannot be given a new value through the API. */
-    namesFile?: boolean;
   }
 }
 

@@ -53,7 +53,7 @@ interface Own extends Source {
   readonly resolved: Map<string, Policy>;
 }
 
-export type PolicyLookup = Pick<Policies, "for" | "forOwned">;
+export type PolicyLookup = Pick<Policies, "for" | "forOwned" | "forComposite">;
 
 /** Works out each destination's policy from the patterns that match it, and then from its own settings. */
 export class Policies {
@@ -120,6 +120,7 @@ export class Policies {
     return {
       for: (destination) => this.#resolve(destination, destination.isTemporary, ownOf(destination)),
       forOwned: (destination) => this.#resolve(destination, true, ownOf(destination)),
+      forComposite: (first) => this.forComposite(first),
     };
   }
 
@@ -134,6 +135,11 @@ export class Policies {
   /** For a queue that a client declared, and for an inbox. */
   forOwned(destination: Destination): Policy {
     return this.#resolve(destination, true, this.#own.get(destination.key));
+  }
+
+  /** For a subscription to several topics. Whoever may set the first one's `deadLetter` has no right to the others. */
+  forComposite(first: Destination): Policy {
+    return this.#resolve(first, first.isTemporary, undefined);
   }
 
   /** In the order in which they merge. */

@@ -1,3 +1,4 @@
+import type { Destination } from "../message/destination.ts";
 import { writtenByNewerVersion } from "../message/errors.ts";
 import { destinationFromKey } from "../message/parse-destination.ts";
 import { compileSelector, type Selector } from "../selector/index.ts";
@@ -26,7 +27,7 @@ import { Subscriptions } from "./routing/subscriptions.ts";
 import { Targets } from "./routing/targets.ts";
 import { Temporaries } from "./routing/temporaries.ts";
 import { TopicIndex } from "./routing/topic-index.ts";
-import type { HostSettings } from "./settings.ts";
+import type { AnySettings, HostSettings } from "./settings.ts";
 import { Trace } from "./trace/trace.ts";
 import { BranchRegistry } from "./xa/branch-registry.ts";
 
@@ -125,6 +126,16 @@ export class VirtualHost {
     }
     this.#openDeclaredQueues();
     this.topology.apply(settings);
+  }
+
+  /** Replaces the settings that one destination has of its own, and so declares it. */
+  giveSettings(destination: Destination, settings: AnySettings): Promise<void> {
+    this.context.store.atomically(() => {
+      const queue = destination.kind === "queue" ? this.queues.open(destination) : undefined;
+      this.ownSettings.set(destination, settings, queue?.table.durable ?? true);
+    });
+    this.transition.begin(destination);
+    return this.transition.finished;
   }
 
   #openDeclaredQueues(): void {

@@ -1,7 +1,7 @@
-import { createHmac, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
 import { Deque } from "../message/deque.ts";
 import { BrokerError } from "../message/errors.ts";
-import { formatHash, MAX_HASH_MEMORY_BYTES, parseHash, type ScryptHash } from "./password-format.ts";
+import { formatHash, MAX_HASH_MEMORY_BYTES, parseHash, parseRabbitHash, type ScryptHash } from "./password-format.ts";
 
 const COST = { N: 2 ** 15, r: 8, p: 1 };
 const SALT_BYTES = 16;
@@ -35,6 +35,12 @@ export class Passwords {
 
   /** `stored` is a hash, or the password itself. */
   async matches(password: string, stored: string, hasLeft: () => boolean): Promise<boolean> {
+    const imported = parseRabbitHash(stored);
+    if (imported !== undefined) {
+      const digest = createHash(imported.algorithm).update(imported.salt).update(password).digest();
+      // RabbitMQ lets nobody in with an empty password, even if that is what was hashed.
+      return timingSafeEqual(digest, imported.digest) && password !== "";
+    }
     const hash = parseHash(stored);
     if (hash === undefined) return timingSafeEqual(this.#digest(password), this.#digest(stored));
     const fingerprint = this.#digest(stored + password).toString("base64");

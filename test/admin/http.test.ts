@@ -107,7 +107,7 @@ test.each([
   ["POST queues/q/messages?delay=soon", "x", 400, "delay"],
   ["POST queues/a.*/messages", "x", 400, undefined],
   ["POST queues/q/messages", "x".repeat(2000), 413, undefined],
-  ["PUT queues/q", undefined, 405, undefined],
+  ["POST queues/q", undefined, 405, undefined],
   ["GET nothing", undefined, 404, undefined],
 ])("%s gets a problem document", async (line, body, status, field) => {
   await using broker = await startTestBroker({ limits: { messageSize: "1KB" } });

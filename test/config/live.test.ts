@@ -2,6 +2,7 @@ import amqp from "amqplib";
 import mqtt from "mqtt";
 import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
+import { parseConfig } from "../../src/config/file/parse-config.ts";
 import { MemoryLog } from "../../src/store/log/memory-log.ts";
 import { get, http, post } from "../admin/support.ts";
 import { FakeClock } from "../support/fake-clock.ts";
@@ -216,4 +217,25 @@ test("exclusive counts for the consumers that are connected", async () => {
 
   expect((await client.queue("q").receive({ timeout: "5s" })).body).toBe("2");
   await connection.close();
+});
+
+test.each(["*hunter2", "!hunter2", "{ a: b }hunter2", "x$".concat("{hunter2}"), "|hunter2"])(
+  "the complaint about the password %s does not quote it",
+  (password) => {
+    const text = `users:\n  ann:\n    password: ${password}\n  bob: { password: a,hunter2 }`;
+
+    expect(() => parseConfig(text, "file", {})).toThrow(/file:3: /);
+    expect(() => parseConfig(text, "file", {})).not.toThrow(/hunter2/);
+  },
+);
+
+test("a schema comes with the owner's configuration, and a request cannot use one that is not loaded", async () => {
+  await using broker = await startTestBroker();
+  const config = { schemas: { order: { json: { type: "object" } } }, queues: { q: { schema: "order" } } };
+
+  expect((await ask(broker, "PUT config", config)).body.detail).toMatch(/queues.q.schema must be one of the names/);
+  await broker.reconfigure({ ...BASE, ...config });
+
+  expect((await post(broker, "queues/q/messages", "7")).code).toBe("INVALID_MESSAGE");
+  expect((await get(broker, "config")).config.schemas).toEqual(config.schemas);
 });

@@ -10,7 +10,7 @@ const annotated = () => z.toJSONSchema(configSchema, { io: "input", target: "dra
 export function jsonSchema(): string {
   const forEditors = (_key, node) => {
     if (typeof node?.values !== "string" && typeof node?.byDefault !== "string") return node;
-    const { values, byDefault, secret: _secret, namesFile: _namesFile, description: meaning, ...rest } = node;
+    const { values, byDefault, secret: _secret, description: meaning, ...rest } = node;
     const description = meaning && (byDefault ? `${meaning} Default: ${byDefault}.` : meaning);
     const options = rest.anyOf ?? [rest];
     const isOnlyText = options.every((option) => option.type === "string" && !option.enum && !option.const);

@@ -32,6 +32,10 @@ export const policy = z
   .record(z.string(), z.unknown())
   .describe("the settings in effect, named as in the configuration, in milliseconds and bytes");
 
+export const origins = z
+  .record(z.string(), z.string())
+  .describe('for each setting that is not at its default: the pattern that gave it, "api" or "declaration"');
+
 export const removal = z.object({ name: z.string(), removed: count.describe("how many messages were removed") });
 
 const NOT_FOR: Record<DestinationKind, readonly string[]> = {

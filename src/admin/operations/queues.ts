@@ -8,19 +8,20 @@ import {
   queueNamesAfter,
   unacknowledgedSince,
 } from "../../core/inspect/queues.ts";
+import { originsOf } from "../../core/live/origins.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import type { VirtualHost } from "../../core/virtual-host.ts";
 import { quote } from "../../message/errors.ts";
 import { counted, cursorFor, input, nameOf, page, paging } from "../fields.ts";
 import { onName, operation } from "../operation.ts";
-import { counters, countersOf, describePolicy, figures, policy, removal } from "./figures.ts";
+import { counters, countersOf, describePolicy, figures, origins, policy, removal } from "./figures.ts";
 
 const oneQueue = input({ name: nameOf("queue") });
 
 const summary = z.object({
   name: z.string(),
   ...figures,
-  declared: z.boolean().describe("whether the configuration names it"),
+  declared: z.boolean().describe("whether the configuration names it, or it was created or changed through the API"),
   temporary: z.boolean(),
   paused: z.boolean(),
   counters,
@@ -71,6 +72,7 @@ export const queueOperations = [
         .nullable()
         .describe("when the oldest delivery that a consumer holds went out"),
       policy,
+      origins,
     }),
     http: { method: "GET", path: "/queues/{name}" },
     cli: { command: ["queues", "inspect"] },
@@ -81,6 +83,7 @@ export const queueOperations = [
         ...summarise(host, queue),
         unacknowledgedSince: since === undefined ? null : new Date(since).toISOString(),
         policy: describePolicy(queue.policy, "queue"),
+        origins: originsOf(host, name),
       };
     },
   }),

@@ -12,11 +12,12 @@ import {
   topicNamesAfter,
   topicsOf,
 } from "../../core/inspect/topics.ts";
+import { originsOf } from "../../core/live/origins.ts";
 import { demand } from "../../core/session/guard.ts";
 import { quote } from "../../message/errors.ts";
 import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
 import { onName, operation } from "../operation.ts";
-import { describePolicy, policy, removal } from "./figures.ts";
+import { describePolicy, origins, policy, removal } from "./figures.ts";
 import { describeSubscription, subscriptionSummary } from "./subscriptions.ts";
 
 const oneTopic = input({ name: nameOf("topic") });
@@ -25,7 +26,7 @@ const summary = z.object({
   name: z.string(),
   subscriptionCount: count,
   retained: count.describe("messages that a new subscription would start with"),
-  declared: z.boolean().describe("whether the configuration names it"),
+  declared: z.boolean().describe("whether the configuration names it, or it was created or changed through the API"),
 });
 
 function summarise({ destination, subscriptions, retained, declared }: Topic): z.output<typeof summary> {
@@ -66,6 +67,7 @@ export const topicOperations = [
     input: oneTopic,
     output: summary.extend({
       policy,
+      origins,
       subscriptions: z.array(subscriptionSummary).describe(`the first ${MAX_PAGE_ITEMS}`),
     }),
     http: { method: "GET", path: "/topics/{name}" },
@@ -76,6 +78,7 @@ export const topicOperations = [
       return {
         ...summarise(topic),
         policy: describePolicy(host.context.policies.for(name), "topic"),
+        origins: originsOf(host, name),
         subscriptions: topic.subscriptions.slice(0, MAX_PAGE_ITEMS).map(describeSubscription),
       };
     },

@@ -12,6 +12,8 @@ import { formatDetails, formatJson, formatTable, harmless, type Row } from "./te
 const NOUNS: Record<string, string> = {
   queues: "look at and manage queues",
   topics: "look at and manage topics",
+  exchanges: "look at and manage exchanges",
+  bindings: "list, create and delete bindings",
   subscriptions: "look at and manage subscriptions and MQTT sessions",
   connections: "list and close connections",
   consumers: "list and close consumers",

@@ -6,6 +6,7 @@ import type { BrokerConfig, Settings } from "../schema.ts";
 import { DocumentReader, type Finding, TooLarge } from "./document-reader.ts";
 import type { Environment } from "./environment.ts";
 import { hintFor, patternTakenForComment } from "./hints.ts";
+import { withoutSecrets } from "./without-secrets.ts";
 
 /** Throws `INVALID_CONFIG` with every mistake, each on a line that starts with `file:line:`. */
 export function parseConfig(text: string, file: string, environment: Environment): BrokerConfig {
@@ -27,8 +28,9 @@ export function parseConfig(text: string, file: string, environment: Environment
   const described = findings
     .sort((a, b) => a.offset - b.offset)
     .map(({ offset, message }) => {
-      const hint = hintFor(lines[lineOf(offset) - 1] ?? "");
-      return `${file}:${lineOf(offset)}: ${message}${hint === undefined ? "" : ` ${hint}`}`;
+      const line = lines[lineOf(offset) - 1] ?? "";
+      const hint = hintFor(line);
+      return `${file}:${lineOf(offset)}: ${withoutSecrets(message, line)}${hint === undefined ? "" : ` ${hint}`}`;
     });
   throw refusal([...new Set(described)]);
 }

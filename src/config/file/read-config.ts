@@ -7,7 +7,7 @@ import type { Environment } from "./environment.ts";
 import { parseConfig } from "./parse-config.ts";
 import { withAbsolutePaths } from "./paths.ts";
 
-const MAX_FILE_BYTES = 4 * 2 ** 20;
+export const MAX_FILE_BYTES = 4 * 2 ** 20;
 
 const READ_FAILURES = new Map([
   ["ENOENT", "There is no such file."],
@@ -17,16 +17,17 @@ const READ_FAILURES = new Map([
 
 /** The checked contents of a YAML file, with its paths made absolute. */
 export async function readConfig(file: string, environment: Environment): Promise<BrokerConfig> {
-  const config = parseConfig(decode(await readBytes(file), file), file, environment);
+  const config = parseConfig(await readText(file, MAX_FILE_BYTES), file, environment);
   return withAbsolutePaths(config, dirname(file));
 }
 
-async function readBytes(file: string): Promise<Buffer> {
-  const bytes = await buffer(createReadStream(file, { end: MAX_FILE_BYTES })).catch((error: NodeJS.ErrnoException) => {
+export async function readText(file: string, maxBytes: number): Promise<string> {
+  const bytes = await buffer(createReadStream(file, { end: maxBytes })).catch((error: NodeJS.ErrnoException) => {
     throw refusal([`${file}: ${READ_FAILURES.get(error.code ?? "") ?? error.message}`]);
   });
-  if (bytes.length > MAX_FILE_BYTES) throw refusal([`${file}: A configuration file may have at most 4 MiB.`]);
-  return bytes;
+  if (bytes.length > maxBytes)
+    throw refusal([`${file}: A configuration file may have at most ${maxBytes / 2 ** 20} MiB.`]);
+  return decode(bytes, file);
 }
 
 function decode(bytes: Uint8Array, file: string): string {

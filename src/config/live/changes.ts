@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { isMarked, shown } from "../marks.ts";
 import type { Path } from "../mistake.ts";
+import { isSecret, shown } from "../secrets.ts";
 import type { Change } from "./plan.ts";
 
 const { isPlainObject } = z.core.util;
@@ -27,7 +27,7 @@ function* differences(from: unknown, to: unknown, path: Path): Iterable<{ path: 
   if (SETS.includes(heading)) {
     for (const [index, item] of missingFrom(to, from)) yield { path: [...path, index], from: item, to: undefined };
     for (const [index, item] of missingFrom(from, to)) yield { path: [...path, index], from: undefined, to: item };
-  } else if (HEADINGS.includes(heading) || (isPlainObject(from) && isPlainObject(to) && !isMarked("secret", path))) {
+  } else if (HEADINGS.includes(heading) || (isPlainObject(from) && isPlainObject(to) && !isSecret(path))) {
     const [before, after] = [from, to].map((side) => new Map(Object.entries(side ?? {})));
     for (const key of new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])) {
       yield* differences(before?.get(key), after?.get(key), [...path, key]);

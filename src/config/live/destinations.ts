@@ -28,7 +28,22 @@ export async function prepareDestinations(core: Core, settings: Settings): Promi
       throw refusal([`With the settings that ${quote(destination.key)} was given, its forwarding ${fault}.`]);
     }
   }
+  checkOwnSchemas(core, settings);
   return () => core.reconfigure(hosts);
+}
+
+/** A destination whose schema has gone would refuse every message. */
+function checkOwnSchemas(core: Core, settings: Settings): void {
+  for (const vhost of Object.keys(hostsOf(settings)).filter((name) => core.hasVirtualHost(name))) {
+    const { policies } = core.virtualHost(vhost).context;
+    for (const destination of policies.ownDestinations()) {
+      const schema = policies.ownOf(destination)?.schema;
+      if (schema === undefined || Object.hasOwn(settings.schemas ?? {}, schema)) continue;
+      throw refusal([
+        `The schema ${quote(schema)} is missing, and ${quote(destination.key)} was given it through the API.`,
+      ]);
+    }
+  }
 }
 
 export async function effectsOnMessages(core: Core, settings: Settings, signal: AbortSignal): Promise<Effect[]> {

@@ -1,8 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import { checkConfig } from "../check-config.ts";
-import { HIDDEN, marked, shown } from "../marks.ts";
+import { checkHosts } from "../check-hosts.ts";
 import { type Mistake, mistakeIn, refusal } from "../mistake.ts";
 import type { BrokerConfig, Settings } from "../schema.ts";
+import { HIDDEN, secretsIn, shown } from "../secrets.ts";
 import { applicableFromApi, applicableFromOwner } from "./applicable.ts";
 import { changesBetween } from "./changes.ts";
 import type { Plan } from "./plan.ts";
@@ -44,6 +44,10 @@ export class LiveConfig {
     this.#parts = parts;
   }
 
+  get settings(): Settings {
+    return this.#settings;
+  }
+
   show(): Record<string, unknown> {
     return shown(this.#settings) as Record<string, unknown>;
   }
@@ -78,7 +82,8 @@ export class LiveConfig {
     const wanted = this.#check(config);
     const ofOwner = applicableFromOwner(inForce, wanted);
     const next = source === "owner" ? ofOwner : applicableFromApi(inForce, wanted);
-    const mistakes = [...hiddenSecretsIn(wanted), ...(source === "api" ? newFilesIn(next, inForce) : [])];
+    // What is applied must fit what is held back: a queue may name a schema that is not loaded yet.
+    const mistakes = [...hiddenSecretsIn(wanted), ...checkHosts(next)];
     if (mistakes.length > 0) throw refusal(mistakes.map(({ message }) => message));
 
     const { commit } = await this.#prepareSteps(next);
@@ -126,15 +131,7 @@ export class LiveConfig {
 
 /** What `config show` printed must not come back as everybody's password. */
 function* hiddenSecretsIn(settings: Settings): Iterable<Mistake> {
-  for (const [path, secret] of marked("secret", settings)) {
+  for (const [path, secret] of secretsIn(settings)) {
     if (secret === HIDDEN) yield mistakeIn(path, `is ${HIDDEN}, as config show prints it. Put the secret in its place`);
-  }
-}
-
-function* newFilesIn(next: Settings, inForce: Settings): Iterable<Mistake> {
-  const known = [...marked("namesFile", inForce)].map(([, file]) => file);
-  for (const [path, file] of marked("namesFile", next)) {
-    if (known.some((other) => isDeepStrictEqual(other, file))) continue;
-    yield mistakeIn(path, "names a file that the broker's own configuration does not. Put it there, and reload");
   }
 }

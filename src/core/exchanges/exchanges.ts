@@ -121,8 +121,12 @@ export class Exchanges {
     if (source.declaration.durable && isTargetStored) this.#context.store.put(this.#bindingSpace, id, true);
   }
 
+  findLink(source: Exchange, target: Queue | Exchange, key: string, plain: PlainArguments): Link | undefined {
+    return source.links.get(idOf(source, target, key, plain));
+  }
+
   unbind(source: Exchange, target: Queue | Exchange, key: string, plain: PlainArguments): void {
-    const link = source.links.get(idOf(source, target, key, plain));
+    const link = this.findLink(source, target, key, plain);
     if (link === undefined) return;
     if (this.configured.bindings.has(link.id)) throw isConfigured(`That binding of ${quote(source.name)}`);
     this.#remove([link]);

@@ -28,7 +28,7 @@ export function* governedQueues(host: VirtualHost, lookup: PolicyLookup, only?: 
   };
   for (const subscription of host.subscriptions.all()) {
     const { queue } = subscription;
-    if (isWanted(queue)) yield { ...subscriber(queue, lookup.for(queue.destination)), subscription };
+    if (isWanted(queue)) yield { ...subscriber(queue, subscription.policyUnder(lookup)), subscription };
   }
   for (const { queue } of host.inboxes.all()) {
     if (isWanted(queue)) yield subscriber(queue, lookup.forOwned(queue.destination));

@@ -39,7 +39,7 @@ export class OwnSettings {
 }
 
 /** As they could be written in the configuration. */
-export function storedSettings(settings: AnySettings): Json {
+export function storedSettings(settings: AnySettings): Record<string, Json> {
   const asWritten = (_key: string, value: unknown) => (value === Number.POSITIVE_INFINITY ? "unlimited" : value);
   return JSON.parse(JSON.stringify(settings, asWritten));
 }

@@ -4,7 +4,7 @@ import { destinationFromKey } from "../../message/parse-destination.ts";
 import { compileSelector, type Selector, type XPathEvaluator } from "../../selector/index.ts";
 import type { SubscriptionInfo } from "../api/session.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
-import type { Policy } from "../policy.ts";
+import type { Policy, PolicyLookup } from "../policy.ts";
 import type { Bounds } from "../queue/limits.ts";
 import { Queue } from "../queue/queue.ts";
 import type { Store } from "../store.ts";
@@ -25,7 +25,7 @@ export class Subscription implements Feed {
     this.definition = definition;
     this.topics = definition.topics.map(destinationFromKey);
     const destination = this.topics[0] as Destination;
-    const policy = context.policies.for(destination);
+    const policy = this.policyUnder(context.policies);
     const bounds = table.durable ? undefined : slowSubscriberBounds(policy, context.store);
     const owner = { host: context.host, subscriptionName: definition.name, isUnshared: !definition.shared };
     this.queue = new Queue(context, { ...owner, destination, table, policy, bounds });
@@ -42,6 +42,11 @@ export class Subscription implements Feed {
       (notFrom === undefined || notFrom !== publisher) && earlySelector?.test(message, 0) !== false;
     this.wants = notFrom === undefined && earlySelector === undefined ? undefined : wants;
     this.lateSelector = selector?.mayDefer ? selector : undefined;
+  }
+
+  policyUnder(policies: PolicyLookup): Policy {
+    const first = this.topics[0] as Destination;
+    return this.topics.length > 1 ? policies.forComposite(first) : policies.for(first);
   }
 
   get isDurable(): boolean {

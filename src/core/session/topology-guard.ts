@@ -2,8 +2,8 @@
 import { ANY_LEVELS, Destination, type Level, ONE_LEVEL } from "../../message/destination.ts";
 import { DEFAULT_EXCHANGE, exchangeDestination, TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
 import type { Resource } from "../api/access.ts";
-import type { Arguments, Binding, QueueDeclaration } from "../api/topology.ts";
-import { plainArguments } from "../declared/arguments.ts";
+import type { Binding, QueueDeclaration } from "../api/topology.ts";
+import { type PlainArguments, plainArguments } from "../declared/arguments.ts";
 import { readQueueArguments } from "../declared/queue-arguments.ts";
 import { isNamedByBroker } from "../routing/reserved.ts";
 import type { Guard } from "./guard.ts";
@@ -24,15 +24,15 @@ export function checkNewQueue(guard: Guard, queue: Destination, declaration: Que
   guard.check("send", target, "where the queue's dead letters would go");
 }
 
-export function checkNewExchange(guard: Guard, name: string, written: Arguments): void {
+export function checkNewExchange(guard: Guard, name: string, plain: PlainArguments): void {
   guard.check("create", wholeExchange(name));
-  const alternate = plainArguments(written)["alternate-exchange"];
+  const alternate = plain["alternate-exchange"];
   if (typeof alternate !== "string") return;
   guard.check("receive", wholeExchange(name), "from which unrouted messages would be taken");
   guard.check("send", wholeExchange(alternate), "where unrouted messages would go");
 }
 
-export function checkBinding(guard: Guard, { exchange, key, target }: Binding): void {
+export function checkBinding(guard: Guard, { exchange, key, target }: Omit<Binding, "arguments">): void {
   guard.check("receive", boundSource(exchange, key), "as the binding would");
   // Anyone may reply to a queue that the broker has named, but only its owner may fill it from an exchange.
   if (typeof target !== "string" && isNamedByBroker(target)) guard.check("receive", target);
@@ -40,8 +40,12 @@ export function checkBinding(guard: Guard, { exchange, key, target }: Binding): 
 }
 
 /** Whoever may use it in any way may ask whether it is there. */
+export function mayKnow(guard: Guard, resource: Resource): boolean {
+  return guard.allows("send", resource) || guard.allows("create", resource) || guard.allows("browse", resource);
+}
+
 export function checkKnown(guard: Guard, resource: Resource): void {
-  if (!guard.allows("send", resource) && !guard.allows("create", resource)) guard.check("browse", resource);
+  if (!mayKnow(guard, resource)) guard.check("browse", resource);
 }
 
 /** What is in it goes too, so the right to create it is not enough. */

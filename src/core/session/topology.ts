@@ -95,9 +95,9 @@ export class SessionTopology implements Topology {
   }
 
   declareExchange(name: string, { type, durable, autoDelete, internal, ...rest }: ExchangeDeclaration): void {
-    if (this.#host.exchanges.find(name) === undefined) checkNewExchange(this.#guard, name, rest.arguments);
-    else this.checkExchange(name);
     const declaration = { type, durable, autoDelete, internal, arguments: plainArguments(rest.arguments) };
+    if (this.#host.exchanges.find(name) === undefined) checkNewExchange(this.#guard, name, declaration.arguments);
+    else this.checkExchange(name);
     this.#host.exchanges.declare(name, declaration);
   }
 

@@ -1,6 +1,7 @@
 import { DECLARATION_SPACE } from "../../core/declared/declared-queues.ts";
 import { BINDING_SPACE_PREFIX, EXCHANGE_SPACE_PREFIX } from "../../core/exchanges/exchanges.ts";
 import { FILTER_SPACE_PREFIX, NOTE_SPACE_PREFIX } from "../../core/inboxes/inbox.ts";
+import { SETTINGS_SPACE_PREFIX } from "../../core/live/own-settings.ts";
 import { MARK_SPACE } from "../../core/queue/delivery-mark.ts";
 import { ABANDONED_SPACE } from "../../core/routing/abandonment.ts";
 import { BACKFILL_SPACE } from "../../core/routing/backfill.ts";
@@ -27,6 +28,7 @@ const PREFIXES = [
   HEURISTIC_SPACE_PREFIX,
   EXCHANGE_SPACE_PREFIX,
   BINDING_SPACE_PREFIX,
+  SETTINGS_SPACE_PREFIX,
   ...INBOX_PREFIXES,
 ];
 const TABLE_TYPES: readonly Definition["type"][] = ["queue", "subscription", "inbox", "scheduled", "retained"];

@@ -2,6 +2,7 @@ import type { UserSettings } from "../../../config/security-schema.ts";
 import { DEFAULT_VHOST } from "../../../core/core.ts";
 import type { Entry } from "../../../core/entries/entry.ts";
 import { Heap } from "../../../core/heap.ts";
+import { SETTINGS_SPACE_PREFIX } from "../../../core/live/own-settings.ts";
 import { MARK_SPACE } from "../../../core/queue/delivery-mark.ts";
 import { BACKFILL_SPACE } from "../../../core/routing/backfill.ts";
 import type { Definition } from "../../../core/routing/definitions.ts";
@@ -57,6 +58,9 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
     if (line !== undefined) yield inHost(line, owned.definition.vhost);
   }
   for (const [vhost, line] of topologyLines(tables, values)) yield inHost(line, vhost);
+  for (const [vhost, destination, settings] of values.valuesUnder(SETTINGS_SPACE_PREFIX)) {
+    yield inHost({ type: "settings", destination, settings }, vhost);
+  }
 
   const messages = new MessageReader(log, contents);
   for (const { entry, definition } of inJournalOrder(tables)) {

@@ -1,3 +1,5 @@
+import { checkOwnSettings } from "../../../config/check-own-settings.ts";
+import { SETTINGS_SPACE_PREFIX, storedSettings } from "../../../core/live/own-settings.ts";
 import { DEDUP_SPACE_PREFIX, storedKey } from "../../../core/routing/duplicates.ts";
 import { ASKED_PREFIX } from "../../../core/routing/retained.ts";
 import { SEQUENCE_SPACE_PREFIX } from "../../../core/routing/sequences.ts";
@@ -65,6 +67,11 @@ export class Importer {
       await this.#topology.exchange(line);
     } else if (line.type === "binding") {
       await this.#topology.binding(line);
+    } else if (line.type === "settings") {
+      const { destination, vhost } = line;
+      if (destination.isPattern || destination.isTemporary) throw badField("destination", "must be a plain name");
+      const settings = inField("settings", () => checkOwnSettings(destination, line.settings));
+      await this.#builder.put(SETTINGS_SPACE_PREFIX + vhost, destination.key, storedSettings(settings));
     } else if (line.type === "inbox") {
       await this.#owners.makeInbox(line);
     } else if (line.type === "subscription") {

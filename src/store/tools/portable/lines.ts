@@ -146,6 +146,12 @@ const LINES = {
   inbox: inboxLine,
   exchange: exchangeLine,
   binding: bindingLine,
+  settings: z.strictObject({
+    type: z.literal("settings"),
+    vhost,
+    destination: destination("queue"),
+    settings: z.unknown(),
+  }),
   message: messageLine,
   scheduled: messageLine,
   retained: messageLine,
