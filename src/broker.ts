@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { AdminDesk } from "./admin/desk.ts";
 import { Jobs } from "./admin/jobs.ts";
+import { Leases } from "./admin/leases.ts";
 import { checkConfig } from "./config/check-config.ts";
 import { onHostsOf, resolveListeners } from "./config/listeners.ts";
 import { effectsOnMessages, hostsOf, prepareDestinations } from "./config/live/destinations.ts";
@@ -202,7 +203,8 @@ async function startParts(
 
   const jobs = new Jobs({ store: journal, scheduler, logger: clientLogger });
   lifetime.atEnd(() => jobs.stop());
-  const managed = { core, security, config, jobs, format: COMMON_FORMAT, backup: () => backupOf(journal) };
+  const leases = new Leases(scheduler);
+  const managed = { core, security, config, jobs, leases, format: COMMON_FORMAT, backup: () => backupOf(journal) };
   const desk = new AdminDesk(managed);
   core.takeAdminRequest = (session, request) => desk.take(session, request);
 

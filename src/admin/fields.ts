@@ -19,6 +19,15 @@ export class FieldError extends BrokerError {
   }
 }
 
+/** A refusal by `work` then says which field is at fault. */
+export function blaming<Result>(field: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof BrokerError ? Object.assign(error, { field }) : error;
+  }
+}
+
 export function checkInput<Input extends z.ZodObject>(schema: Input, written: unknown): z.output<Input> {
   const result = schema.safeParse(written);
   if (result.success) return result.data;

@@ -6,10 +6,9 @@ import type { Selection } from "../core/inspect/selection.ts";
 import { virtualTopicOf } from "../core/routing/virtual-topics.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { Destination } from "../message/destination.ts";
-import { BrokerError } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
 import { parseDestination } from "../message/parse-destination.ts";
-import { FieldError, flag, listOf, parsed, text, wholeNumber } from "./fields.ts";
+import { blaming, FieldError, flag, listOf, parsed, text, wholeNumber } from "./fields.ts";
 
 const MAX_IDS = 1000;
 const MAX_RATE = 1_000_000;
@@ -93,7 +92,7 @@ export function selectionOf(chosen: Choice, states: number, host: VirtualHost): 
     from: position,
     end: position === undefined ? undefined : position + 1,
     ids: ids && new Set(ids.map(Number)),
-    selector: compile(chosen.selector, host),
+    selector: blaming("selector", () => host.compileSelector(chosen.selector)),
     only: (reason ?? origin ?? subscription) === undefined ? undefined : diedSo,
   };
 }
@@ -105,12 +104,4 @@ export function checkChoice({ ids, position, selector, reason, origin, subscript
   if (position !== undefined && ids?.length !== 1) throw new FieldError("position", "goes with exactly one id");
   if (all && isNarrowed) throw new FieldError("all", "cannot go with a field that chooses some of the messages");
   if (!all && !isNarrowed) throw new FieldError("all", "must be true, unless ids, selector, reason or origin is given");
-}
-
-export function compile(selector: string | undefined, host: VirtualHost) {
-  try {
-    return host.compileSelector(selector);
-  } catch (error) {
-    throw error instanceof BrokerError ? Object.assign(error, { field: "selector" }) : error;
-  }
 }

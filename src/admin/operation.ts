@@ -8,6 +8,7 @@ import type { MessageFormat } from "../message/content.ts";
 import type { Security } from "../security/security.ts";
 import { flag } from "./fields.ts";
 import type { Jobs } from "./jobs.ts";
+import type { Leases } from "./leases.ts";
 
 /** One row of the table. It says all that HTTP, the OpenAPI document and the command line need to offer it. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
@@ -28,10 +29,15 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly takesContent?: boolean;
   /** Whether its fields may also come in a body of JSON, as secret ones must. */
   readonly takesJson?: boolean;
-  /** The media type of an answer that is not JSON. The output is then a `Download`. */
+  /** The media type of an answer that is not JSON. The output is then a `Download`, except for an `EVENT_STREAM`. */
   readonly downloadType?: string;
   /** Fields named in the path, as `{name}`, come from there, and the others from the query. */
-  readonly http: { readonly method: (typeof METHODS)[number]; readonly path: string };
+  readonly http: {
+    readonly method: (typeof METHODS)[number];
+    readonly path: string;
+    /** By field: the request header that gives it. */
+    readonly headers?: Readonly<Record<string, string>>;
+  };
   readonly cli?: CommandSpelling<z.output<Output>>;
   handle(input: z.output<Input>, call: Call): z.output<Output> | Promise<z.output<Output>>;
 }
@@ -85,6 +91,21 @@ export type Download = { readonly pieces: AsyncIterable<Uint8Array> };
 
 export const download = z.object({ pieces: z.custom<Download["pieces"]>() });
 
+/** The handler of such an answer writes to `Call.events`, and ends only by failing. */
+export const EVENT_STREAM = "text/event-stream";
+
+export interface StreamedEvent {
+  readonly id?: string | undefined;
+  readonly data: object;
+}
+
+export interface EventSink {
+  /** Tells the caller that the stream has begun. */
+  open(drained: () => void): void;
+  /** After `false`, no more should be sent until `drained`. */
+  send(event: StreamedEvent): boolean;
+}
+
 /** What a handler works with. */
 export interface Call {
   readonly core: Core;
@@ -94,10 +115,12 @@ export interface Call {
   readonly security: Security;
   readonly config: LiveConfig;
   readonly jobs: Jobs;
+  readonly leases: Leases;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;
   readonly content: Content | undefined;
+  readonly events: EventSink | undefined;
   /** How a message that came in no protocol's form is stored. */
   readonly format: MessageFormat;
   backup(): Download["pieces"];

@@ -6,7 +6,8 @@ import type { MessageFormat } from "../message/content.ts";
 import type { Security } from "../security/security.ts";
 import { checkInput } from "./fields.ts";
 import type { Jobs } from "./jobs.ts";
-import type { Call, Content, Operation } from "./operation.ts";
+import type { Leases } from "./leases.ts";
+import type { Call, Content, EventSink, Operation } from "./operation.ts";
 import { checkPermission, checkStranger, recordChange } from "./oversight.ts";
 import { performJob } from "./perform-job.ts";
 
@@ -16,6 +17,7 @@ export interface Managed {
   readonly security: Security;
   readonly config: LiveConfig;
   readonly jobs: Jobs;
+  readonly leases: Leases;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
@@ -32,6 +34,7 @@ export interface Request {
   /** Not yet checked. */
   readonly input: unknown;
   readonly content: Content | undefined;
+  readonly events?: EventSink | undefined;
   /** Of this request alone. Aborting it stops the work at its next slice; what was done by then stays done. */
   readonly signal: AbortSignal;
 }
@@ -48,11 +51,11 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, config, jobs, format, backup }: Managed,
+  { core, security, config, jobs, leases, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
-  const { caller, content, signal } = request;
+  const { caller, content, events, signal } = request;
   checkStranger(operation, caller);
   const input = checkInput(operation.input, request.input);
   const vhost = input.vhost as string | undefined;
@@ -62,7 +65,22 @@ async function run(
   const slices = new Slices(host.context, signal);
   const openSession = (listener: SessionListener) => caller.openSession(vhost, listener);
 
-  const call = { core, host, access, security, config, jobs, slices, signal, content, format, backup, openSession };
+  const call = {
+    core,
+    host,
+    access,
+    security,
+    config,
+    jobs,
+    leases,
+    slices,
+    signal,
+    content,
+    events,
+    format,
+    backup,
+    openSession,
+  };
   const work = (call: Call) =>
     recordChange(security.audit, operation, request, async () => operation.handle(input, call));
   if (operation.isJob) return performJob(operation, input, call, work);

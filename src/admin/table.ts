@@ -9,10 +9,12 @@ import { jobOperations } from "./operations/jobs.ts";
 import { pauseOperations } from "./operations/pausing.ts";
 import { permissionOperations } from "./operations/permissions.ts";
 import { queueOperations } from "./operations/queues.ts";
+import { receiveOperations } from "./operations/receive.ts";
 import { scheduledOperations } from "./operations/scheduled.ts";
 import { sendOperations } from "./operations/send.ts";
 import { settingsOperations } from "./operations/settings.ts";
 import { storeOperations } from "./operations/store.ts";
+import { streamOperations } from "./operations/streams.ts";
 import { subscriptionOperations } from "./operations/subscriptions.ts";
 import { topicOperations } from "./operations/topics.ts";
 import { traceOperations } from "./operations/trace.ts";
@@ -39,6 +41,8 @@ export const OPERATIONS: readonly Operation[] = [
   ...jobOperations,
   ...transactionOperations,
   ...sendOperations,
+  ...receiveOperations,
+  ...streamOperations,
   ...storeOperations,
   ...configOperations,
   ...traceOperations,

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
 import { StartedJob } from "../admin/job-view.ts";
-import { API_ROOT, type Download, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
+import { API_ROOT, type Download, EVENT_STREAM, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
 import { type Caller, type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { BrokerError, quote } from "../message/errors.ts";
@@ -11,6 +11,7 @@ import type { BrokerContext } from "../transport/protocol-service.ts";
 import { answerJson, answerProblem } from "./answers.ts";
 import { callerOf } from "./caller.ts";
 import { Downloads } from "./downloads.ts";
+import { EventStream } from "./event-stream.ts";
 import { inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
 import { bodyTooLarge, hungUp, Uploads } from "./uploads.ts";
@@ -88,6 +89,7 @@ export class Api {
         this.#callers.set(request, await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context));
       },
       handler: async (request, reply) => {
+        if (operation.downloadType === EVENT_STREAM) return this.#stream(operation, request, reply);
         const output = await this.#perform(operation, request, reply.raw);
         if (operation.downloadType === undefined)
           answerJson(reply.hijack().raw, output, output instanceof StartedJob ? 202 : 200);
@@ -96,7 +98,23 @@ export class Api {
     });
   }
 
-  async #perform(operation: Operation, request: FastifyRequest, response: ServerResponse): Promise<object> {
+  async #stream(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    const events = new EventStream(reply.raw, this.#context.scheduler);
+    try {
+      await this.#perform(operation, request, reply.raw, events);
+    } catch (error) {
+      if (!events.isOpen) throw error;
+      reply.hijack();
+      events.end(error as BrokerError);
+    }
+  }
+
+  async #perform(
+    operation: Operation,
+    request: FastifyRequest,
+    response: ServerResponse,
+    events?: EventStream,
+  ): Promise<object> {
     const caller = this.#callers.get(request) as Caller;
     if (this.#stoppedBy) throw this.#stoppedBy;
     if (request.raw.socket.destroyed) throw hungUp();
@@ -108,7 +126,7 @@ export class Api {
     response.once("close", abandon);
     this.#underWay.add(work);
     try {
-      return await perform(this.#managed, operation, { caller, input, content, signal: work.signal });
+      return await perform(this.#managed, operation, { caller, input, content, events, signal: work.signal });
     } finally {
       response.off("close", abandon);
       this.#underWay.delete(work);

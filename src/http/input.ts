@@ -18,7 +18,10 @@ export function inputOf(operation: Operation, request: FastifyRequest): object {
   refuseAny(pathFieldsOf(operation), body, "belongs in the path, not in the body");
   refuseAny(operation.secretFields ?? [], query, "belongs in the body, since addresses end up in logs");
   refuseAny(Object.keys(query), body, "is in both the query and the body");
-  return { ...query, ...body, ...(request.params as object) };
+  const headers = Object.entries(operation.http.headers ?? {}).flatMap(([field, name]) =>
+    request.headers[name] ? [[field, request.headers[name]]] : [],
+  );
+  return { ...query, ...body, ...Object.fromEntries(headers), ...(request.params as object) };
 }
 
 function fieldsIn(body: string, { takesJson }: Operation): object {

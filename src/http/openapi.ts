@@ -25,6 +25,7 @@ export function openApiDocument(operations: readonly Operation[], version: strin
 
 function describe(operation: Operation): object {
   const inPath = pathFieldsOf(operation);
+  const { headers = {} } = operation.http;
   const { properties = {}, required = [] } = schemaOf(operation.input);
   const isInBody = (name: string): boolean =>
     operation.takesJson === true && !inPath.includes(name) && name !== "vhost";
@@ -39,8 +40,8 @@ function describe(operation: Operation): object {
   const parameters = fields
     .filter(([name]) => !isInBody(name))
     .map(([name, schema]) => ({
-      name,
-      in: inPath.includes(name) ? "path" : "query",
+      name: headers[name] ?? name,
+      in: inPath.includes(name) ? "path" : name in headers ? "header" : "query",
       required: required.includes(name),
       description: operation.input.shape[name].description,
       schema,

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { LASTING_DOORS } from "../security/doors.ts";
+import { DOORS } from "../security/doors.ts";
 import { connectStomp } from "../stomp/clients.ts";
 import { startTestBroker } from "../support/index.ts";
 import { get, http } from "./support.ts";
 
-test.for(LASTING_DOORS)("a connection over $name is listed, and ends when it is closed", async (door) => {
+test.for(DOORS)("a connection over $name is listed, and ends when it is closed", async (door) => {
   await using broker = await startTestBroker();
   const client = await door.enter(broker, { user: "ann", password: "any" });
   await client.subscribe("news");

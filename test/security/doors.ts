@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { connectRhea } from "../amqp10/support/rhea-client.ts";
 import { connect as connectAmqplib, openChannel } from "../amqp091/clients.ts";
+import { openStream } from "../http/support.ts";
 import { connectMqtt } from "../mqtt/clients.ts";
 import { connectOpenWire, topic as openWireTopic } from "../openwire/client.ts";
 import { connectStomp, Inbox } from "../stomp/clients.ts";
@@ -17,9 +18,9 @@ export interface Door {
   ): Promise<{
     /** Resolves at the confirm. `claim` is the user that the message itself says it is from. */
     send(topic: string, text: string, more?: { claim?: string; replyTo?: string }): Promise<unknown>;
-    subscribe?(pattern: string): Promise<Inbox<{ text: string; user: string | undefined }>>;
+    subscribe(pattern: string): Promise<Inbox<{ text: string; user: string | undefined }>>;
     /** Settles when the broker ends the connection or a subscription of it. */
-    ended?: Promise<unknown>;
+    ended: Promise<unknown>;
   }>;
 }
 
@@ -158,15 +159,28 @@ const http: Door = {
   async enter(broker, login) {
     const { status, body } = await httpAs(broker, login, "GET queues");
     if (status === 401) throw new Error(body.detail);
+    const ends = new Inbox();
     return {
-      async send(topic, text) {
-        const headers = { "content-type": "text/plain" };
-        const answer = await httpAs(broker, login, `POST topics/${topic}/messages`, { body: text, headers });
+      ended: ends.next(),
+      async send(topic, text, { claim, replyTo } = {}) {
+        const query = new URLSearchParams({
+          ...(claim && { properties: JSON.stringify({ JMSXUserID: claim }) }),
+          ...(replyTo && { replyTo: `topic:${replyTo}` }),
+        });
+        const content = { body: text, headers: { "content-type": "text/plain" } };
+        const answer = await httpAs(broker, login, `POST topics/${topic}/messages?${query}`, content);
         if (answer.status !== 200) throw new Error(answer.body.detail);
+      },
+      async subscribe(pattern) {
+        const stream = await openStream(broker, `GET topics/${encodeURIComponent(pattern)}/stream`, {
+          headers: { authorization: `Basic ${btoa(`${login.user}:${login.password}`)}` },
+          map: ({ body, headers }) => ({ text: body, user: headers.user }),
+        });
+        stream.ends.next().then(ends.put);
+        return stream;
       },
     };
   },
 };
 
 export const DOORS = [amqp10, amqp091, stomp, mqtt, openWire, http];
-export const LASTING_DOORS = DOORS.filter((door) => door !== http);

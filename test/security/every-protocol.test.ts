@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { FakeClock } from "../support/index.ts";
-import { DOORS, LASTING_DOORS } from "./doors.ts";
+import { DOORS } from "./doors.ts";
 import { audited, login, startGuarded } from "./support.ts";
 
 const RULES = [
@@ -44,7 +44,7 @@ describe.for(DOORS)("$name", (door) => {
   });
 });
 
-describe.for(LASTING_DOORS)("$name", (door) => {
+describe.for(DOORS)("$name", (door) => {
   test("a pattern is allowed only if all that it could match is", async () => {
     const broker = await startGuarded(RULES);
     const subscribe = async (pattern) => (await door.enter(broker, login("alice"))).subscribe(pattern);
