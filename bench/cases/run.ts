@@ -6,6 +6,7 @@ import { backlog } from "./backlog.ts";
 import { idleConnections } from "./idle-connections.ts";
 import { LARGE_MESSAGE } from "./large-message.ts";
 import { MANY_QUEUES } from "./many-queues.ts";
+import { PAGES } from "./pages.ts";
 import { type Case, Scene, type Tools } from "./scene.ts";
 import { UNREAD } from "./unread.ts";
 import { unrelatedSubscriptions } from "./unrelated-subscriptions.ts";
@@ -16,6 +17,7 @@ const CASES: Record<CaseRow["id"], Case> = {
   unread: UNREAD,
   "large-message": LARGE_MESSAGE,
   "many-queues": MANY_QUEUES,
+  pages: PAGES,
   "idle-mqtt": idleConnections(0),
   "idle-subscribers": idleConnections(1),
   "unrelated-plain": unrelatedSubscriptions("plain"),

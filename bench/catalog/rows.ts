@@ -33,6 +33,7 @@ export interface CaseRow {
     | "unread"
     | "large-message"
     | "many-queues"
+    | "pages"
     | `idle-${"mqtt" | "subscribers"}`
     | `unrelated-${"plain" | "wildcard"}`;
   readonly title: string;
@@ -103,6 +104,7 @@ export const ROWS: readonly Row[] = [
   ownCase("unread", "2 GB of traffic past 40 unread messages"),
   ownCase("large-message", "One very large message"),
   ownCase("many-queues", "100,000 durable queues"),
+  ownCase("pages", "Pages of a million messages, and of 100,000 queues"),
 
   ownCase("idle-mqtt", "10,000 idle MQTT connections"),
   ownCase("idle-subscribers", "10,000 idle MQTT connections, each with a subscription"),

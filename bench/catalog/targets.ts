@@ -118,4 +118,7 @@ export const TARGETS: readonly Target[] = [
   { rows: ["many-queues"], metric: "peakMB", must: "at most", bound: 600 },
   { rows: ["many-queues"], metric: "files", must: "under", bound: 100 },
   { rows: ["many-queues"], metric: "descriptors", must: "under", bound: 100 },
+  { rows: ["pages"], metric: "browseMs", must: "under", bound: 200 },
+  { rows: ["pages"], metric: "searchMs", must: "under", bound: 200 },
+  { rows: ["pages"], metric: "listMs", must: "under", bound: 200 },
 ];

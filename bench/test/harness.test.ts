@@ -106,7 +106,7 @@ test("a broker is frozen during another's turn, and Ctrl-C still ends it", async
 });
 
 test("the store's rows run to their ends at a small scale", async () => {
-  const rows = "backlog-1m,unread,large-message,many-queues";
+  const rows = "backlog-1m,unread,large-message,many-queues,pages";
   const { status, stdout, stderr } = await bench(["--row", rows, "--scale", "0.003", "--json"]).ended;
 
   expect(status, stderr).toBe(0);
@@ -115,6 +115,7 @@ test("the store's rows run to their ends at a small scale", async () => {
     { trafficMB: 6, diskMB: expect.any(Number) },
     { sizeMiB: 25, otherP99Ms: expect.any(Number) },
     { queues: 300, descriptors: expect.any(Number) },
+    { messages: 3000, queues: 300, searchMs: expect.any(Number) },
   ]);
 }, 120_000);
 

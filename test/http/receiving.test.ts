@@ -157,8 +157,8 @@ test("only its taker settles a lease, and it ends with the taker's permission", 
   let isRevoked = false;
   const plugin = {
     setup: (given) => {
-host = given;
-},
+      host = given;
+    },
     authorize: ({ user }) => (isRevoked && user === "alice" ? false : undefined),
   };
   const broker = await startGuarded([{ group: "sales", allow: "receive", on: "queue:q" }], { plugins: [plugin] });
