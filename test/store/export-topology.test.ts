@@ -127,7 +127,7 @@ test.each([
 });
 
 test.each([
-  [["users", "ada", {}], 'a space of values, "users",'],
+  [["routes", "ada", {}], 'a space of values, "routes",'],
   [["table", "7", { type: "stream", vhost: "/" }], 'a kind of table, "stream",'],
 ])("an export fails rather than leave out what it does not know: %j", async (value, complaint) => {
   const data = scratch()("data");
