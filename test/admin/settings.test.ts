@@ -1,6 +1,7 @@
 import amqp from "amqplib";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { runProgram, scratchDirectory, startTestBroker } from "../support/index.ts";
+import { RawClient } from "../support/raw-client.ts";
 import { everyPage, get, http, post } from "./support.ts";
 
 async function send(broker, line, fields = undefined, user = undefined) {
@@ -156,4 +157,25 @@ test("exchanges and bindings need what they do over AMQP 0-9-1", async () => {
   }
   expect((await asAnn("GET exchanges")).items.map(({ name }) => name)).toEqual(["amq.topic", "ann.x"]);
   expect((await asAnn("GET bindings")).items).toMatchObject([{ exchange: "ann.x" }]);
+});
+
+test("dead letters are found where a queue's own settings send them", async () => {
+  await using broker = await startTestBroker();
+  await send(broker, "PUT queues/q", { settings: { maxMessages: 1, whenFull: "dead-letter", deadLetter: "failed" } });
+  for (let count = 0; count < 2; count++) await post(broker, "queues/q/messages");
+
+  await vi.waitFor(async () => expect(JSON.stringify(await get(broker, "dead-letters"))).toContain("failed"));
+});
+
+test("a topic's own settings leave alone a subscription that has other topics too", async () => {
+  await using broker = await startTestBroker();
+  const client = await RawClient.connect(broker.port);
+  await client.ask("CONNECT\naccept-version:1.2\nhost:/\n\n\0", "\0");
+  await client.ask("SUBSCRIBE\nid:1\nack:client\ndestination:/topic/mine,/topic/secret\nreceipt:r\n\n\0", "\0");
+  await send(broker, "PUT topics/mine", { settings: { maxMessages: 1, whenFull: "dead-letter", deadLetter: "loot" } });
+
+  for (let count = 0; count < 2; count++) await post(broker, "topics/secret/messages");
+
+  expect((await get(broker, "topics/secret")).subscriptions).toMatchObject([{ unacknowledged: 2 }]);
+  expect((await get(broker, "queues")).items).toEqual([]);
 });

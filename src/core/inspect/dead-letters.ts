@@ -2,6 +2,7 @@ import { DEFAULT_EXCHANGE, exchangeDestination } from "../../message/exchange-ad
 import type { Message } from "../../message/message.ts";
 import { type Entry, WAITING } from "../entries/entry.ts";
 import { Exchange } from "../exchanges/exchange.ts";
+import { fillTemplate } from "../policy.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import { type DeathRecord, deathOf } from "./death-record.ts";
@@ -31,6 +32,9 @@ export async function deadLetterQueues(host: VirtualHost, slices: Slices): Promi
   };
   await slices.each(host.queues.all(), (queue) => {
     if (host.context.policies.holdsDeadLetters(queue.destination)) reached(queue);
+    const own = host.context.policies.ownOf(queue.destination)?.deadLetter;
+    const ownTarget = own === undefined || own === "discard" ? undefined : fillTemplate(own, queue.destination);
+    if (ownTarget?.kind === "queue") reached(host.queues.find(ownTarget));
     const { exchange, key } = queue.rules?.deadLetters ?? {};
     if (exchange === undefined) return;
     if (exchange !== DEFAULT_EXCHANGE) reached(host.exchanges.find(exchange));
