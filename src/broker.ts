@@ -124,6 +124,7 @@ async function startParts(
     version: VERSION,
     maxMessageBytes,
     hasVirtualHost: (name) => core.hasVirtualHost(name),
+    takesCertificateLogins: () => security.rules.order.includes("certificate"),
     logIn: (login, peer, hasLeft) => security.logIn(login, peer, hasLeft),
   });
   // For a recovery that fails.

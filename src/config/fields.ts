@@ -27,6 +27,20 @@ export function list<Item extends z.ZodType>(item: Item) {
   return z.array(item, "must be a list").readonly();
 }
 
+export function oneOrMore<Item extends z.ZodType<string>>(item: Item, values: string) {
+  return z
+    .union([item, list(item).refine((items) => items.length > 0, "must not be an empty list")], `must be ${values}`)
+    .transform((written): readonly z.output<Item>[] => (typeof written === "string" ? [written] : written))
+    .meta({ values });
+}
+
+export function checkedBy(faultIn: (written: string) => string | undefined) {
+  return text.superRefine((written, context) => {
+    const message = faultIn(written);
+    if (message !== undefined) context.addIssue({ code: "custom", message });
+  });
+}
+
 export function choice<const Names extends readonly string[]>(names: Names) {
   const complain = (input: unknown): string =>
     typeof input === "string"

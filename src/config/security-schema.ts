@@ -4,23 +4,10 @@ import { BrokerError } from "../message/errors.ts";
 import { faultInPassword } from "../security/password-format.ts";
 import { parseScope } from "../security/permissions.ts";
 import type { Plugin } from "../security/plugin.ts";
-import { attempt, choice, list, named, orEmpty, orWord, section, text, whole } from "./fields.ts";
+import { attempt, checkedBy, choice, list, named, oneOrMore, orEmpty, orWord, section, text, whole } from "./fields.ts";
+import { certificateSettings, jwtSettings, ldapSettings } from "./login-schema.ts";
 
-export const LOGIN_SOURCES = ["plugins", "users"] as const;
-
-function oneOrMore<Item extends z.ZodType<string>>(item: Item, values: string) {
-  return z
-    .union([item, list(item).refine((items) => items.length > 0, "must not be an empty list")], `must be ${values}`)
-    .transform((written): readonly z.output<Item>[] => (typeof written === "string" ? [written] : written))
-    .meta({ values });
-}
-
-function checkedBy(faultIn: (written: string) => string | undefined) {
-  return text.superRefine((written, context) => {
-    const message = faultIn(written);
-    if (message !== undefined) context.addIssue({ code: "custom", message });
-  });
-}
+export const LOGIN_SOURCES = ["plugins", "certificate", "jwt", "users", "ldap"] as const;
 
 function faultInScope(written: string): string | undefined {
   const scope = attempt(() => parseScope(written));
@@ -77,6 +64,9 @@ const authentication = section({
       byDefault: "those that are set up, in the order shown",
       description: "Where logins are checked. The first source that knows the user decides.",
     }),
+  certificate: orEmpty(certificateSettings).optional(),
+  jwt: jwtSettings.optional(),
+  ldap: ldapSettings.optional(),
 });
 
 const audit = section({

@@ -30,8 +30,8 @@ export interface Client extends Omit<PluginClient, "user" | "groups"> {
 
 /** One client's permissions in one virtual host. */
 export class ClientAccess implements Access {
-  readonly client: Client;
-  readonly principal: Principal | undefined;
+  client: Client;
+  principal: Principal | undefined;
   namesSender = false;
   isRestricted = false;
   pace: Pace | undefined = undefined;
@@ -58,6 +58,12 @@ export class ClientAccess implements Access {
   /** The same client's, in another virtual host. */
   inHost(vhost = DEFAULT_VHOST): ClientAccess {
     return new ClientAccess(this.#authority, { ...this.client, vhost });
+  }
+
+  /** For a login that has been renewed, perhaps with other groups. `refresh` makes it count. */
+  renew(principal: Principal | undefined): void {
+    this.client = { ...this.client, principal };
+    this.principal = principal;
   }
 
   /** For when the rules or the users have changed. */

@@ -4,14 +4,14 @@ import type { CoreSession } from "../core/session/session.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import type { Authority, ClientAccess } from "./client-access.ts";
 import { LoginRefused } from "./login-source.ts";
-import type { Identity } from "./logins.ts";
+import { type Identity, principalOf } from "./logins.ts";
 import { Quota } from "./quota.ts";
 
 /** Users' quotas are kept while they owe sends, and swept once there are this many more. */
 const SWEEP_STEP = 1024;
 
 interface Live {
-  readonly identity: Identity | undefined;
+  identity: Identity | undefined;
   readonly access: ClientAccess;
   readonly quota: Quota | undefined;
   expiry?: Timer;
@@ -60,9 +60,7 @@ export class LiveSessions {
       throw refusal;
     }
     this.#update(live);
-    if (identity?.expiresAt !== undefined) {
-      live.expiry = this.#scheduler.at(identity.expiresAt, () => this.#review(session, live));
-    }
+    this.#watchExpiry(session, live);
     return session;
   }
 
@@ -72,6 +70,17 @@ export class LiveSessions {
     if (live === undefined) throw new BrokerError("CLOSED", "The client has gone.");
     const options = { ...session.options, vhost, uniqueClientId: false };
     return this.open(options, live.identity, live.access.inHost(vhost), listener);
+  }
+
+  /** Puts a later login of the same user in place of the session's own. */
+  renew(renewed: Session, identity: Identity): void {
+    const session = renewed as CoreSession;
+    const live = this.#sessions.get(session);
+    if (live === undefined) return;
+    live.identity = identity;
+    live.access.renew(principalOf(identity));
+    this.#watchExpiry(session, live);
+    this.#review(session, live);
   }
 
   refresh(): void {
@@ -84,6 +93,12 @@ export class LiveSessions {
       const reason = this.#whyEnded(live, terms)?.reason;
       return reason === undefined ? [] : { vhost, user: live.identity?.name ?? null, protocol, address, reason };
     });
+  }
+
+  #watchExpiry(session: CoreSession, live: Live): void {
+    const expiresAt = live.identity?.expiresAt;
+    live.expiry?.cancel();
+    if (expiresAt !== undefined) live.expiry = this.#scheduler.at(expiresAt, () => this.#review(session, live));
   }
 
   #review(session: CoreSession, live: Live): void {
@@ -115,8 +130,11 @@ export class LiveSessions {
     if ((identity.expiresAt ?? Number.POSITIVE_INFINITY) <= this.#scheduler.now()) {
       return new LoginRefused("it has expired", "The login has expired.");
     }
-    const isStillGood =
-      rules.order.some((source) => source === identity.source) && identity.isStillGood?.(users) !== false;
+    const source = rules.order.find((name) => name === identity.source);
+    if (source !== undefined && rules.sources[source]?.terms !== identity.terms) {
+      return new LoginRefused(`the settings of ${source} have changed`, "The login is no longer valid.");
+    }
+    const isStillGood = source !== undefined && identity.isStillGood?.(users) !== false;
     return isStillGood ? undefined : new LoginRefused("its user has changed", "The login is no longer valid.");
   }
 

@@ -12,6 +12,8 @@ export interface Attempt {
   /** Or a token. */
   readonly password: string | undefined;
   readonly peer: Peer;
+  /** By the broker's clock. */
+  readonly now: number;
   hasLeft(): boolean;
 }
 
@@ -25,6 +27,8 @@ export interface Vouched extends Omit<Principal, "source"> {
 
 /** Somewhere that logins are checked. */
 export interface LoginSource {
+  /** Stands for the settings that decide whom it vouches for. When they change, its logins end. */
+  readonly terms?: string;
   /** `undefined` leaves it to the next source. It throws `LoginRefused` to say no, and anything else if it cannot tell. */
   check(attempt: Attempt): Promise<Vouched | undefined>;
 }

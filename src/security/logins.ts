@@ -3,12 +3,16 @@ import { BrokerError } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
 import { hostOf } from "../transport/peer.ts";
 import type { Audit } from "./audit.ts";
-import { type Attempt, LoginRefused, MAX_USER_NAME_BYTES, type Vouched } from "./login-source.ts";
+import { type Attempt, LoginRefused, type LoginSource, MAX_USER_NAME_BYTES, type Vouched } from "./login-source.ts";
 import type { Rules } from "./rules.ts";
 import { SlowDown } from "./slow-down.ts";
 import type { Users } from "./users.ts";
 
-export type Identity = Principal & Vouched;
+export type Identity = Principal & Vouched & Pick<LoginSource, "terms">;
+
+export function principalOf(identity: Identity | undefined): Principal | undefined {
+  return identity && { name: identity.name, groups: identity.groups, source: identity.source };
+}
 
 export interface LoginParts {
   readonly scheduler: Scheduler;
@@ -28,13 +32,14 @@ export class Logins {
   }
 
   /** `undefined` for a client that may stay anonymous. */
-  async check(attempt: Attempt, rules: Rules): Promise<Identity | undefined> {
-    const { protocol, user, password, peer } = attempt;
+  async check(given: Omit<Attempt, "now">, rules: Rules): Promise<Identity | undefined> {
+    const { protocol, user, password, peer } = given;
     if (user === undefined && !password && peer.certificate === undefined && rules.settings.allowAnonymous) {
       return undefined;
     }
     try {
-      return await this.#slowDown.attempt(hostOf(peer), user, () => this.#identify(attempt, rules));
+      const identify = () => this.#identify({ ...given, now: this.#parts.scheduler.now() }, rules);
+      return await this.#slowDown.attempt(hostOf(peer), rules.sources.ldap ? spelledPlainly(user) : user, identify);
     } catch (error) {
       if (error instanceof LoginRefused) {
         // A name that nobody has is often a password or a token, typed in the wrong field.
@@ -51,7 +56,9 @@ export class Logins {
     for (const source of order) {
       try {
         const vouched = await (source === "users" ? this.#parts.users : sources[source])?.check(attempt);
-        if (vouched !== undefined) return { ...this.#sound(vouched), source };
+        if (vouched === undefined) continue;
+        if (source === "ldap") this.#checkNotShadowed(vouched.name, order);
+        return { ...this.#sound(vouched), source, terms: sources[source]?.terms };
       } catch (error) {
         if (error instanceof BrokerError) throw error;
         this.#parts.logger.error("A source of logins failed", { source, error: describeError(error) });
@@ -69,6 +76,14 @@ export class Logins {
     throw new LoginRefused("it gave no login", "This broker needs a login, and none was given.");
   }
 
+  /** A directory takes "Root" for "root", which must not be a way around the password of the broker's own root. */
+  #checkNotShadowed(name: string, order: Rules["order"]): void {
+    const usersComeFirst = order.slice(0, order.indexOf("ldap")).includes("users");
+    if (usersComeFirst && this.#parts.users.find(name)?.password !== undefined) {
+      throw new LoginRefused("the directory's name for it is that of a user with a password");
+    }
+  }
+
   #sound(vouched: Vouched): Vouched {
     const { name, expiresAt = Number.POSITIVE_INFINITY } = vouched;
     if (name === "" || Buffer.byteLength(name) > MAX_USER_NAME_BYTES) {
@@ -77,4 +92,9 @@ export class Logins {
     if (!(expiresAt > this.#parts.scheduler.now())) throw new LoginRefused("it has expired", "The login has expired.");
     return vouched;
   }
+}
+
+/** A directory ignores case and spaces, so guesses at one user must not pass for guesses at many. */
+function spelledPlainly(user: string | undefined): string | undefined {
+  return user?.slice(0, MAX_USER_NAME_BYTES).normalize("NFKC").toLowerCase().replace(/\s/g, "");
 }

@@ -7,6 +7,7 @@ import type { LoginSource } from "./login-source.ts";
 import { Permissions } from "./permissions.ts";
 import type { Plugin } from "./plugin.ts";
 import { loadPlugin, pluginLogins } from "./plugins.ts";
+import { loadSources } from "./sources/load.ts";
 
 /** All that one configuration says of security, loaded and ready. */
 export interface Rules {
@@ -25,7 +26,7 @@ export interface Rules {
 export async function loadRules(settings: Settings): Promise<Rules> {
   const { authentication, users = {}, allowAnonymous } = settings;
   const plugins = await Promise.all(settings.plugins.map(loadPlugin));
-  const sources: Rules["sources"] = { plugins: pluginLogins(plugins) };
+  const sources: Rules["sources"] = { plugins: pluginLogins(plugins), ...(await loadSources(settings)) };
 
   const missing = authentication.order?.find((name) => name !== "users" && sources[name] === undefined);
   if (missing !== undefined) {

@@ -10,7 +10,8 @@ import { Audit } from "./audit.ts";
 import { type Authority, type Client, ClientAccess } from "./client-access.ts";
 import { isLoopback } from "./exposure.ts";
 import { type EndedConnection, LiveSessions } from "./live-sessions.ts";
-import { type Identity, Logins } from "./logins.ts";
+import { LoginRefused } from "./login-source.ts";
+import { Logins, principalOf } from "./logins.ts";
 import { Passwords } from "./passwords.ts";
 import type { Plugin } from "./plugin.ts";
 import type { Rules } from "./rules.ts";
@@ -99,6 +100,21 @@ export class Security implements Authority {
         const options = { ...login, user, remoteAddress: peer.address };
         return this.#live.open(options, identity, accessFor(login.vhost, login.clientId), listener);
       },
+      renew: async (session, secret) => {
+        // RabbitMQ too just agrees, where a login has no secret that would expire.
+        if (identity?.expiresAt === undefined || !password) return;
+        const renewed = await this.#logins.check({ ...attempt, password: secret }, this.rules);
+        if (renewed?.name === identity.name && renewed.source === identity.source)
+          return this.#live.renew(session, renewed);
+        const refusal = new LoginRefused("it was renewed as another user", "The new secret is another user's.");
+        this.audit.refusal("login-refused", {
+          user: identity.name,
+          client: peer.address,
+          protocol,
+          reason: refusal.reason,
+        });
+        throw refusal;
+      },
     };
   }
 
@@ -119,10 +135,6 @@ export class Security implements Authority {
     const access = new ClientAccess(this, { principal, vhost, clientId, protocol, remoteAddress, place: "remote" });
     return this.#core.openSession({ ...options, access }, listener);
   }
-}
-
-function principalOf(identity: Identity | undefined): Principal | undefined {
-  return identity && { name: identity.name, groups: identity.groups, source: identity.source };
 }
 
 function placeOf(peer: Peer): Client["place"] {

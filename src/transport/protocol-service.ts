@@ -11,7 +11,9 @@ import { Watchdog } from "./watchdog.ts";
 export const LOGIN_DEADLINE_MS = 30_000;
 
 /** What all connections share. Each gets a `ProtocolContext` of its own, which knows who the client is. */
-export interface BrokerContext extends Omit<ProtocolContext, "openSession" | "checkLogin"> {
+export interface BrokerContext
+  extends Omit<ProtocolContext, "openSession" | "checkLogin" | "renewLogin" | "certificateIsLogin"> {
+  takesCertificateLogins(): boolean;
   /** `hasLeft` says whether the client has gone, so that its password is not worth checking. */
   logIn(login: Login, peer: Peer, hasLeft: () => boolean): Promise<Visitor>;
 }
@@ -20,6 +22,7 @@ export interface BrokerContext extends Omit<ProtocolContext, "openSession" | "ch
 export interface Visitor {
   accessTo(vhost: string | undefined): Access;
   openSession(login: Login, listener: SessionListener): Promise<Session>;
+  renew(session: Session, secret: string): Promise<void>;
 }
 
 /** Serves a wire protocol: gives each of its connections a wire, and a deadline for logging in. */
@@ -70,7 +73,10 @@ export class ProtocolService implements Service {
       deadline?.cancel();
       return session;
     };
-    wire.start(() => this.#protocol.accept(wire, { ...this.#broker, checkLogin, openSession }));
+    const renewLogin = async (session: Session, secret: string) => (await loggingIn)?.renew(session, secret);
+    const certificateIsLogin = peer.certificate !== undefined && this.#broker.takesCertificateLogins();
+    const context = { ...this.#broker, certificateIsLogin, checkLogin, openSession, renewLogin };
+    wire.start(() => this.#protocol.accept(wire, context));
   }
 
   hangUp(): void {

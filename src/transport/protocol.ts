@@ -46,6 +46,8 @@ export interface ProtocolContext {
   readonly brokerName: string;
   readonly version: string;
   readonly maxMessageBytes: number;
+  /** Whether the client has shown a certificate that can be its login, so that SASL `EXTERNAL` is worth offering. */
+  readonly certificateIsLogin: boolean;
   /** Many clients put a host name where the virtual host goes; a protocol uses this to fall back to the default. */
   hasVirtualHost(name: string): boolean;
   /** For a protocol that answers a login before it knows the rest. A connection's first login is the one that counts. */
@@ -55,6 +57,8 @@ export interface ProtocolContext {
    * is on a deadline. If the wire closes meanwhile, the caller still closes the session that it gets.
    */
   openSession(login: Login, listener: SessionListener): Promise<Session>;
+  /** Prolongs a session whose login would expire, with a new token for the same user. It rejects as a login does. */
+  renewLogin(session: Session, secret: string): Promise<void>;
 }
 
 /** One client's byte stream, whatever carries it. */

@@ -8,7 +8,7 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
     const given = names.filter((name) => typeof section[name] === "string");
     return { ...section, ...Object.fromEntries(given.map((name) => [name, from(String(section[name]))])) };
   };
-  const { data, audit, plugins, listen, schemas } = config;
+  const { data, audit, plugins, listen, schemas, authentication } = config;
   return {
     ...config,
     ...(data && { data: from(data) }),
@@ -17,6 +17,13 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
     }),
     ...(schemas && {
       schemas: Object.fromEntries(Object.entries(schemas).map(([name, one]) => [name, withFiles(one, "json", "xml")])),
+    }),
+    ...(authentication && {
+      authentication: {
+        ...authentication,
+        ...(authentication.jwt && { jwt: withFiles(authentication.jwt, "publicKey") }),
+        ...(authentication.ldap && { ldap: withFiles(authentication.ldap, "ca") }),
+      },
     }),
     ...(audit?.file && { audit: { ...audit, file: from(audit.file) } }),
     ...(plugins && { plugins: plugins.map((plugin) => (isPath(plugin) ? from(plugin) : plugin)) }),

@@ -1,5 +1,6 @@
 import type { Departure, Session } from "../../core/api/index.ts";
 import { BrokerError } from "../../message/errors.ts";
+import { decodeText } from "../../message/text.ts";
 import { describeError } from "../../system/describe-error.ts";
 import type { ProtocolContext, Wire, WireHandler } from "../../transport/protocol.ts";
 import { Channels } from "./channels.ts";
@@ -27,6 +28,7 @@ import { FRAME_BYTES_BEFORE_LOGIN, FRAME_MAX } from "./limits.ts";
 import { versionOf } from "./protocol-header.ts";
 
 const OPEN = METHODS["connection.open"].id;
+const UPDATE_SECRET = METHODS["connection.update-secret"].id;
 const MISSED_HEARTBEATS = 2;
 
 type State =
@@ -35,7 +37,8 @@ type State =
   | { readonly name: "introduced"; readonly client: Introduction }
   | { readonly name: "tuned"; readonly client: Introduction; readonly tuning: Tuning }
   | { readonly name: "logging-in" }
-  | { readonly name: "open" | "closing"; readonly channels: Channels }
+  | { readonly name: "open"; readonly channels: Channels; readonly session: Session }
+  | { readonly name: "closing"; readonly channels: Channels }
   | { readonly name: "closed" };
 
 /** One client's life: its handshake, the methods of channel 0, and how it ends. */
@@ -44,6 +47,7 @@ export class Connection implements WireHandler {
   readonly #context: ProtocolContext;
   readonly #splitter = new FrameSplitter(FRAME_BYTES_BEFORE_LOGIN, (frame) => this.#receive(frame));
   #state: State = { name: "new", header: Buffer.alloc(0) };
+  #isRenewing = false;
 
   constructor(wire: Wire, context: ProtocolContext) {
     this.#wire = wire;
@@ -106,15 +110,14 @@ export class Connection implements WireHandler {
     if (method.name === "connection.close") {
       this.#close();
     } else if (method.name === "connection.start-ok" && state.name === "started") {
-      this.#state = { name: "introduced", client: readIntroduction(method) };
+      this.#state = { name: "introduced", client: readIntroduction(method, this.#context) };
       writeMethod(this.#wire.output(), 0, "connection.tune", PROPOSED_TUNING);
     } else if (method.name === "connection.tune-ok" && state.name === "introduced") {
       this.#state = { name: "tuned", client: state.client, tuning: readTuning(method) };
     } else if (method.name === "connection.open" && state.name === "tuned") {
       this.#logIn(state.client, state.tuning, method.virtualHost);
     } else if (method.name === "connection.update-secret" && state.name === "open") {
-      // It renews a login that would expire. Ours never do, and for those RabbitMQ too just agrees.
-      writeMethod(this.#wire.output(), 0, "connection.update-secret-ok");
+      this.#renewLogin(state.session, decodeText(method.newSecret));
     } else if (method.name !== "connection.blocked" && method.name !== "connection.unblocked") {
       throw new ReplyError("COMMAND_INVALID", `${method.name} is out of place on channel 0 at this point.`);
     }
@@ -138,7 +141,7 @@ export class Connection implements WireHandler {
     const agreement = { ...tuning, capabilities, user: credentials.user };
     const fail = (error: ReplyError, causeId: number): void => this.#fail(error, causeId);
     const channels = new Channels({ wire: this.#wire, context: this.#context, session, agreement, fail });
-    this.#state = { name: "open", channels };
+    this.#state = { name: "open", channels, session };
     // Not the agreed size: some clients overlook it for headers, or leave a frame's own bytes out of the count.
     this.#splitter.maxPayloadBytes = FRAME_MAX;
     writeMethod(this.#wire.output(), 0, "connection.open-ok");
@@ -155,6 +158,19 @@ export class Connection implements WireHandler {
     } else {
       this.#fail(asReply(error), OPEN);
     }
+  }
+
+  #renewLogin(session: Session, secret: string): void {
+    if (this.#isRenewing) throw new ReplyError("COMMAND_INVALID", "The last connection.update-secret is unanswered.");
+    this.#isRenewing = true;
+    this.#context.renewLogin(session, secret).then(
+      () => {
+        this.#isRenewing = false;
+        if (this.#state.name === "open") writeMethod(this.#wire.output(), 0, "connection.update-secret-ok");
+      },
+      ({ message }: Error) =>
+        this.#fail(new ReplyError("NOT_ALLOWED", `The new secret was refused. ${message}`), UPDATE_SECRET),
+    );
   }
 
   #startHeartbeats(heartbeatMs: number): void {

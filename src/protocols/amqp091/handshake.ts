@@ -43,7 +43,11 @@ export interface Agreement extends Tuning {
 
 export const PROPOSED_TUNING = { channelMax: CHANNEL_MAX, frameMax: FRAME_MAX, heartbeat: HEARTBEAT_SECONDS };
 
-export function greeting({ version, brokerName }: ProtocolContext): ArgumentsOf<"connection.start"> {
+export function greeting({
+  version,
+  brokerName,
+  certificateIsLogin,
+}: ProtocolContext): ArgumentsOf<"connection.start"> {
   return {
     versionMajor: 0,
     versionMinor: 9,
@@ -54,16 +58,18 @@ export function greeting({ version, brokerName }: ProtocolContext): ArgumentsOf<
       ["cluster_name", brokerName],
       ["capabilities", { type: "map", value: CAPABILITIES.map((name) => [name, true]) }],
     ]),
-    mechanisms: encodeText("PLAIN AMQPLAIN ANONYMOUS"),
+    mechanisms: encodeText(`PLAIN AMQPLAIN ANONYMOUS${certificateIsLogin ? " EXTERNAL" : ""}`),
     locales: encodeText("en_US"),
   };
 }
 
-export function readIntroduction(startOk: ArgumentsOf<"connection.start-ok">): Introduction {
+export function readIntroduction(startOk: ArgumentsOf<"connection.start-ok">, context: ProtocolContext): Introduction {
   const table = startOk.clientProperties.get("capabilities");
   const claimed = new Map(isTagged(table) && table.type === "map" ? table.value : []);
+  // Its response is ignored, as RabbitMQ does: clients put all sorts there.
+  const isExternal = startOk.mechanism === "EXTERNAL" && context.certificateIsLogin;
   return {
-    credentials: readCredentials(startOk.mechanism, startOk.response),
+    credentials: isExternal ? {} : readCredentials(startOk.mechanism, startOk.response),
     capabilities: new Set(CAPABILITIES.filter((name) => claimed.get(name) === true)),
   };
 }

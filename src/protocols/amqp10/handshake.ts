@@ -14,7 +14,7 @@ import type { Gate } from "./gate.ts";
 import { IDLE_TIMEOUT_MS, MAX_CHANNEL, MAX_FRAME_BYTES, OPEN_DEADLINE_MS } from "./limits.ts";
 import { checkCredentials, SOLE_CONNECTION } from "./login.ts";
 import { shortened } from "./peer.ts";
-import { type Credentials, MECHANISMS, readCredentials } from "./sasl.ts";
+import { type Credentials, mechanisms, readCredentials } from "./sasl.ts";
 
 const CAPABILITIES = ["ANONYMOUS-RELAY", "DELAYED_DELIVERY", "SHARED-SUBS", SOLE_CONNECTION];
 
@@ -43,7 +43,7 @@ export class Handshake implements FrameListener {
   protocolHeader(layer: "amqp" | "sasl" | "unsupported"): void {
     if (layer === "sasl" && this.#awaiting === "first-header") {
       this.#wire.output().bytes(SASL_HEADER);
-      this.#sendSasl({ kind: "sasl-mechanisms", saslServerMechanisms: MECHANISMS });
+      this.#sendSasl({ kind: "sasl-mechanisms", saslServerMechanisms: mechanisms(this.#context.certificateIsLogin) });
       this.#awaiting = "sasl-init";
     } else if (layer === "amqp" && (this.#awaiting === "first-header" || this.#awaiting === "amqp-header")) {
       this.#wire.output().bytes(AMQP_HEADER);
@@ -88,7 +88,8 @@ export class Handshake implements FrameListener {
   }
 
   #authenticate(mechanism: string, response: Uint8Array | undefined): void {
-    const credentials = readCredentials(mechanism, response);
+    const wasOffered = mechanisms(this.#context.certificateIsLogin).includes(mechanism);
+    const credentials = wasOffered ? readCredentials(mechanism, response) : undefined;
     if (credentials === undefined) {
       throw new BrokerError("UNAUTHORIZED", `The SASL mechanism ${quote(mechanism)} was not offered, or was misused.`);
     }

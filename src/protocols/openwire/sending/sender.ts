@@ -47,7 +47,7 @@ export class Sender {
     this.#session = session;
     this.#transactions = transactions;
     this.#isFaultTolerant = identity.isFaultTolerant;
-    this.#user = identity.login.user;
+    this.#user = session.access.principal?.name ?? identity.login.user;
     this.#reader = new SendReader(link, transactions.names);
   }
 
