@@ -2,6 +2,7 @@ import { Argument, type Command } from "commander";
 import { OPERATIONS } from "../admin/table.ts";
 import { request } from "./admin/request.ts";
 import { harmless, type Row } from "./admin/text.ts";
+import { flagsFromEnvironment } from "./messaging/flags.ts";
 
 // Each script only passes the words on, and takes a line for each choice, so that a name is never run as a command.
 const SCRIPTS = {
@@ -64,7 +65,6 @@ async function choicesAfter(program: Command, words: readonly string[], begun: s
 /** From the broker at `POSTHORN_URL`. */
 async function namesOf(noun: string | undefined, argument: string): Promise<string[]> {
   const list = OPERATIONS.find(({ name }) => name === `${noun}.list`);
-  const page =
-    list && (await request({ url: process.env.POSTHORN_URL }, list, { limit: "1000" }).catch(() => undefined));
+  const page = list && (await request(flagsFromEnvironment(), list, { limit: "1000" }).catch(() => undefined));
   return ((page?.items ?? []) as Row[]).map((item) => String(item[argument] ?? item.name ?? ""));
 }

@@ -84,25 +84,21 @@ export const ldapSettings = section({
     description: "The directory: `ldap://…` or `ldaps://…`.",
   }),
   startTls: flag.default(false).describe("Turns an `ldap://` connection into TLS before anything is sent."),
-  ca: text
-    .optional()
-    .meta({
-      byDefault: "those that Node trusts",
-      description: "A PEM file with the authorities that sign its certificate.",
-    }),
+  ca: text.optional().meta({
+    byDefault: "those that Node trusts",
+    description: "A PEM file with the authorities that sign its certificate.",
+  }),
   bindDn: text.optional().meta({ byDefault: "none", description: "The account that searches." }),
   bindPassword: text.optional().meta({ secret: true, byDefault: "none", description: "That account's password." }),
   userBase: text.optional().meta({ byDefault: "none", description: "Where users are searched for." }),
   userFilter: filterWith(["{user}"])
     .optional()
     .meta({ byDefault: "`userAttribute` equals `{user}`", description: "What finds a user there." }),
-  userDn: checkedBy(faultInTemplate)
-    .optional()
-    .meta({
-      values: "text",
-      byDefault: "none",
-      description: "What to bind as, with `{user}` in it, in place of searching first.",
-    }),
+  userDn: checkedBy(faultInTemplate).optional().meta({
+    values: "text",
+    byDefault: "none",
+    description: "What to bind as, with `{user}` in it, in place of searching first.",
+  }),
   userAttribute: text.default("uid").describe("The attribute that has the user's name, as the broker is to know it."),
   groupBase: text
     .optional()

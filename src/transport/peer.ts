@@ -1,5 +1,5 @@
 import type { X509Certificate } from "node:crypto";
-import { isIPv6 } from "node:net";
+import { isIPv6, type Socket } from "node:net";
 
 /** What the transport knows of a client before it has said anything. */
 export interface Peer {
@@ -8,6 +8,10 @@ export interface Peer {
   readonly inProcess: boolean;
   /** One that it has shown over TLS, and that a trusted authority has signed. */
   readonly certificate?: X509Certificate;
+}
+
+export function peerOf({ remoteAddress = "unknown", remotePort = 0 }: Socket): Peer {
+  return { address: formatAddress(remoteAddress, remotePort), inProcess: false };
 }
 
 export interface ListenAddress {

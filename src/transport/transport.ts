@@ -6,7 +6,7 @@ import type { InProcessListener, InProcessStream } from "../message/in-process.t
 import { ConnectionLimit } from "./connection-limit.ts";
 import { inProcessPair } from "./in-process.ts";
 import type { Listener } from "./listeners.ts";
-import { formatAddress, type ListenAddress, type Peer } from "./peer.ts";
+import { type ListenAddress, type Peer, peerOf } from "./peer.ts";
 import { type Entrance, recognise, type Service } from "./recognise.ts";
 import { listenOnTcp } from "./tcp.ts";
 import { ListenerTls } from "./tls/listener-tls.ts";
@@ -168,8 +168,4 @@ export class Transport {
       stream.destroy();
     });
   }
-}
-
-function peerOf({ remoteAddress = "unknown", remotePort = 0 }: Socket): Peer {
-  return { address: formatAddress(remoteAddress, remotePort), inProcess: false };
 }

@@ -21,8 +21,8 @@ export async function startWithTls(tls = {}, config = {}) {
   return { ...broker, files };
 }
 
-export async function dialTls({ port }, options = {}) {
-  const socket = connect({ host: "127.0.0.1", port, ca, ...options });
+export async function dialTls({ port }, options = {}, onSession = (_ticket) => {}) {
+  const socket = connect({ host: "127.0.0.1", port, ca, ...options }).on("session", onSession);
   onTestFinished(() => void socket.destroy());
   await once(socket, "secureConnect");
   return socket.on("error", () => {});

@@ -88,14 +88,18 @@ test("where certificates are optional, one that is not trusted counts as none", 
 });
 
 test.each([
-  ["none", {}, /needs a client certificate/],
-  ["another authority's", stranger, /does not trust this client's certificate/],
-  ["an expired one", lapsed, /does not trust this client's certificate/],
-])("where certificates are required, a client with %s is refused", async (_name, pair, advice) => {
+  ["none", {}, /needs a client certificate/, /did not return a certificate/],
+  ["another authority's", stranger, /does not trust this client's certificate/, /UNABLE_TO_VERIFY/],
+  ["an expired one", lapsed, /does not trust this client's certificate/, /EXPIRED/],
+])("where certificates are required, a client with %s is refused", async (_name, pair, advice, reason) => {
   const broker = await startWithTls({ clientCertificates: "required" });
 
   await expect(connect(broker.url, { tls: { ca, ...pair } })).rejects.toThrow(advice);
   await vi.waitFor(() => expect(messagesOf(broker)).toContain("A TLS handshake failed"));
+  expect(broker.logged.at(-1).fields).toEqual({
+    client: expect.stringContaining("127.0.0.1:"),
+    reason: expect.stringMatching(reason),
+  });
 });
 
 test("minVersion keeps older clients out", async () => {
@@ -168,13 +172,15 @@ test("the commands take amqps:// and https://, with files beside the configurati
   const config = join(dirname(files.ca), "posthorn.yaml");
   const tls = "{ cert: cert.pem, key: key.pem, ca: ca.pem, clientCertificates: required }";
   writeFileSync(config, `listen: [{ port: 0, tls: ${tls} }]`);
-  const broker = await spawnBroker({ args: ["--config", config] });
+  const broker = await spawnBroker({ args: ["--config", config], maxOpenFiles: 128 });
   onTestFinished(() => broker[Symbol.asyncDispose]());
   const own = writePems(scratchPath(), { cert: alice.cert, key: encrypted(alice.key) });
   const flags = ["--tls-ca", files.ca, "--tls-cert", own.cert, "--tls-key", own.key];
   const run = (url, ...args) => runProgram([...args, "--url", url], { env: { POSTHORN_TLS_PASSPHRASE: "sesame" } });
 
   expect(broker.url).toMatch(/^amqps:/);
+  // More than the limit on connections, so each must have given its place back.
+  for (let count = 0; count < 70; count++) await (await connect(broker.url, { tls: { ca, ...alice } })).close();
   expect(await run(broker.url, "send", "q", "hello", ...flags)).toMatchObject({ status: 0 });
   const listed = await run(`https://127.0.0.1:${broker.port}`, "queues", "list", "--json", ...flags);
   expect(JSON.parse(listed.stdout)).toMatchObject([{ name: "q", ready: 1 }]);

@@ -27,6 +27,11 @@ export function addConnectionFlags(command: Command): Command {
     .addOption(new Option("--tls-key <file>", "its key, if that is in another file").env("POSTHORN_TLS_KEY"));
 }
 
+export function flagsFromEnvironment(): BrokerFlags {
+  const { POSTHORN_URL, POSTHORN_TLS_CA, POSTHORN_TLS_CERT, POSTHORN_TLS_KEY } = process.env;
+  return { url: POSTHORN_URL, tlsCa: POSTHORN_TLS_CA, tlsCert: POSTHORN_TLS_CERT, tlsKey: POSTHORN_TLS_KEY };
+}
+
 export function durationFlag(text: string): number {
   try {
     return parseDuration(text);

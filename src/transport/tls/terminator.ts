@@ -4,7 +4,7 @@ import { createServer, type Server, type TLSSocket, type TlsOptions } from "node
 import type { TlsSettings } from "../../config/tls-schema.ts";
 import type { Logger } from "../../core/api/index.ts";
 import { type PemFile, readCertificates, readKeyPair, unusable } from "../../system/pem-files.ts";
-import type { Peer } from "../peer.ts";
+import { type Peer, peerOf } from "../peer.ts";
 import { refusePlainClient, startsTls } from "./mismatch.ts";
 
 type Secured = (stream: TLSSocket, peer: Peer) => void;
@@ -18,7 +18,7 @@ export class TlsTerminator {
   readonly #server: Server;
   readonly #logger: Logger;
   readonly #requiresCertificate: boolean;
-  /** By both ends' addresses, which is all that Node shows of the socket under a TLS one. */
+  /** By both ends' addresses, which is all that Node promises to show of the socket under a TLS one. */
   readonly #underWay = new Map<string, { readonly peer: Peer; readonly secured: Secured }>();
 
   /** Throws `INVALID_CONFIG`. `setting` is where the settings stand, as in `listen[0].tls`. */
@@ -97,8 +97,9 @@ export class TlsTerminator {
 
   #fail(error: OpenSslError, stream: TLSSocket): void {
     const reason = stream.authorizationError ? String(stream.authorizationError) : reasonOf(error);
-    const client = this.#underWay.get(endsOf(stream))?.peer.address;
-    this.#logger.warn("A TLS handshake failed", { client, reason });
+    // A stream that Node has closed has lost its address, which the socket under it still has.
+    const socket = (stream as { _parent?: Socket })._parent ?? stream;
+    this.#logger.warn("A TLS handshake failed", { client: peerOf(socket).address, reason });
     stream.destroy();
   }
 }
