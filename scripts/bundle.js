@@ -34,4 +34,14 @@ export async function bundle(root) {
       postFooter: ({ moduleIds }) => (moduleIds.some((id) => /node_modules.zod/.test(id)) ? zodLicence : ""),
     },
   });
+
+  // One file that imports nothing, so that a page can also use it with no bundler.
+  await build({
+    cwd: root,
+    input: "src/client/browser.ts",
+    platform: "browser",
+    treeshake: { moduleSideEffects: false, propertyReadSideEffects: false },
+    transform: { target: "es2023" },
+    output: { file: join(root, "dist/client/browser.js"), minify: true },
+  });
 }

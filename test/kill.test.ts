@@ -154,7 +154,7 @@ test("killed again and again under load, the broker accounts for every message",
   }
 
   await using broker = await spawnBroker({ data: directory.path });
-  await using client = await connect(broker.url);
+  await using client = await connect(broker.url, { reconnect: false });
   for (const queue of QUEUES) {
     for await (const message of client.queue(queue).consume({ idleTimeout: 0 })) {
       const { body, redelivered } = message;

@@ -29,7 +29,7 @@ test.each([true, false])(
   async (persistent) => {
     const setup = configured({ memory: "16MB" });
     await using first = await spawnBroker(setup);
-    await using producer = await connect(first.url);
+    await using producer = await connect(first.url, { reconnect: false });
     for (let from = 0; from < COUNT; from += AT_ONCE) {
       const bodies = Array.from({ length: AT_ONCE }, (_, index) => Buffer.alloc(BODY_BYTES, `${from + index},`));
       await Promise.all(bodies.map((body) => producer.queue("q").send(body, { persistent })));

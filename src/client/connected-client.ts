@@ -1,43 +1,87 @@
 import { BrokerError } from "../message/errors.ts";
-import type { Connection } from "./amqp/connection.ts";
-import type { Client, Transaction } from "./api/client.ts";
-import type { Queue, Topic } from "./api/destinations.ts";
+import { adminOver } from "./admin.ts";
+import type { Admin } from "./api/admin.ts";
+import type { Client, ClientEvents, ClientState, Transaction, WaitOptions } from "./api/client.ts";
+import type { DestinationOptions, Queue, Topic } from "./api/destinations.ts";
+import type { Space } from "./api/space.ts";
 import { openQueue, openTopic, type Services } from "./destinations.ts";
+import type { Events } from "./events.ts";
+import type { Line } from "./line.ts";
 import { optional } from "./promises.ts";
 import { Receivers } from "./receiving/receivers.ts";
+import type { QueueWorker } from "./receiving/worker.ts";
+import { Requests } from "./requests.ts";
 import { Senders } from "./sending/senders.ts";
+import { openSpace } from "./space.ts";
 import { after } from "./time.ts";
-import { runTransaction } from "./transaction.ts";
+import { Coordinator } from "./transactions/coordinator.ts";
+import { runTransaction } from "./transactions/transaction.ts";
+
+export interface ClientSettings {
+  readonly id: string;
+  readonly timeoutMs: number;
+  readonly bufferBytes: number;
+}
 
 export class ConnectedClient implements Client {
-  readonly #connection: Connection;
+  readonly admin: Admin;
+  readonly #line: Line;
+  readonly #events: Events;
   readonly #timeoutMs: number;
   readonly #senders: Senders;
   readonly #receivers: Receivers;
+  readonly #coordinator: Coordinator;
+  readonly #workers = new Set<QueueWorker>();
+  readonly #services: Services;
   #closed: Promise<void> | undefined;
+  /** Only once its workers' handlers have finished, since they may need it. */
+  #isClosed = false;
 
-  readonly #services: Services = {
-    send: (address, body, options) => this.#ifOpen(this.#senders).send(address, body, options),
-    receivers: () => this.#ifOpen(this.#receivers),
-  };
-
-  constructor(connection: Connection, id: string, timeoutMs: number) {
-    this.#connection = connection;
+  constructor(line: Line, events: Events, { id, timeoutMs, bufferBytes }: ClientSettings) {
+    this.#line = line;
+    this.#events = events;
     this.#timeoutMs = timeoutMs;
-    this.#senders = new Senders(connection.sessions.main, id);
-    this.#receivers = new Receivers(connection.sessions);
+    this.#senders = new Senders(line, id, bufferBytes);
+    this.#receivers = new Receivers(line, events);
+    this.#coordinator = new Coordinator(line, id);
+    const requests = new Requests(line, this.#senders, this.#receivers);
+    this.#services = {
+      line,
+      events,
+      send: (address, body, options) => this.#ifOpen(this.#senders).send(address, body, options),
+      request: (address, body, options) => this.#ifOpen(requests).request(address, body, options),
+      receivers: () => this.#ifOpen(this.#receivers),
+      workers: this.#workers,
+    };
+    this.admin = adminOver(this.queue("$admin"));
   }
 
-  queue<Body>(name: string): Queue<Body> {
-    return openQueue(this.#services, name) as Queue<Body>;
+  get state(): ClientState {
+    return this.#line.state;
   }
 
-  topic<Body>(name: string): Topic<Body> {
-    return openTopic(this.#services, name) as Topic<Body>;
+  on<Name extends keyof ClientEvents>(event: Name, listener: (detail: ClientEvents[Name]) => void): () => void {
+    return this.#events.on(event, listener);
   }
 
-  async transaction<Result>(work: (transaction: Transaction) => Result | Promise<Result>): Promise<Result> {
-    return runTransaction(this.#connection.sessions.main, this.#ifOpen(this.#senders), work);
+  queue<Body, Sent = Body>(name: string, options?: DestinationOptions<Body, Sent>): Queue<Body, Sent> {
+    return openQueue(this.#services, name, options?.schema) as Queue<Body, Sent>;
+  }
+
+  topic<Body, Sent = Body>(name: string, options?: DestinationOptions<Body, Sent>): Topic<Body, Sent> {
+    return openTopic(this.#services, name, options?.schema) as Topic<Body, Sent>;
+  }
+
+  space<Tuple extends object>(name: string): Space<Tuple> {
+    return openSpace(this, name);
+  }
+
+  async transaction<Result>(
+    work: (transaction: Transaction) => Result | Promise<Result>,
+    { signal }: WaitOptions = {},
+  ): Promise<Result> {
+    const parts = { client: this, coordinator: this.#coordinator, senders: this.#ifOpen(this.#senders) };
+    return runTransaction(parts, work, signal);
   }
 
   close(): Promise<void> {
@@ -50,23 +94,26 @@ export class ConnectedClient implements Client {
   }
 
   #ifOpen<Part>(part: Part): Part {
-    if (this.#closed === undefined) return part;
+    if (!this.#isClosed) return part;
     throw new BrokerError("CLOSED", "The client has been closed.");
   }
 
   async #shutDown(): Promise<void> {
-    const connection = this.#connection;
+    const line = this.#line;
+    while (this.#workers.size > 0) await Promise.all(Array.from(this.#workers, (worker) => worker.close()));
+    this.#isClosed = true;
     const receiversStopped = this.#receivers.stop();
     await this.#senders.finish(this.#timeoutMs);
+    await this.#coordinator.finish(this.#timeoutMs);
 
-    const cancel = after(this.#timeoutMs, () => connection.abandon(`it did not answer within ${this.#timeoutMs} ms`));
+    const cancel = after(this.#timeoutMs, () => line.latest.abandon(`it did not answer within ${this.#timeoutMs} ms`));
     await receiversStopped;
     this.#receivers.abandonHeld();
-    connection.close();
-    const cause = await connection.ended;
+    this.#senders.sayGoodbye();
+    const cause = await line.close();
     cancel();
 
-    if (cause === undefined || !connection.sessions.main.settlements.inDoubt) return;
+    if (cause === undefined || !line.latest.sessions.main.settlements.inDoubt) return;
     const doubt = "It may have missed the last acknowledgements, and would then deliver those messages again.";
     throw new BrokerError(cause.code, `${cause.message} ${doubt}`, { cause });
   }

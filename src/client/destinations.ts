@@ -1,43 +1,63 @@
 import type { DestinationKind } from "../message/destination.ts";
 import { type Address, resolveName } from "./address.ts";
-import type { Queue, SubscribeOptions, Topic } from "./api/destinations.ts";
-import type { SendOptions } from "./api/message.ts";
+import type { Queue, RequestOptions, StandardSchema, SubscribeOptions, Topic } from "./api/destinations.ts";
+import type { Message, SendOptions } from "./api/message.ts";
+import type { Events } from "./events.ts";
+import type { Line } from "./line.ts";
 import { loopSettings, MessageLoop, type OpenedLoop } from "./receiving/message-loop.ts";
 import type { Receivers } from "./receiving/receivers.ts";
-import { toSource } from "./receiving/source.ts";
+import { type SourceOptions, toSource } from "./receiving/source.ts";
 import { TopicSubscription } from "./receiving/subscription.ts";
+import { QueueWorker } from "./receiving/worker.ts";
+import { checkingFirst } from "./schemas.ts";
 import { parseWait } from "./time.ts";
 
 /** May throw. */
-export type Send = (address: Address, body: unknown, options: SendOptions) => Promise<void>;
+export type Send<Options = SendOptions, Result = void> = (
+  address: Address,
+  body: unknown,
+  options: Options,
+) => Promise<Result>;
 
-/** What queues and topics need of their client. Each throws once the client is closed. */
+/** What queues and topics need of their client. Each function throws once the client is closed. */
 export interface Services {
+  readonly line: Line;
+  readonly events: Events;
   readonly send: Send;
+  readonly request: Send<RequestOptions, Message>;
+  readonly workers: Set<QueueWorker>;
   receivers(): Receivers;
 }
 
-export function openQueue(services: Services, name: string): Queue {
+export function openQueue(services: Services, name: string, schema: StandardSchema | undefined): Queue {
   const address = lazyAddress("queue", name);
+  const loop = (options: SubscribeOptions & SourceOptions): MessageLoop =>
+    new MessageLoop(() => openLoop(services, address(), { ...options, durable: undefined, shared: undefined, schema }));
   return {
-    send: sendingTo(address, services.send),
+    send: sendingTo(address, services.send, schema),
+    request: sendingTo(address, services.request, schema) as Queue["request"],
     receive: async ({ timeout = 0, selector, stream, signal } = {}) => {
       const timeoutMs = parseWait(timeout);
       signal?.throwIfAborted();
-      return services.receivers().shared(toSource(address(), { selector, stream })).take(timeoutMs, signal);
+      return services.receivers().shared(toSource(address(), { selector, stream, schema })).take(timeoutMs, signal);
     },
-    consume: (options = {}) => new MessageLoop(() => openLoop(services, address(), { ...options, durable: undefined })),
+    consume: (options = {}) => loop(options),
+    browse: (options = {}) => loop({ idleTimeout: 0, ...options, browse: true }),
+    process: (handler, options = {}) => {
+      const source = toSource(address(), { ...options, schema, groupsOneAtATime: true });
+      return new QueueWorker(services, source, handler, options);
+    },
   };
 }
 
-export function openTopic(services: Services, name: string): Topic {
+export function openTopic(services: Services, name: string, schema: StandardSchema | undefined): Topic {
   const address = lazyAddress("topic", name);
   return {
-    publish: sendingTo(address, services.send),
+    publish: sendingTo(address, services.send, schema),
     subscribe: async (options = {}) => {
-      const loop = openLoop(services, address(), options);
-      await loop.receiver.link.attached;
-      return new TopicSubscription(loop, options.durable, services.receivers().mainSession);
+      const loop = openLoop(services, address(), { ...options, schema });
+      await loop.receiver.attached;
+      return new TopicSubscription(loop, options.durable, services.line);
     },
   };
 }
@@ -51,17 +71,22 @@ export function lazyAddress(kind: DestinationKind, name: string): () => Address 
   };
 }
 
-export function sendingTo(address: () => Address, send: Send): Queue["send"] {
-  return (body, options = {}) => {
+export function sendingTo<Options extends object, Result>(
+  address: () => Address,
+  send: Send<Options, Result>,
+  schema: StandardSchema | undefined,
+): (body: unknown, options?: Options) => Promise<Result> {
+  const checkedSend = schema === undefined ? send : checkingFirst(schema, send);
+  return (body, options = {} as Options) => {
     try {
-      return send(address(), body, options);
+      return checkedSend(address(), body, options);
     } catch (error) {
       return Promise.reject(error);
     }
   };
 }
 
-function openLoop(services: Services, address: Address, options: SubscribeOptions): OpenedLoop {
+function openLoop(services: Services, address: Address, options: SubscribeOptions & SourceOptions): OpenedLoop {
   const settings = loopSettings(options);
   const source = toSource(address, options);
   return { receiver: services.receivers().open(source, settings.limit, settings.signal), settings };

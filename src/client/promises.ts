@@ -20,3 +20,14 @@ export function optional<T>(promise: Promise<T>): Promise<T> {
 }
 
 export function ignore(): void {}
+
+/** Stops waiting when the signal is aborted. The work itself goes on. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (signal === undefined) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    signal.throwIfAborted();
+  });
+}

@@ -7,6 +7,8 @@ import type { AnySettings, HostSettings, WhenFull } from "./settings.ts";
 const MINUTE = 60_000;
 const UNLIMITED = Number.POSITIVE_INFINITY;
 const DEFAULT_HISTORY_BYTES = 1e9;
+/** A tuple whose lease has run out just vanishes. */
+const SPACE_LEVEL = "$spaces";
 const DISCARD = "discard";
 const DEFAULT_DEAD_LETTER = "queue:dlq.{queue}";
 
@@ -152,7 +154,7 @@ export class Policies {
     const rules = this.#rules[destination.kind].isEmpty ? [] : this.#rulesFor(destination);
     // Their users do not expect a message to be taken away after some attempts, or to turn up elsewhere.
     const holdsDeadLetters = this.#deadLetterQueues.has(destination);
-    const keepsTrying = isOwned || holdsDeadLetters;
+    const keepsTrying = isOwned || destination.levels[0] === SPACE_LEVEL || holdsDeadLetters;
     const key = `${keepsTrying} ${holdsDeadLetters} ${rules.map((rule) => rule.index)}`;
     const resolved = own?.resolved ?? this.#resolved;
     let policy = resolved.get(key);

@@ -1,5 +1,6 @@
 import { BrokerError, quote } from "./errors.ts";
 import { toHex } from "./ids.ts";
+import { parseIsoTime } from "./iso-time.ts";
 import type { Message, Recurrence } from "./message.ts";
 import { isTagged, type Value } from "./value.ts";
 
@@ -81,8 +82,6 @@ function recur(message: Message, change: Recurrence): void {
 }
 
 const DECIMAL = /^\s*[+-]?\d+(?:\.\d+)?\s*$/;
-/** An ISO 8601 time with a zone. Its group is the day. */
-export const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/i;
 const A_TIME = "milliseconds since 1970, or an ISO 8601 time with a zone, such as 2030-01-31T09:00:00Z";
 
 /** Rounds up, since clients that have only floating point compute delays with it. */
@@ -95,13 +94,7 @@ export function readWhole(name: string, value: Value, min: number, max: number, 
 }
 
 function readTime(name: string, value: Value): number {
-  const text = String(unwrap(value)).trim();
-  const day = ISO_TIME.exec(text)?.[1];
-  if (day === undefined) return readWhole(name, value, 0, MAX_TIME, A_TIME);
-  const time = Date.parse(text);
-  // Date.parse takes 30 February for a day in March.
-  if (time >= 0 && new Date(day).toISOString().startsWith(day)) return time;
-  throw invalid(name, value, A_TIME);
+  return parseIsoTime(String(unwrap(value)).trim()) ?? readWhole(name, value, 0, MAX_TIME, A_TIME);
 }
 
 function readKey(name: string, value: Value): string | undefined {

@@ -34,6 +34,10 @@ export type ErrorCode =
   | "CLOSED"
   /** Long work was stopped on purpose. */
   | "CANCELLED"
+  /** No reply came in time. */
+  | "TIMEOUT"
+  /** The handler of a request threw. */
+  | "REQUEST_FAILED"
   /** The broker is still recovering. */
   | "NOT_READY"
   | "SHUTTING_DOWN"

@@ -1,5 +1,5 @@
-import { ISO_TIME } from "./controls.ts";
 import { BrokerError, quote } from "./errors.ts";
+import { parseIsoTime } from "./iso-time.ts";
 import { parseDuration } from "./units.ts";
 
 /** The property that gives a message's position in its topic's history. Positions rise, with gaps. */
@@ -16,7 +16,8 @@ export function parseReplayStart(written: string, now: number): ReplayStart {
   if (text === "beginning") return { position: 0 };
   if (/^\d{1,15}$/.test(text)) return { position: Number(text) };
   if (DURATION.test(text)) return { time: now - parseDuration(text) };
-  if (ISO_TIME.test(text) && !Number.isNaN(Date.parse(text))) return { time: Date.parse(text) };
+  const time = parseIsoTime(text);
+  if (time !== undefined) return { time };
   throw new BrokerError(
     "INVALID_ARGUMENT",
     `A replay cannot start from ${quote(written)}. ` +

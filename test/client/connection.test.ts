@@ -68,9 +68,16 @@ test("an unknown virtual host is refused, wherever it is named", async () => {
   await (await connect(`${broker.url}/%2F`)).close();
 });
 
+const ADDRESSES = {
+  "in process": "broker",
+  "over TCP": "broker.url",
+  "over WebSocket": 'broker.url.replace("amqp", "ws")',
+};
+
 describe.each(WAYS)("%s", (way) => {
-  test("a broker that stops rejects what is pending and what follows", async () => {
-    const { broker, client } = await setUp(way);
+  test("a broker that stops for good rejects what is pending and what follows", async () => {
+    const { broker, another } = await setUp(way);
+    const client = await another({ reconnect: way === "in process" });
     await client.queue("held").send("a");
     const held = await client.queue("held").receive();
     const subscription = await client.topic("t").subscribe();
@@ -98,7 +105,7 @@ describe.each(WAYS)("%s", (way) => {
     const dist = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url).href);
     const program = `
       const broker = await (await import(${dist("index.js")})).startBroker({ store: "memory", listen: [{ port: 0 }] });
-      const client = await (await import(${dist("client/index.js")})).connect(${way === WAYS[0] ? "broker" : "broker.url"});
+      const client = await (await import(${dist("client/index.js")})).connect(${ADDRESSES[way]});
       const waiting = [client.queue("q").receive({ timeout: "1h" }), client.queue("q").consume({ idleTimeout: "1h" }).next()];
       await client.topic("t").subscribe();
       await client.close();
@@ -109,9 +116,9 @@ describe.each(WAYS)("%s", (way) => {
   });
 });
 
-test("a cut connection rejects every send under way", async () => {
+test("without reconnection, a cut connection rejects every send under way", async () => {
   const proxy = await startProxy((await setUp()).broker);
-  await using client = await connect(proxy.url);
+  await using client = await connect(proxy.url, { reconnect: false });
   await client.queue("q").send("first");
   proxy.frozen = true;
   const sends = Promise.allSettled(range(10_000).map((body) => client.queue("q").send(body)));

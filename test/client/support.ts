@@ -5,14 +5,19 @@ import { onTestFinished } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { startTestBroker } from "../support/index.ts";
 
-export const WAYS = ["in process", "over TCP"];
+export const WAYS = ["in process", "over TCP", "over WebSocket"];
+
+export function addressFor(way: string, broker) {
+  if (way === "in process") return broker;
+  return way === "over TCP" ? broker.url : `ws://127.0.0.1:${broker.port}`;
+}
 
 /** A broker and two clients, which all go when the test ends. */
 export async function setUp(way = "over TCP", config = {}) {
   const broker = await startTestBroker(config);
   onTestFinished(() => broker.close());
   const another = async (options = {}) => {
-    const client = await connect(way === "in process" ? broker : broker.url, options);
+    const client = await connect(addressFor(way, broker), options);
     onTestFinished(() => client.close());
     return client;
   };

@@ -83,3 +83,9 @@ describe.each(WAYS)("%s", (way) => {
     await expect(topic.subscribe({ prefetch: -1 })).rejects.toMatchObject(refusal("INVALID_ARGUMENT", "prefetch"));
   });
 });
+
+test("a replay cannot start on a day that does not exist", async () => {
+  const { client } = await setUp();
+
+  await expect(client.topic("news").subscribe({ from: "2030-02-30T00:00Z" })).rejects.toThrow("cannot start from");
+});

@@ -75,11 +75,11 @@ describe.each(WAYS)("%s", (way) => {
   });
 });
 
-test("a transaction that is cut off is called rolled back only if the commit was never sent", async () => {
+test("without reconnection, a transaction that is cut off is called rolled back only if the commit was never sent", async () => {
   const { broker } = await setUp();
   const proxy = await startProxy(broker);
 
-  await using early = await connect(proxy.url);
+  await using early = await connect(proxy.url, { reconnect: false });
   const cutBefore = early.transaction(async () => {
     proxy.cut();
     await early
@@ -89,7 +89,7 @@ test("a transaction that is cut off is called rolled back only if the commit was
   });
   await expect(cutBefore).rejects.toMatchObject(refusal("TRANSACTION_ROLLED_BACK", "Lost the connection"));
 
-  await using late = await connect(proxy.url);
+  await using late = await connect(proxy.url, { reconnect: false });
   const cutDuring = late.transaction(() => {
     proxy.frozen = true;
     setImmediate(proxy.cut);

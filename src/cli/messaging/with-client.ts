@@ -9,7 +9,7 @@ export async function withClient<Result>(
   flags: BrokerFlags,
   work: (client: Client, interrupted: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
-  const options = { vhost: flags.vhost, tls: await readTlsFiles(flags) };
+  const options = { vhost: flags.vhost, tls: await readTlsFiles(flags), reconnect: false };
   const client = await connect(flags.url || DEFAULT_URL, options).catch(suggestStarting);
   const interruption = new AbortController();
   // The handlers stay, because one Ctrl-C can arrive twice: from the terminal, and again from npm.

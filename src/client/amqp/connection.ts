@@ -23,7 +23,7 @@ import { Sessions } from "./sessions.ts";
 /** One AMQP connection. It ends once, and is never used again. */
 export class Connection {
   readonly sessions: Sessions;
-  readonly #endpoint: Endpoint;
+  readonly endpoint: Endpoint;
   readonly #heartbeatMs: number;
   readonly #outbox = new Outbox((bytes) => this.#write(bytes));
   readonly #handshake: Handshake;
@@ -36,7 +36,7 @@ export class Connection {
   #ownSilence: QuietWatch | undefined;
 
   constructor(endpoint: Endpoint, options: HandshakeOptions) {
-    this.#endpoint = endpoint;
+    this.endpoint = endpoint;
     this.#heartbeatMs = options.heartbeatMs;
     this.sessions = new Sessions(this.#outbox);
     this.#handshake = new Handshake(endpoint, options, this.#outbox, () => this.sessions.main.begin());
@@ -71,7 +71,7 @@ export class Connection {
   /** Hangs up without a word. The reason completes "…, because". */
   abandon(reason: string, cause?: unknown): void {
     const what = this.#state === "opening" ? "Could not connect to" : "Lost the connection to";
-    const message = `${what} ${this.#endpoint.description}, because ${reason}.`;
+    const message = `${what} ${this.endpoint.description}, because ${reason}.`;
     this.#end(new BrokerError("CONNECTION_FAILED", message, cause === undefined ? undefined : { cause }));
   }
 

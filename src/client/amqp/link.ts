@@ -11,6 +11,8 @@ export class Link {
   /** Why it can no longer be used. */
   failure: BrokerError | undefined;
   readonly session: Session;
+  /** As the broker has it, which for a temporary queue is its name. */
+  sourceAddress: string | undefined;
   readonly #attached = deferred();
   readonly #detached = deferred();
   #isDetaching = false;
@@ -34,6 +36,7 @@ export class Link {
   }
 
   onAttach(attach: Attach): void {
+    this.sourceAddress = attach.source?.address;
     // A refusal leaves out the broker's own terminus, and its cause follows in a detach.
     if ((attach.role === "sender" ? attach.source : attach.target) !== undefined) this.#attached.resolve();
   }

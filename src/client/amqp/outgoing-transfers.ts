@@ -18,6 +18,13 @@ import type { StreamedSend } from "./streamed-send.ts";
 const FRAME_OVERHEAD_BYTES = 128;
 const NO_BYTES = new Uint8Array(0);
 
+export interface Answer {
+  /** Nobody waits for it any longer, so it need not go out. */
+  readonly isOver?: boolean;
+  resolve(outcome: Outcome): void;
+  reject(error: unknown): void;
+}
+
 /** A message on its way to the broker. */
 export interface Outgoing {
   readonly link: Link;
@@ -30,8 +37,7 @@ export interface Outgoing {
   /** Set while the bytes are not the last, and called once they have been written. */
   onPartWritten: (() => void) | undefined;
   aborted: boolean;
-  resolve(outcome: Outcome): void;
-  reject(error: BrokerError): void;
+  readonly answer: Answer;
 }
 
 /** Writes messages in order, cut to the frame size and within the session's window, and hears their outcomes. */
@@ -49,11 +55,8 @@ export class OutgoingTransfers {
     this.#outbox = outbox;
   }
 
-  /** With `borrowed`, the bytes are valid only during this call. */
-  add(outgoing: Outgoing, borrowed: boolean): void {
-    if (this.#awaitingWindow.length === 0 && this.#write(outgoing)) return;
-    if (borrowed) outgoing.bytes = outgoing.bytes.slice();
-    this.#awaitingWindow.push(outgoing);
+  add(outgoing: Outgoing): void {
+    if (this.#awaitingWindow.length > 0 || !this.#write(outgoing)) this.#awaitingWindow.push(outgoing);
   }
 
   /** Resolves once the bytes are no longer needed. Other links' messages may go between two parts. */
@@ -61,7 +64,7 @@ export class OutgoingTransfers {
     return new Promise((resolve) => {
       outgoing.bytes = bytes;
       outgoing.onPartWritten = resolve;
-      this.add(outgoing, false);
+      this.add(outgoing);
     });
   }
 
@@ -69,7 +72,7 @@ export class OutgoingTransfers {
   endParts(outgoing: Outgoing, aborted: boolean): void {
     if (aborted) this.#awaitingOutcome.delete(outgoing.deliveryId as number);
     Object.assign(outgoing, { bytes: NO_BYTES, onPartWritten: undefined, aborted });
-    this.add(outgoing, false);
+    this.add(outgoing);
   }
 
   /** Resolves when a `flow` shows that the broker has read all that has been written so far. */
@@ -103,22 +106,23 @@ export class OutgoingTransfers {
     for (const [id, outgoing] of this.#awaitingOutcome) {
       if (link !== undefined && outgoing.link !== link) continue;
       this.#awaitingOutcome.delete(id);
-      outgoing.reject(cause);
+      outgoing.answer.reject(cause);
     }
     for (let left = this.#awaitingWindow.length; left > 0; left--) {
       const outgoing = this.#awaitingWindow.shift() as Outgoing;
       if (link !== undefined && outgoing.link !== link) this.#awaitingWindow.push(outgoing);
       // One that had begun has been rejected above.
-      else if (outgoing.deliveryId === undefined) outgoing.reject(cause);
+      else if (outgoing.deliveryId === undefined) outgoing.answer.reject(cause);
     }
   }
 
   #settleOne(deliveryId: number, outcome: DeliveryState | undefined): void {
     const outgoing = this.#awaitingOutcome.get(deliveryId);
     this.#awaitingOutcome.delete(deliveryId);
-    if (outcome?.kind === "accepted" || outcome?.kind === "declared") outgoing?.resolve(outcome);
-    else if (outcome?.kind === "rejected" && outcome.error) outgoing?.reject(toBrokerError(outcome.error));
-    else outgoing?.reject(new BrokerError("PROTOCOL_ERROR", "The broker refused the message, and gave no reason."));
+    if (outcome?.kind === "accepted" || outcome?.kind === "declared") outgoing?.answer.resolve(outcome);
+    else if (outcome?.kind === "rejected" && outcome.error) outgoing?.answer.reject(toBrokerError(outcome.error));
+    else
+      outgoing?.answer.reject(new BrokerError("PROTOCOL_ERROR", "The broker refused the message, and gave no reason."));
   }
 
   /** Returns whether all of it went. */

@@ -16,6 +16,7 @@ import type { Session } from "./session.ts";
 const MAX_WHOLE_BYTES = 512e6;
 
 export interface Incoming {
+  readonly link: ReceiverLink;
   readonly deliveryId: number;
   /** The broker has forgotten it already, and wants no answer. */
   readonly settled: boolean;
@@ -129,6 +130,6 @@ export class ReceiverLink extends Link {
 
   #handOn({ deliveryId = 0, settled = false }: Transfer, bytes: Uint8Array, large: ArrivingBody | undefined): void {
     this.#creditUsed = (this.#creditUsed + 1) >>> 0;
-    this.#listener.delivered({ deliveryId, settled, bytes, large });
+    this.#listener.delivered({ link: this, deliveryId, settled, bytes, large });
   }
 }

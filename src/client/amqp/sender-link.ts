@@ -1,8 +1,9 @@
 import { Deque } from "../../message/deque.ts";
 import { BrokerError } from "../../message/errors.ts";
+import { PRODUCER } from "../../protocols/amqp10/codec/extensions.ts";
 import type { Attach, Flow } from "../../protocols/amqp10/codec/index.ts";
 import { Link } from "./link.ts";
-import type { Outgoing } from "./outgoing-transfers.ts";
+import type { Answer, Outgoing } from "./outgoing-transfers.ts";
 import { distance } from "./serial.ts";
 import type { Session } from "./session.ts";
 import type { StreamedSend } from "./streamed-send.ts";
@@ -15,7 +16,8 @@ export class SenderLink extends Link {
   #isStreaming = false;
   #maxMessageBytes = Number.POSITIVE_INFINITY;
 
-  constructor(session: Session, target: Attach["target"]) {
+  /** With a `producer`, the broker drops a message whose number it has had from that. */
+  constructor(session: Session, target: Attach["target"], producer?: string) {
     super(session, {
       name: session.nameLink("sender-"),
       role: "sender",
@@ -23,18 +25,13 @@ export class SenderLink extends Link {
       source: { kind: "source" },
       target,
       initialDeliveryCount: 0,
+      properties: producer === undefined ? undefined : new Map([[PRODUCER, producer]]),
     });
   }
 
-  /** The bytes are needed only during this call. */
-  send(
-    bytes: Uint8Array,
-    txnId: Uint8Array | undefined,
-    answer: Pick<Outgoing, "resolve" | "reject">,
-    rest?: StreamedSend,
-  ): void {
-    const { resolve, reject } = answer;
-    const outgoing: Outgoing = {
+  /** The bytes must stay as they are until the answer. */
+  send(bytes: Uint8Array, txnId: Uint8Array | undefined, answer: Answer, rest: StreamedSend | undefined): void {
+    const outgoing = {
       link: this,
       txnId,
       bytes,
@@ -42,14 +39,10 @@ export class SenderLink extends Link {
       rest,
       onPartWritten: undefined,
       aborted: false,
-      resolve,
-      reject,
+      answer,
     };
-    if (this.#canSend) this.#transmit(outgoing, true);
-    else {
-      outgoing.bytes = bytes.slice();
-      this.#awaitingCredit.push(outgoing);
-    }
+    if (this.#canSend) this.#transmit(outgoing);
+    else this.#awaitingCredit.push(outgoing);
   }
 
   override onAttach(attach: Attach): void {
@@ -65,7 +58,7 @@ export class SenderLink extends Link {
   override fail(cause: BrokerError): void {
     super.fail(cause);
     this.session.transfers.fail(cause, this);
-    while (this.#awaitingCredit.length > 0) this.#awaitingCredit.shift()?.reject(cause);
+    while (this.#awaitingCredit.length > 0) this.#awaitingCredit.shift()?.answer.reject(cause);
   }
 
   get #canSend(): boolean {
@@ -74,25 +67,25 @@ export class SenderLink extends Link {
 
   #sendWaiting(): void {
     while (this.#canSend && this.#awaitingCredit.length > 0) {
-      this.#transmit(this.#awaitingCredit.shift() as Outgoing, false);
+      this.#transmit(this.#awaitingCredit.shift() as Outgoing);
     }
   }
 
-  #transmit(outgoing: Outgoing, borrowed: boolean): void {
+  #transmit(outgoing: Outgoing): void {
+    if (outgoing.answer.isOver) return;
     const { bytes, rest } = outgoing;
     const refusal = this.#refusalOf(bytes.length + (rest?.leastBytes ?? 0));
     if (refusal !== undefined) {
-      outgoing.reject(refusal);
+      outgoing.answer.reject(refusal);
       return;
     }
     this.#deliveryCount = (this.#deliveryCount + 1) >>> 0;
-    if (rest === undefined) this.session.transfers.add(outgoing, borrowed);
+    if (rest === undefined) this.session.transfers.add(outgoing);
     else void this.#stream(outgoing, rest);
   }
 
   async #stream(outgoing: Outgoing, rest: StreamedSend): Promise<void> {
     this.#isStreaming = true;
-    outgoing.bytes = outgoing.bytes.slice();
     await rest.run(this.session, outgoing, (sizeBytes) => this.#refusalOf(sizeBytes));
     this.#isStreaming = false;
     this.#sendWaiting();

@@ -25,7 +25,9 @@ export class StreamedSend {
   readonly #unread: Promise<void>[] = [];
   #bytesInStep = 0;
   #failure: BrokerError | undefined;
-  #interrupt: (cause: BrokerError) => void = ignore;
+  #abortion: { readonly reason: unknown } | undefined;
+  #interrupt: (cause: unknown) => void = ignore;
+  #isReadingSource = false;
 
   constructor(body: BodyPieces) {
     this.#body = body;
@@ -39,6 +41,13 @@ export class StreamedSend {
   stop(cause: BrokerError): void {
     this.#failure = cause;
     this.#interrupt(cause);
+    this.#body.cancel();
+  }
+
+  /** Has the broker drop what it has of the message, at the next piece. Its link goes on. */
+  abort(reason: unknown): void {
+    this.#abortion = { reason };
+    if (this.#isReadingSource) this.#interrupt(reason);
     this.#body.cancel();
   }
 
@@ -63,12 +72,17 @@ export class StreamedSend {
       // After `stop` the send has been rejected, and its link is gone.
       if (this.#failure !== undefined) return;
       session.transfers.endParts(outgoing, true);
-      outgoing.reject(error as BrokerError);
+      outgoing.answer.reject(error);
     }
   }
 
   async #next(): Promise<Uint8Array | undefined> {
+    if (this.#abortion !== undefined) throw this.#abortion.reason;
+    this.#isReadingSource = true;
     const { done, value } = await this.#unlessStopped(() => this.#body.pieces.next());
+    this.#isReadingSource = false;
+    // A source that was cancelled may just end, and half a body must not pass for a whole one.
+    if (this.#abortion !== undefined) throw new Error("The send was aborted.");
     return done ? undefined : value;
   }
 

@@ -1,6 +1,17 @@
+import type { BrokerError } from "../../message/errors.ts";
+import type { InProcessBroker } from "../../message/in-process.ts";
 import type { Duration } from "../../message/units.ts";
-import type { Queue, Topic } from "./destinations.ts";
+import type { Admin } from "./admin.ts";
+import type { DestinationOptions, Queue, Topic } from "./destinations.ts";
 import type { Message } from "./message.ts";
+import type { Space, SpaceInTransaction } from "./space.ts";
+
+export type BrokerAddress = string | InProcessBroker;
+
+export interface WaitOptions {
+  /** Aborting rejects the call with the signal's reason. */
+  readonly signal?: AbortSignal;
+}
 
 export interface ConnectOptions {
   /** The virtual host, in place of the address's `?vhost=`. The default is `/`. */
@@ -11,8 +22,33 @@ export interface ConnectOptions {
   readonly heartbeat?: Duration;
   /** Aborting gives up the attempt to connect. */
   readonly signal?: AbortSignal;
-  /** For an `amqps://` address. */
+  /** For an `amqps://` or `wss://` address, in Node. */
   readonly tls?: TlsOptions;
+  /** With `false`, the client ends with its first connection. */
+  readonly reconnect?: boolean | ReconnectOptions;
+}
+
+export interface ReconnectOptions {
+  /** The wait before the first attempt, which doubles with each round of the addresses. The default is 100 ms. */
+  readonly delay?: Duration;
+  /** The default is 5 s. */
+  readonly maxDelay?: Duration;
+  /** How long it tries before the client ends. The default is for ever. */
+  readonly giveUpAfter?: Duration;
+  /** How much may wait to be sent while there is no connection, such as `64MiB`, the default. Further sends reject. */
+  readonly buffer?: number | string;
+}
+
+export type ClientState = "connected" | "reconnecting" | "closed";
+
+/** What each event's listener is given. */
+export interface ClientEvents {
+  disconnected: BrokerError;
+  reconnected: undefined;
+  /** With the cause, unless it was `close()`. */
+  closed: BrokerError | undefined;
+  /** What has no call to reject: a worker has failed, or a message did not meet its schema. With no listener, it is printed. */
+  error: Error;
 }
 
 /** Certificates and keys are the contents of PEM files. */
@@ -28,22 +64,39 @@ export interface TlsOptions {
 }
 
 export interface Client extends AsyncDisposable {
-  queue<Body = unknown>(name: string): Queue<Body>;
+  readonly state: ClientState;
+  readonly admin: Admin;
+  /** Returns the function that stops listening. */
+  on<Name extends keyof ClientEvents>(event: Name, listener: (detail: ClientEvents[Name]) => void): () => void;
+
+  queue<Body = unknown, Sent = Body>(name: string, options?: DestinationOptions<Body, Sent>): Queue<Body, Sent>;
   /** The name may be a pattern, for subscribing. */
-  topic<Body = unknown>(name: string): Topic<Body>;
+  topic<Body = unknown, Sent = Body>(name: string, options?: DestinationOptions<Body, Sent>): Topic<Body, Sent>;
+  space<Tuple extends object = Record<string, unknown>>(name: string): Space<Tuple>;
   /** Commits when `work` returns, and gives its result. Rolls back if it throws, or if any of its sends fails. */
-  transaction<Result>(work: (transaction: Transaction) => Result | Promise<Result>): Promise<Result>;
+  transaction<Result>(
+    work: (transaction: Transaction) => Result | Promise<Result>,
+    options?: WaitOptions,
+  ): Promise<Result>;
   /**
-   * Ends all loops, waits for the sends under way, and hangs up. Messages that were received and not settled go back,
-   * marked as redelivered. It rejects only if the broker may have missed an acknowledgement.
+   * Waits for running handlers, ends all loops, waits for the sends under way, and hangs up. Messages that were
+   * received and not settled go back, marked as redelivered.
+   * It rejects only if the broker may have missed an acknowledgement.
    */
   close(): Promise<void>;
 }
 
 /** Sends and acknowledgements that take effect together, or not at all. */
 export interface Transaction {
-  queue<Body = unknown>(name: string): Pick<Queue<Body>, "send">;
-  topic<Body = unknown>(name: string): Pick<Topic<Body>, "publish">;
+  queue<Body = unknown, Sent = Body>(
+    name: string,
+    options?: DestinationOptions<Body, Sent>,
+  ): Pick<Queue<Body, Sent>, "send">;
+  topic<Body = unknown, Sent = Body>(
+    name: string,
+    options?: DestinationOptions<Body, Sent>,
+  ): Pick<Topic<Body, Sent>, "publish">;
+  space<Tuple extends object = Record<string, unknown>>(name: string): SpaceInTransaction<Tuple>;
   /** After a rollback the message is delivered again, as after `retry()`. */
   ack(message: Message): void;
 }

@@ -27,11 +27,19 @@ export interface SendOptions {
   readonly dedupId?: string;
   /** The message replaces the waiting one that has the same key. */
   readonly lastValueKey?: string;
+  /** It is delivered at each time that this cron expression names. */
+  readonly cron?: string;
+  /** It is delivered again at this interval. */
+  readonly every?: Duration;
+  /** With `cron` or `every`: how many deliveries follow the first. The default is no end. */
+  readonly repeat?: number;
+  /** Aborting rejects the call with the signal's reason. A message that has gone out already may still arrive. */
+  readonly signal?: AbortSignal;
 }
 
 /** A received message. It is yours alone until you settle it, by one of its four methods, or close the client. */
 export interface Message<Body = unknown> {
-  /** JSON is parsed, text is a string, and bytes are a `Uint8Array`. The type is not checked. */
+  /** JSON is parsed, text is a string, and bytes are a `Uint8Array`. Only a schema checks the type. */
   readonly body: Body;
   /** Its place in its topic's history, if that keeps one. Positions rise, with gaps. */
   readonly position: number | undefined;

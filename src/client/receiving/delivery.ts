@@ -1,8 +1,10 @@
 import { BrokerError } from "../../message/errors.ts";
+import type { Value } from "../../message/value.ts";
+import { FAILURE, RETRY_DELAY } from "../../protocols/amqp10/codec/extensions.ts";
 import { ACCEPTED, type DeliveryState, RELEASED } from "../../protocols/amqp10/codec/index.ts";
 import type { ArrivingBody } from "../amqp/arriving-body.ts";
 import type { Incoming, ReceiverLink } from "../amqp/receiver-link.ts";
-import type { Session } from "../amqp/session.ts";
+import type { Line } from "../line.ts";
 import { optional } from "../promises.ts";
 
 const FAILED: DeliveryState = { kind: "modified", deliveryFailed: true };
@@ -13,8 +15,7 @@ type Fate = "acknowledged" | "released" | "retried" | "rejected" | "acknowledged
 
 /** What a delivery needs of the receiver that it came from. */
 export interface DeliveryOwner {
-  readonly session: Session;
-  readonly link: ReceiverLink;
+  readonly line: Line;
   /** Whether other messages are ready for the application. */
   readonly hasPrefetched: boolean;
   forget(delivery: Delivery): void;
@@ -23,18 +24,24 @@ export interface DeliveryOwner {
 /** A message in the application's hands, as the broker knows it. It is settled once. */
 export class Delivery {
   readonly owner: DeliveryOwner;
+  readonly link: ReceiverLink;
+  readonly needsAnswer: boolean;
   readonly large: ArrivingBody | undefined;
   readonly #id: number;
-  readonly #needsAnswer: boolean;
   #fate: Fate | undefined;
 
-  constructor(owner: DeliveryOwner, { deliveryId, settled, large }: Incoming) {
+  constructor(owner: DeliveryOwner, { link, deliveryId, settled, large }: Incoming) {
+    this.link = link;
     this.owner = owner;
     this.large = large;
     // With nothing to settle, it is held only so that its link lasts for as long as its body is being read.
     if (large !== undefined && settled) large.onOver = () => owner.forget(this);
     this.#id = deliveryId;
-    this.#needsAnswer = !settled;
+    this.needsAnswer = !settled;
+  }
+
+  get isSettled(): boolean {
+    return this.#fate !== undefined;
   }
 
   ack(): Promise<void> {
@@ -45,8 +52,13 @@ export class Delivery {
     return this.#settle("released", RELEASED);
   }
 
-  retry(): Promise<void> {
-    return this.#settle("retried", FAILED);
+  retry(failure?: { readonly description: string; readonly delayMs: number }): Promise<void> {
+    if (failure === undefined) return this.#settle("retried", FAILED);
+    const messageAnnotations = new Map<string, Value>([
+      [FAILURE, failure.description],
+      [RETRY_DELAY, { type: "long", value: BigInt(failure.delayMs) }],
+    ]);
+    return this.#settle("retried", { kind: "modified", deliveryFailed: true, messageAnnotations });
   }
 
   reject(description: string | undefined): Promise<void> {
@@ -58,7 +70,7 @@ export class Delivery {
   /** Throws if it cannot be. Returns whether the transaction now has it, and so must call `leaveTransaction`. */
   ackInTransaction(state: DeliveryState): boolean {
     this.#dropBody();
-    if (!this.#needsAnswer) return false;
+    if (!this.needsAnswer) return false;
     this.#tellBroker("acknowledged in a transaction", state);
     return true;
   }
@@ -71,12 +83,12 @@ export class Delivery {
   /** For a message that was seen and never settled. One that is in a transaction shares its fate. */
   abandon(): void {
     this.#dropBody();
-    if (this.#fate === undefined && this.#needsAnswer) this.retry();
+    if (this.#fate === undefined && this.needsAnswer) this.retry();
   }
 
   #settle(fate: Fate, state: DeliveryState): Promise<void> {
     this.#dropBody();
-    if (fate === this.#fate || (fate === "acknowledged" && !this.#needsAnswer)) return DONE;
+    if (fate === this.#fate || (fate === "acknowledged" && !this.needsAnswer)) return DONE;
     try {
       this.#tellBroker(fate, state);
     } catch (error) {
@@ -84,7 +96,7 @@ export class Delivery {
     }
     this.owner.forget(this);
     // A busy loop's settlements share a write. The last one is written before the program can go on to exit.
-    return this.owner.hasPrefetched ? DONE : this.owner.session.outbox.flushed();
+    return this.owner.hasPrefetched ? DONE : this.link.session.outbox.flushed();
   }
 
   #dropBody(): void {
@@ -92,12 +104,14 @@ export class Delivery {
   }
 
   #tellBroker(fate: Fate, state: DeliveryState): void {
-    const { link } = this.owner;
-    if (link.failure !== undefined) throw link.failure;
+    const { link } = this;
+    // The message comes again on the next connection, and a loop should not end for that.
+    const isLost = link.session.failure !== undefined && this.owner.line.resumes;
+    if (link.failure !== undefined && !isLost) throw link.failure;
     if (this.#fate !== undefined) throw cannotBe(fate, `it has been ${this.#fate} already`);
-    if (!this.#needsAnswer) throw cannotBe(fate, "only a durable subscription keeps what it has delivered");
+    if (!this.needsAnswer) throw cannotBe(fate, "only a durable subscription keeps what it has delivered");
     this.#fate = fate;
-    link.settle(this.#id, state);
+    if (!isLost) link.settle(this.#id, state);
   }
 }
 

@@ -8,7 +8,9 @@ import { SOURCE } from "../../protocols/amqp10/codec/annotations.ts";
 import { integerOf, namedEntriesOf, textOf } from "../../protocols/amqp10/codec/field-types.ts";
 import { bodyOf, headersOf, parseAddress, Sections } from "../../protocols/amqp10/codec/index.ts";
 import type { Address } from "../address.ts";
+import type { StandardSchema } from "../api/destinations.ts";
 import type { Message, PropertyValue } from "../api/message.ts";
+import { valueIn } from "../schemas.ts";
 import { parseOrKeep, streamOf } from "./bodies.ts";
 import type { Delivery } from "./delivery.ts";
 
@@ -34,6 +36,11 @@ export class ReceivedMessage implements Message {
   /** `undefined` for anything that did not come from `receive` or a loop. */
   static deliveryOf(message: unknown): Delivery | undefined {
     return message instanceof ReceivedMessage ? message.#delivery : undefined;
+  }
+
+  /** From now on its body is what the schema makes of it. Throws if it does not meet that. */
+  static async applySchema(message: Message, schema: StandardSchema): Promise<void> {
+    (message as ReceivedMessage).#body = valueIn(await schema["~standard"].validate(message.body));
   }
 
   /** For a message whose body is to be had only from `stream()`, what that holds. */
@@ -94,7 +101,7 @@ export class ReceivedMessage implements Message {
   }
 
   get replyTo(): string | undefined {
-    return this.#read.replyTo?.key;
+    return this.#sections.properties.replyTo === undefined ? undefined : this.#read.replyTo?.key;
   }
 
   get type(): string | undefined {

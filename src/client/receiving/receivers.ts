@@ -1,5 +1,5 @@
-import type { Session } from "../amqp/session.ts";
-import type { Sessions } from "../amqp/sessions.ts";
+import type { Events } from "../events.ts";
+import type { Line } from "../line.ts";
 import { ignore } from "../promises.ts";
 import { atEndOfTurn } from "../time.ts";
 import { Receiver } from "./receiver.ts";
@@ -7,16 +7,14 @@ import type { Source } from "./source.ts";
 
 /** All of a client's receivers. */
 export class Receivers {
-  readonly #sessions: Sessions;
+  readonly #line: Line;
+  readonly #events: Events;
   readonly #all = new Set<Receiver>();
   readonly #shared = new Map<string, Receiver>();
 
-  constructor(sessions: Sessions) {
-    this.#sessions = sessions;
-  }
-
-  get mainSession(): Session {
-    return this.#sessions.main;
+  constructor(line: Line, events: Events) {
+    this.#line = line;
+    this.#events = events;
   }
 
   /** For a loop or a subscription, which stops it when it is done. So does the signal. */
@@ -35,13 +33,14 @@ export class Receivers {
    */
   shared(source: Source): Receiver {
     const key = JSON.stringify([source.address.text, source.selector]);
-    const known = source.stream ? undefined : this.#shared.get(key);
+    const mayShare = !source.stream && source.schema === undefined;
+    const known = mayShare ? this.#shared.get(key) : undefined;
     if (known?.isUsable) return known;
 
     const stopIfIdle = (): void => void (receiver.isIdle && receiver.stop());
     const forget = (): void => void (this.#shared.get(key) === receiver && this.#shared.delete(key));
     const receiver = this.#add(source, Number.POSITIVE_INFINITY, () => atEndOfTurn(stopIfIdle), forget);
-    if (!source.stream) this.#shared.set(key, receiver);
+    if (mayShare) this.#shared.set(key, receiver);
     return receiver;
   }
 
@@ -58,8 +57,8 @@ export class Receivers {
       this.#all.delete(receiver);
       forget();
     };
-    const session = source.stream ? this.#sessions.beginForStreaming() : this.#sessions.main;
-    const receiver = new Receiver(session, source, limit, { idle, gone });
+    const invalid = (cause: Error): void => this.#events.emit("error", cause);
+    const receiver = new Receiver(this.#line, source, limit, { idle, gone, invalid });
     this.#all.add(receiver);
     return receiver;
   }

@@ -1,30 +1,49 @@
 import { parseReplayStart } from "../../message/replay-start.ts";
+import type { Value } from "../../message/value.ts";
+import { GROUPS_ONE_AT_A_TIME } from "../../protocols/amqp10/codec/extensions.ts";
 import { capabilityOf, filtersFor } from "../../protocols/amqp10/codec/index.ts";
 import type { Address } from "../address.ts";
 import type { LinkRequest } from "../amqp/link.ts";
 import type { Session } from "../amqp/session.ts";
-import type { SubscribeOptions } from "../api/destinations.ts";
+import type { StandardSchema, SubscribeOptions } from "../api/destinations.ts";
 import { optionalText, wrongArgument } from "../arguments.ts";
 
 /** As JMS has a shared subscription without a client id, so that a Java consumer can use the same name. */
 const SHARED_BY_ALL = ["shared", "global"];
 
+/** What the client itself asks for, beyond a user's options. */
+export interface SourceOptions {
+  readonly schema?: StandardSchema | undefined;
+  readonly browse?: boolean;
+  /** A queue that the broker names, and that ends with the link. */
+  readonly temporary?: boolean;
+  readonly groupsOneAtATime?: boolean;
+}
+
 /** Which messages a receiver gets. */
-export interface Source {
+export interface Source extends SourceOptions {
   readonly address: Address;
   readonly selector: string | undefined;
   readonly durable: string | undefined;
+  readonly shared: string | undefined;
   /** As `parseReplayStart` reads it. */
   readonly from: string | undefined;
   readonly stream: boolean;
 }
 
-export function toSource(address: Address, { selector, durable, from, stream }: SubscribeOptions): Source {
-  if (optionalText("durable", durable) === "" || durable?.includes("|")) {
-    throw wrongArgument("The name of a durable subscription", 'text that has no "|" in it', durable);
+export function toSource(address: Address, options: SubscribeOptions & SourceOptions): Source {
+  const { selector, durable, shared, from, stream, schema, browse, temporary, groupsOneAtATime } = options;
+  for (const [option, name] of Object.entries({ durable, shared })) {
+    if (optionalText(option, name) === "" || name?.includes("|")) {
+      throw wrongArgument(`The name of a ${option} subscription`, 'text that has no "|" in it', name);
+    }
+  }
+  if (durable !== undefined && shared !== undefined) {
+    throw wrongArgument("The option shared", "left out, since a durable subscription is shared already", shared);
   }
   const condition = optionalText("selector", selector)?.trim() || undefined;
-  return { address, selector: condition, durable, from: writeReplayStart(from), stream: Boolean(stream) };
+  const reading = { stream: Boolean(stream), schema, browse, temporary, groupsOneAtATime };
+  return { address, selector: condition, durable, shared, from: writeReplayStart(from), ...reading };
 }
 
 /** A duration stays one, so that the two clocks need not agree. */
@@ -35,21 +54,27 @@ function writeReplayStart(from: SubscribeOptions["from"]): string | undefined {
   return written;
 }
 
-export function linkRequest(session: Session, { address, selector, durable, from }: Source): Omit<LinkRequest, "role"> {
-  const { text, destination } = address;
-  const capabilities = [capabilityOf(destination)];
-  const source = { kind: "source", address: text, filter: filtersFor(selector, false), capabilities } as const;
-  const properties = from === undefined ? undefined : new Map([["from", from]]);
+export function linkRequest(session: Session, wanted: Source): Omit<LinkRequest, "role"> {
+  const { address, selector, durable, shared, from, browse, temporary, groupsOneAtATime } = wanted;
+  const capabilities = [capabilityOf(address.destination)];
+  const where = temporary ? { dynamic: true } : { address: address.text, filter: filtersFor(selector, false) };
+  const source = { kind: "source", ...where, capabilities, distributionMode: browse ? "copy" : undefined } as const;
+  const properties = new Map<string, Value>();
+  if (from !== undefined) properties.set("from", from);
+  if (groupsOneAtATime) properties.set(GROUPS_ONE_AT_A_TIME, true);
   const acknowledged = { sndSettleMode: "unsettled", rcvSettleMode: "second" } as const;
-  if (durable === undefined) {
-    // A plain subscription's messages end with it, so acknowledging them would gain nothing.
-    const modes = destination.kind === "topic" ? ({ sndSettleMode: "settled" } as const) : acknowledged;
+
+  const name = durable ?? shared;
+  if (name === undefined) {
+    // What ends with its link, or stays in its queue, would gain nothing from being acknowledged.
+    const isSettled = browse || temporary || address.destination.kind === "topic";
+    const modes = isSettled ? ({ sndSettleMode: "settled" } as const) : acknowledged;
     return { name: session.nameLink("receiver-"), source, properties, ...modes };
   }
-  const lasting = { durable: "unsettled-state", expiryPolicy: "never", distributionMode: "copy" } as const;
+  const lasting = durable === undefined ? {} : ({ durable: "unsettled-state", expiryPolicy: "never" } as const);
   return {
-    name: session.nameLink(`${durable}|global`),
-    source: { ...source, ...lasting, capabilities: [...capabilities, ...SHARED_BY_ALL] },
+    name: session.nameLink(`${name}|global`),
+    source: { ...source, ...lasting, distributionMode: "copy", capabilities: [...capabilities, ...SHARED_BY_ALL] },
     properties,
     ...acknowledged,
   };

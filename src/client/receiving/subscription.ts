@@ -1,8 +1,9 @@
 import { BrokerError } from "../../message/errors.ts";
 import { Link } from "../amqp/link.ts";
-import type { Session } from "../amqp/session.ts";
+import type { WaitOptions } from "../api/client.ts";
 import type { ReceiveOptions, Subscription } from "../api/destinations.ts";
 import type { Message } from "../api/message.ts";
+import type { Line } from "../line.ts";
 import { parseWait } from "../time.ts";
 import { MessageLoop, type OpenedLoop } from "./message-loop.ts";
 import { lookupRequest } from "./source.ts";
@@ -10,10 +11,10 @@ import { lookupRequest } from "./source.ts";
 export class TopicSubscription implements Subscription {
   readonly #loop: OpenedLoop;
   readonly #durable: string | undefined;
-  readonly #mainSession: Session;
+  readonly #line: Line;
 
-  constructor(loop: OpenedLoop, durable: string | undefined, mainSession: Session) {
-    this.#mainSession = mainSession;
+  constructor(loop: OpenedLoop, durable: string | undefined, line: Line) {
+    this.#line = line;
     this.#loop = loop;
     this.#durable = durable;
   }
@@ -24,7 +25,7 @@ export class TopicSubscription implements Subscription {
 
   async receive({ timeout = 0, signal }: ReceiveOptions = {}): Promise<Message | undefined> {
     const { receiver } = this.#loop;
-    if (!receiver.isUsable) throw receiver.session.failure ?? receiver.link.failure ?? closed();
+    if (!receiver.isUsable) throw receiver.failure ?? closed();
     return receiver.take(parseWait(timeout), signal);
   }
 
@@ -32,13 +33,14 @@ export class TopicSubscription implements Subscription {
     return this.#loop.receiver.stop();
   }
 
-  async unsubscribe(): Promise<void> {
+  async unsubscribe({ signal }: WaitOptions = {}): Promise<void> {
     const { receiver } = this.#loop;
     await receiver.stop();
     if (this.#durable === undefined) return;
     receiver.abandonHeld();
     await receiver.detachIfDone();
-    const lookup = new Link(this.#mainSession, lookupRequest(this.#mainSession, this.#durable));
+    const { main } = (await this.#line.ready(signal)).sessions;
+    const lookup = new Link(main, lookupRequest(main, this.#durable));
     await lookup.attached;
     await lookup.detach(true);
   }

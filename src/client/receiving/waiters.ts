@@ -68,6 +68,12 @@ export class Waiters {
     this.#waiters = this.#waiters.filter(({ state }) => state !== "draining");
   }
 
+  /** Rejects those whose time is up, since only the broker can say that there is no message. */
+  dismissOverdue(error: unknown): void {
+    for (const waiter of this.#waiters) if (waiter.state !== "waiting") waiter.reject(error);
+    this.#waiters = this.#waiters.filter(({ state }) => state === "waiting");
+  }
+
   /** Ends every wait: with the error, or else with no message. */
   dismiss(error?: unknown): void {
     for (const waiter of this.#waiters.splice(0)) {

@@ -122,20 +122,39 @@ export function writeMessage(
   if (pieces === undefined) writeSection(writer, content instanceof Uint8Array ? "data" : "amqp-value", content);
 }
 
-function propertyEntries({ properties = {}, dedupId, lastValueKey }: SendOptions): [string, Value][] {
+function propertyEntries({
+  properties = {},
+  dedupId,
+  lastValueKey,
+  cron,
+  every,
+  repeat,
+}: SendOptions): [string, Value][] {
   if (typeof properties !== "object" || properties === null || Symbol.iterator in properties) {
     throw wrongArgument("The option properties", "a plain object", properties);
   }
-  const all = dedupId === undefined && lastValueKey === undefined ? properties : { ...properties };
-  if (dedupId !== undefined) Object.assign(all, { "x-dedup-id": optionalText("dedupId", dedupId) });
-  if (lastValueKey !== undefined)
-    Object.assign(all, { "x-last-value-key": optionalText("lastValueKey", lastValueKey) });
+  const hasControls = (dedupId ?? lastValueKey ?? cron ?? every ?? repeat) !== undefined;
+  const all = hasControls
+    ? { ...properties, ...controlsOf({ dedupId, lastValueKey, cron, every, repeat }) }
+    : properties;
 
   const entries: [string, Value][] = [];
   for (const [name, value] of Object.entries(all)) {
     if (value !== undefined) entries.push([name, toWireValue(name, value)]);
   }
   return entries;
+}
+
+function controlsOf({ dedupId, lastValueKey, cron, every, repeat }: SendOptions): SendOptions["properties"] {
+  const endless = (cron ?? every) === undefined ? undefined : -1;
+  const controls = {
+    "x-dedup-id": optionalText("dedupId", dedupId),
+    "x-last-value-key": optionalText("lastValueKey", lastValueKey),
+    "x-cron": optionalText("cron", cron),
+    "x-period": every === undefined ? undefined : parseDuration(every),
+    "x-repeat": optionalWhole("repeat", repeat, 0, 2 ** 31 - 1) ?? endless,
+  };
+  return Object.fromEntries(Object.entries(controls).filter(([, value]) => value !== undefined));
 }
 
 export function writeSection(writer: ByteWriter, name: keyof typeof DESCRIPTORS, value: Value): void {

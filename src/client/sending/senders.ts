@@ -1,76 +1,90 @@
 import { ByteWriter } from "../../message/byte-writer.ts";
-import type { BrokerError } from "../../message/errors.ts";
-import {
-  type Attach,
-  capabilityOf,
-  type Outcome,
-  type TransactionRequest,
-  transactionRequest,
-} from "../../protocols/amqp10/codec/index.ts";
+import { BrokerError } from "../../message/errors.ts";
+import { capabilityOf } from "../../protocols/amqp10/codec/index.ts";
 import type { Address } from "../address.ts";
-import { SenderLink } from "../amqp/sender-link.ts";
-import type { Session } from "../amqp/session.ts";
-import { StreamedSend } from "../amqp/streamed-send.ts";
+import type { Connection } from "../amqp/connection.ts";
 import type { SendOptions } from "../api/message.ts";
+import type { Line, LineWatcher } from "../line.ts";
 import { type Deferred, deferred } from "../promises.ts";
 import { after } from "../time.ts";
-import { toWireBody, writeMessage, writeSection } from "./encode-message.ts";
+import { isStream } from "./body-pieces.ts";
+import { toWireBody, type WireBody, writeMessage } from "./encode-message.ts";
+import { Lane } from "./lane.ts";
 
-const MAX_QUEUE_LINKS = 128;
-const KEPT_SCRATCH_BYTES = 1024 * 1024;
-// No address can be either of these.
+const MAX_QUEUE_LANES = 128;
+/** Messages are encoded side by side into a buffer of about this size, which goes once they have all been answered. */
+const SLAB_BYTES = 64 * 1024;
+/** What a send that waits costs beyond its bytes, so that empty messages count too. */
+const OVERHEAD_BYTES = 256;
+// No address can be this.
 const RELAY = "";
-const COORDINATOR = "\\";
 
 /**
- * Sends each message on the right link. A queue has its own, so that a full one holds up no other. All topics share
- * one, which keeps their common order; so do the queues beyond a limit, which keeps the links few.
+ * Sends each message on the right lane. A queue has its own, so that a full one holds up no other. All topics share
+ * one, which keeps their common order; so do temporary queues and those beyond a limit, which keeps the links few.
  */
-export class Senders {
-  readonly #session: Session;
-  readonly #idPrefix: string;
-  readonly #links = new Map<string, SenderLink>();
-  readonly #scratch = new ByteWriter();
-  #sent = 0;
-  #unanswered = 0;
+export class Senders implements LineWatcher {
+  readonly #line: Line;
+  readonly #clientId: string;
+  readonly #bufferBytes: number;
+  readonly #lanes = new Map<string, Lane>();
+  #slab = new ByteWriter();
+  #unansweredBytes = 0;
   #allAnswered: Deferred<void> | undefined;
 
-  constructor(session: Session, clientId: string) {
-    this.#session = session;
-    this.#idPrefix = `ID:${clientId}-`;
+  constructor(line: Line, clientId: string, bufferBytes: number) {
+    this.#line = line;
+    this.#clientId = clientId;
+    this.#bufferBytes = bufferBytes;
+    line.watchers.add(this);
   }
 
   send(address: Address, body: unknown, options: SendOptions, txnId?: Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
-      // Before the scratch buffer is touched, since a body's toJSON can run any code.
+      const { signal } = options;
+      // Before the slab is touched, since a body's toJSON can run any code.
       const wireBody = toWireBody(body, options);
+      const { pieces } = wireBody;
       try {
-        this.#scratch.length = 0;
-        writeMessage(this.#scratch, address, this.#idPrefix + ++this.#sent, wireBody, options);
-        const rest = wireBody.pieces && new StreamedSend(wireBody.pieces);
-        this.#sendScratch(this.#linkFor(address), txnId, () => resolve(), reject, rest);
+        signal?.throwIfAborted();
+        const connection = this.#line.current();
+        const lane = this.#laneFor(address);
+        const bytes = this.#encode(address, lane.nextId(txnId !== undefined), wireBody, options);
+        const cost = bytes.length + (pieces?.leastBytes ?? 0) + OVERHEAD_BYTES;
+        if (connection === undefined) this.#checkRoom(cost);
+
+        const abort = signal && ((): void => send.abort(signal.reason));
+        const settle = (error?: unknown): void => {
+          if (abort !== undefined) signal?.removeEventListener("abort", abort);
+          this.#unansweredBytes -= cost;
+          if (this.#unansweredBytes === 0) this.#allAnswered?.resolve();
+          if (error === undefined) resolve();
+          else reject(error);
+        };
+        const piecesAgain = pieces && !isStream(body) ? () => toWireBody(body, options).pieces : undefined;
+        const send = lane.add({ bytes, txnId, pieces, piecesAgain, settle }, connection);
+        this.#unansweredBytes += cost;
+        if (abort !== undefined && !send.isOver) signal?.addEventListener("abort", abort);
       } catch (error) {
-        wireBody.pieces?.cancel();
+        pieces?.cancel();
         throw error;
       }
     });
   }
 
-  /** Begins or ends a transaction. */
-  control(request: TransactionRequest): Promise<Outcome> {
-    return new Promise((resolve, reject) => {
-      const link = this.#link(COORDINATOR, () => ({ kind: "coordinator", capabilities: ["amqp:local-transactions"] }));
-      this.#scratch.length = 0;
-      writeSection(this.#scratch, "amqp-value", transactionRequest.to(request));
-      this.#session.settlements.write();
-      this.#sendScratch(link, undefined, resolve, reject);
-    });
+  resume(connection: Connection): void {
+    for (const lane of this.#lanes.values()) lane.resume(connection);
+  }
+
+  fail(cause: BrokerError): void {
+    for (const lane of this.#lanes.values()) lane.fail(cause);
   }
 
   /** Resolves when every send has its answer, or when none has had one or got further for this long. */
   async finish(patienceMs: number): Promise<void> {
-    const progress = (): string => `${this.#unanswered} ${this.#session.transfers.nextTransferId}`;
-    for (let before = ""; this.#unanswered > 0 && progress() !== before; ) {
+    const progress = (): string =>
+      `${this.#unansweredBytes} ${this.#line.latest.sessions.main.transfers.nextTransferId}`;
+    for (let before = ""; this.#unansweredBytes > 0 && progress() !== before; ) {
       before = progress();
       this.#allAnswered = deferred();
       const cancel = after(patienceMs, this.#allAnswered.resolve);
@@ -79,42 +93,35 @@ export class Senders {
     }
   }
 
-  #sendScratch(
-    link: SenderLink,
-    txnId: Uint8Array | undefined,
-    resolve: (outcome: Outcome) => void,
-    reject: (error: BrokerError) => void,
-    rest?: StreamedSend,
-  ): void {
-    this.#unanswered++;
-    const answer = {
-      resolve: (outcome: Outcome) => this.#answer(resolve, outcome),
-      reject: (error: BrokerError) => {
-        rest?.stop(error);
-        this.#answer(reject, error);
-      },
-    };
-    link.send(this.#scratch.written(), txnId, answer, rest);
-    if (this.#scratch.buffer.length > KEPT_SCRATCH_BYTES) this.#scratch.reset();
+  sayGoodbye(): void {
+    for (const lane of this.#lanes.values()) lane.sayGoodbye();
   }
 
-  #answer<Answer>(tell: (answer: Answer) => void, answer: Answer): void {
-    tell(answer);
-    if (--this.#unanswered === 0) this.#allAnswered?.resolve();
+  #encode(address: Address, messageId: string, body: WireBody, options: SendOptions): Uint8Array {
+    if (this.#slab.length >= SLAB_BYTES) {
+      this.#slab = new ByteWriter();
+      this.#slab.reserve(SLAB_BYTES + SLAB_BYTES / 4);
+    }
+    const start = this.#slab.length;
+    writeMessage(this.#slab, address, messageId, body, options);
+    return this.#slab.buffer.subarray(start, this.#slab.length);
   }
 
-  #linkFor({ text, destination }: Address): SenderLink {
-    const hasOwn = destination.kind === "queue" && (this.#links.size < MAX_QUEUE_LINKS || this.#links.has(text));
-    if (!hasOwn) return this.#link(RELAY, () => ({ kind: "target" }));
-    return this.#link(text, () => ({ kind: "target", address: text, capabilities: [capabilityOf(destination)] }));
+  #checkRoom(cost: number): void {
+    if (this.#unansweredBytes + cost <= this.#bufferBytes) return;
+    const full = `The sends that wait for it have reached the limit of ${this.#bufferBytes} bytes (reconnect.buffer).`;
+    throw new BrokerError("LIMIT_EXCEEDED", `${this.#line.failure?.message} ${full}`);
   }
 
-  /** A link that was refused or closed is tried afresh. */
-  #link(key: string, target: () => Attach["target"]): SenderLink {
-    const known = this.#links.get(key);
-    if (known !== undefined && known.failure === undefined) return known;
-    const link = new SenderLink(this.#session, target());
-    this.#links.set(key, link);
-    return link;
+  #laneFor({ text, destination }: Address): Lane {
+    const mayHaveOwn = destination.kind === "queue" && !destination.isTemporary && !text.includes("amq.gen-");
+    const key = mayHaveOwn && (this.#lanes.size < MAX_QUEUE_LANES || this.#lanes.has(text)) ? text : RELAY;
+    let lane = this.#lanes.get(key);
+    if (lane === undefined) {
+      const named = key === RELAY ? {} : { address: text, capabilities: [capabilityOf(destination)] };
+      lane = new Lane(this.#line, `${this.#clientId}-${this.#lanes.size}`, { kind: "target", ...named });
+      this.#lanes.set(key, lane);
+    }
+    return lane;
   }
 }

@@ -1,10 +1,11 @@
 import { BrokerError, quote } from "../../message/errors.ts";
 import { CONNECT_IN_PROCESS, type InProcessBroker } from "../../message/in-process.ts";
 import type { TlsOptions } from "../api/client.ts";
-import { tcpTransport, tlsTransport } from "./tcp.ts";
-import type { OpenTransport } from "./transport.ts";
+import type { Dialler, OpenTransport } from "./transport.ts";
 
-export const PORTS: Record<string, number> = { "amqp:": 5672, "amqps:": 5671 };
+export const PORTS: Record<string, number> = { "amqp:": 5672, "amqps:": 5671, "ws:": 80, "wss:": 443 };
+
+const SECURE_SCHEMES = ["amqps:", "wss:", "https:"];
 
 /** Where a broker is, and who we are to it. */
 export interface Endpoint {
@@ -16,11 +17,14 @@ export interface Endpoint {
   readonly vhost?: string;
 }
 
-export async function findEndpoint(target: string | InProcessBroker, tls?: TlsOptions): Promise<Endpoint> {
+export async function findEndpoint(
+  dialler: Dialler,
+  target: string | InProcessBroker,
+  tls?: TlsOptions,
+): Promise<Endpoint> {
   if (typeof target === "string") {
-    const { host, port, secure, ...address } = parseAddress(target, tls);
-    const open = await (secure ? tlsTransport(host, port, tls ?? {}) : tcpTransport(host, port));
-    return { ...address, open, inProcess: false };
+    const { description, login, vhost, ...place } = parseAddress(target, tls);
+    return { description, login, vhost, open: await dialler(place, tls), inProcess: false };
   }
   if (typeof target?.[CONNECT_IN_PROCESS] !== "function") {
     const expected = 'an address, such as "amqp://127.0.0.1:5672", or a broker that startBroker() has resolved to';
@@ -30,17 +34,18 @@ export async function findEndpoint(target: string | InProcessBroker, tls?: TlsOp
   return { description: "the broker in this process", open, inProcess: true };
 }
 
-/** `ports` has each scheme that is allowed, with its usual port. Those that end in s use TLS. */
+/** `ports` has each scheme that is allowed, with its usual port. */
 export function parseAddress(text: string, tls?: TlsOptions, ports = PORTS) {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   const usualPort = url && ports[url.protocol];
   if (url === undefined || usualPort === undefined || url.hostname === "") {
     throw invalid(
       text,
-      "it is not of the form amqp://host:port or amqp://user:password@host:port, or amqps:// for TLS",
+      "it is not of the form amqp://host:port or amqp://user:password@host:port, or the same with amqps://, ws:// or wss://",
     );
   }
-  const secure = url.protocol.endsWith("s:");
+  const secure = SECURE_SCHEMES.includes(url.protocol);
+  const isWebSocket = url.protocol.startsWith("ws");
   if (tls !== undefined && !secure) {
     throw new BrokerError("INVALID_ARGUMENT", "Certificates were given, but the address is not for TLS. Use amqps://.");
   }
@@ -64,8 +69,9 @@ export function parseAddress(text: string, tls?: TlsOptions, ports = PORTS) {
     port,
     secure,
     login: url.username === "" ? undefined : { user: decode(url.username), password: decode(url.password) },
-    // The path is where RabbitMQ's addresses have it.
-    vhost: url.searchParams.get("vhost") ?? (decode(url.pathname.slice(1)) || undefined),
+    webSocketUrl: isWebSocket ? `${url.origin}${url.pathname}` : undefined,
+    // The path is where RabbitMQ's addresses have it; but a WebSocket's path may mean something to a proxy.
+    vhost: url.searchParams.get("vhost") ?? ((!isWebSocket && decode(url.pathname.slice(1))) || undefined),
   };
 }
 

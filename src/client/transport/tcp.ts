@@ -2,16 +2,30 @@ import type { Socket } from "node:net";
 import { BrokerError } from "../../message/errors.ts";
 import type { TlsOptions } from "../api/client.ts";
 import { explainFailure, HUNG_UP_ON_CERTIFICATE, mismatchIn, type SocketFailure } from "./failures.ts";
-import type { OpenTransport, Transport, TransportListener } from "./transport.ts";
+import type { Dialler, OpenTransport, Transport, TransportListener } from "./transport.ts";
+import { carryByWebSocket, SUBPROTOCOL } from "./websocket.ts";
 
-// Node's modules are imported on demand, so that the client loads where there are none.
+// Modules are imported on demand, so that nobody pays for a transport that they do not use.
 
-export async function tcpTransport(host: string, port: number): Promise<OpenTransport> {
+export const dialFromNode: Dialler = ({ host, port, secure, webSocketUrl }, tls = {}) => {
+  if (webSocketUrl !== undefined) return webSocketTransport(webSocketUrl, secure ? tls : undefined);
+  return secure ? tlsTransport(host, port, tls) : tcpTransport(host, port);
+};
+
+async function webSocketTransport(url: string, tls: TlsOptions | undefined): Promise<OpenTransport> {
+  const { WebSocket } = await import("ws");
+  const secure = tls && { secureContext: await contextFor(tls), ...(tls.servername && { servername: tls.servername }) };
+  const explain = (event: object) => explainFailure((event as { error: SocketFailure }).error);
+  return (listener) =>
+    carryByWebSocket(new WebSocket(url, SUBPROTOCOL, { perMessageDeflate: false, ...secure }), listener, explain);
+}
+
+async function tcpTransport(host: string, port: number): Promise<OpenTransport> {
   const { connect } = await import("node:net");
   return (listener) => carry(connect({ host, port, noDelay: true }), listener);
 }
 
-export async function tlsTransport(host: string, port: number, options: TlsOptions): Promise<OpenTransport> {
+async function tlsTransport(host: string, port: number, options: TlsOptions): Promise<OpenTransport> {
   const [{ isIP }, { connect }] = await Promise.all([import("node:net"), import("node:tls")]);
   const secureContext = await contextFor(options);
   const servername = options.servername ?? (isIP(host) ? undefined : host);

@@ -1,3 +1,5 @@
+import type { TlsOptions } from "../api/client.ts";
+
 /** A byte stream to a broker, whatever carries it. No method calls the listener before it returns. */
 export interface Transport {
   /** The bytes become the transport's. It may be called before the stream has opened. */
@@ -14,3 +16,14 @@ export interface TransportListener {
 }
 
 export type OpenTransport = (listener: TransportListener) => Transport;
+
+export interface Place {
+  readonly host: string;
+  readonly port: number;
+  readonly secure: boolean;
+  /** For `ws://` and `wss://`. */
+  readonly webSocketUrl: string | undefined;
+}
+
+/** All that differs between Node and a browser. */
+export type Dialler = (place: Place, tls: TlsOptions | undefined) => Promise<OpenTransport>;

@@ -24,6 +24,8 @@ export interface ConsumerOptions {
   readonly sole?: boolean;
   /** It is there to fetch one message, so its leaving does not end a queue that ends with its last consumer. */
   readonly polls?: boolean;
+  /** It gets the next message of a group only once it has settled the last, whatever the queue says. */
+  readonly groupsOneAtATime?: boolean;
   /** A consumer gets messages only while those of a higher priority have no room. The default is 0. */
   readonly priority?: number;
   /** On a topic. Without it, the subscription is this consumer's alone and ends with it. */
@@ -101,7 +103,14 @@ export interface Delivery {
   reject(description?: string, transaction?: Transaction): void;
 }
 
-export interface FailOptions {
+export interface Failure {
+  /** Why, for the trace and for the dead letter. */
+  readonly description?: string | undefined;
+  /** The wait before it comes again, if its queue sets none. */
+  readonly delayMs?: number | undefined;
+}
+
+export interface FailOptions extends Failure {
   /** It is never given to this consumer again. */
   readonly notHere?: boolean;
   /** With `false`, the attempt is not counted. */

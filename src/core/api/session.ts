@@ -1,5 +1,6 @@
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
+import type { Sequence } from "../../message/message.ts";
 import type { Access, Action } from "./access.ts";
 import type { Branches } from "./branches.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "./consumer.ts";
@@ -56,6 +57,11 @@ export interface Session {
   createConsumer(options: ConsumerOptions, listener: ConsumerListener): Consumer;
   /** `whenFailed` is what becomes of its deliveries if the commit fails. The default is `requeue`. */
   begin(whenFailed?: "requeue" | "keep"): Transaction;
+  /**
+   * Says whether the commit with this mark has happened; if not, it never will. The answer is safe to give after the
+   * next sync. The marks of one `producer` must be used one at a time, in rising order.
+   */
+  settleCommit(mark: Sequence): boolean;
   /** For the producer of a `Message.sequence` that has said goodbye, and will repeat nothing. */
   forgetSequence(producer: string): void;
   beginLargeBody(drained: () => void): LargeBodyWriter;

@@ -165,7 +165,8 @@ export class Groups {
     if (head?.state !== GROUPED) return;
     const { owner } = group;
     const hasOwner = owner !== undefined && dispatcher.mayServe(owner);
-    if (group.out > 0 && (!hasOwner || policy.groupDelivery === "one-at-a-time")) return;
+    const isOneAtATime = policy.groupDelivery === "one-at-a-time" || owner?.consumer.options.groupsOneAtATime;
+    if (group.out > 0 && (!hasOwner || isOneAtATime)) return;
     if (hasOwner && !dispatcher.hasOneReader) {
       group.awaitsTurnOf = owner;
       owner.groupTurns ??= new Deque();

@@ -1,6 +1,7 @@
 import type { Destination } from "../../message/destination.ts";
 import type { BrokerError } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
+import type { Failure } from "../api/consumer.ts";
 import type { QueueContext } from "../context.ts";
 import { DELAYED, DELIVERED, type Entry, type EntryState, GROUPED, READY, SET_ASIDE } from "../entries/entry.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
@@ -191,15 +192,15 @@ export class Queue {
     this.restore(entry);
   }
 
-  restoreAsFailed(entry: Entry): void {
+  restoreAsFailed(entry: Entry, failure?: Failure): void {
     const { maxDeliveries, redelivery } = this.policy;
-    this.trace.ofEntry(EVENT.failed, this, entry.position);
+    this.trace.ofEntry(EVENT.failed, this, entry.position, failure?.description);
     entry.attempts++;
     if (entry.attempts >= maxDeliveries) {
-      this.deadLetter(entry, "max-deliveries");
+      this.deadLetter(entry, "max-deliveries", failure?.description);
       return;
     }
-    const delayMs = backOffMs(redelivery, entry.attempts);
+    const delayMs = backOffMs(redelivery, entry.attempts) || (failure?.delayMs ?? 0);
     if (delayMs > 0) entry.dueAt = this.#context.scheduler.now() + delayMs;
     this.#context.store.update(entry);
     this.#restore(entry, delayMs);

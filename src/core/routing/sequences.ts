@@ -32,7 +32,19 @@ export class Sequences {
 
   /** To be called within the atomic change that posts the message. */
   remember({ durable }: Message, { producer, number }: Sequence): void {
-    const sequence = withNumber(this.#byProducer.get(producer) ?? [0], number);
+    this.#set(producer, withNumber(this.#byProducer.get(producer) ?? [0], number), durable);
+  }
+
+  highestOf(producer: string): number {
+    return this.#byProducer.get(producer)?.[0] ?? 0;
+  }
+
+  /** For a producer whose earlier numbers no longer matter. */
+  raise(producer: string, number: number): void {
+    this.#set(producer, [number], true);
+  }
+
+  #set(producer: string, sequence: StoredSequence, durable: boolean): void {
     if (producer !== this.#latest) this.#byProducer.delete(producer);
     this.#latest = producer;
     this.#byProducer.set(producer, sequence);

@@ -54,10 +54,10 @@ export class QueueDelivery implements Delivery {
     this.settle(restore);
   }
 
-  fail({ notHere = false, counted = true, transaction }: FailOptions = {}): void {
+  fail({ notHere = false, counted = true, transaction, ...failure }: FailOptions = {}): void {
     this.settle((queue, entry) => {
       if (notHere) queue.dispatcher.refuse(this.tap, entry.position);
-      if (counted) queue.restoreAsFailed(entry);
+      if (counted) queue.restoreAsFailed(entry, failure);
       else queue.restore(entry);
     }, transaction);
   }

@@ -2,7 +2,7 @@ import { USER_PROPERTY } from "../../message/content.ts";
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
 import { exchangeAddressOf, namesAnExchange } from "../../message/exchange-address.ts";
-import type { Message } from "../../message/message.ts";
+import type { Message, Sequence } from "../../message/message.ts";
 import type { Access, Action, Resource } from "../api/access.ts";
 import type { ConsumerOptions } from "../api/consumer.ts";
 import { isAdminAddress, isNamedByBroker } from "../routing/reserved.ts";
@@ -98,6 +98,10 @@ export class Guard {
     return this.user === undefined ? name : JSON.stringify([this.user, name]);
   }
 
+  asOwn({ producer, number }: Sequence): Sequence {
+    return { producer: this.producerName(producer), number };
+  }
+
   checkConsumer({ sources, inbox, browse }: ConsumerOptions): void {
     if (!this.access.isRestricted) return;
     const action = browse ? "browse" : "receive";
@@ -127,7 +131,7 @@ export class Guard {
 
   #fromUser(message: Message): Message {
     const { sequence, headers } = message;
-    if (sequence !== undefined) message.sequence = { ...sequence, producer: this.producerName(sequence.producer) };
+    if (sequence !== undefined) message.sequence = this.asOwn(sequence);
     const claimed = headers.properties.get(USER_PROPERTY) ?? headers.userId;
     if (claimed === this.user && headers.userId === this.user) return message;
     return message.annotated(new Map([[USER_PROPERTY, this.user]]));

@@ -1,7 +1,7 @@
 import type { Destination, DestinationKind } from "../../message/destination.ts";
 import { BrokerError } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
-import type { Message } from "../../message/message.ts";
+import type { Message, Sequence } from "../../message/message.ts";
 import type { Access, Action } from "../api/access.ts";
 import type { Consumer, ConsumerListener, ConsumerOptions, Departure } from "../api/consumer.ts";
 import type { LargeBodyWriter } from "../api/large-body-writer.ts";
@@ -9,6 +9,7 @@ import type { Producer, ProducerListener } from "../api/producer.ts";
 import type { Session, SessionListener, SessionOptions, SubscriptionInfo, SubscriptionName } from "../api/session.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
+import { CommitMarks } from "../routing/commit-marks.ts";
 import { isAdminAddress } from "../routing/reserved.ts";
 import type { Router } from "../routing/router.ts";
 import type { TemporaryWatcher } from "../routing/temporaries.ts";
@@ -133,6 +134,14 @@ export class CoreSession implements Session {
     this.#transactions ??= new Set();
     this.#transactions.add(transaction);
     return transaction;
+  }
+
+  get commitMarks(): CommitMarks {
+    return new CommitMarks(this.#host.sequences);
+  }
+
+  settleCommit(mark: Sequence): boolean {
+    return this.commitMarks.settle(this.guard.asOwn(mark));
   }
 
   forgetSequence(producer: string): void {

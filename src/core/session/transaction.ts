@@ -1,6 +1,8 @@
 import { BrokerError } from "../../message/errors.ts";
+import type { Sequence } from "../../message/message.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { CoreContext } from "../context.ts";
+import type { CommitMarks } from "../routing/commit-marks.ts";
 import type { Route, Router } from "../routing/router.ts";
 import type { IncomingBody } from "../store.ts";
 import { EVENT } from "../trace/events.ts";
@@ -13,6 +15,7 @@ import { giveBack, type Send, type Settlement, type Work } from "./work.ts";
 export interface TransactionOwner {
   readonly router: Router;
   readonly guard: Guard;
+  readonly commitMarks?: CommitMarks;
   afterSync(callback: () => void): void;
   transactionEnded(transaction: LocalTransaction): void;
 }
@@ -55,6 +58,7 @@ export class LocalTransaction implements Transaction {
   #heldBytes = 0;
   #failure: BrokerError | undefined = undefined;
   #retry: (() => void) | undefined = undefined;
+  #mark: Sequence | undefined = undefined;
   #hasEnded = false;
 
   constructor(
@@ -91,11 +95,13 @@ export class LocalTransaction implements Transaction {
     this.#failure ??= cause;
   }
 
-  commit(done: (error?: BrokerError) => void): void {
+  commit(done: (error?: BrokerError) => void, mark?: Sequence): void {
+    this.#mark = mark && this.#owner.guard.asOwn(mark);
     this.#whenReady((routes) => {
       if (routes instanceof BrokerError) return this.#owner.afterSync(() => done(routes));
       const settlements = this.#settlements;
       this.#context.store.atomically(() => {
+        if (this.#mark !== undefined) this.#owner.commitMarks?.committed(this.#mark);
         // A send that stores nothing may come first, and must not be delivered while a crash could undo the rest.
         if (routes.length > 0 && this.#storesAnything()) this.#context.store.touch();
         for (const route of routes) this.#owner.router.post(route, true);
@@ -138,6 +144,7 @@ export class LocalTransaction implements Transaction {
     try {
       if (this.#failure) throw this.#failure;
       if (this.#hasEnded) throw ended();
+      if (this.#mark !== undefined) this.#owner.commitMarks?.checkOpen(this.#mark);
       this.#retry = () => this.#whenReady(proceed);
       routes = this.#routesIfReady(this.#retry);
     } catch (cause) {

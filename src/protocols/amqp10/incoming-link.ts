@@ -1,3 +1,4 @@
+import type { Departure } from "../../core/api/index.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { LARGE_BODY_BYTES } from "../../message/large-body.ts";
 import { AmqpError, decodeError, illegalState, invalidField, limitExceeded } from "./codec/amqp-error.ts";
@@ -47,7 +48,7 @@ export abstract class IncomingLink extends Link {
     if (this.live) this.topUp();
   }
 
-  protected stop(): void {
+  protected stop(_departure: Departure): void {
     this.#dropPartial();
   }
 

@@ -1,4 +1,4 @@
-import type { Producer, ProducerListener } from "../../core/api/index.ts";
+import type { Departure, Producer, ProducerListener } from "../../core/api/index.ts";
 import type { BrokerError } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
 import { addressOf, kindOfCapabilities, parseAddress } from "./codec/address.ts";
@@ -11,6 +11,7 @@ import { IncomingBody } from "./incoming-body.ts";
 import { type Arrival, IncomingLink } from "./incoming-link.ts";
 import { CONTROLS, toMessage } from "./intake.ts";
 import { CREDIT_BYTES, FIRST_CREDIT, MAX_CREDIT, MIN_CREDIT } from "./limits.ts";
+import { numberBefore, producerOf } from "./numbering.ts";
 import { type PendingSend, PendingSends } from "./pending-sends.ts";
 import { Relay, type Route, routeTo } from "./relay.ts";
 import { type OpenTransaction, unknownTransaction } from "./transactions.ts";
@@ -20,6 +21,8 @@ export class ProducerLink extends IncomingLink implements ProducerListener {
   protected override readonly openLargeBody = () => new IncomingBody(this.peer);
   readonly #pending = new PendingSends((first, last, settled, state) => this.dispose(first, last, settled, state));
   #producer: Producer | undefined;
+  /** The name under which the client numbers its sends, if it does. */
+  #numberedAs: string | undefined;
   #route: Route | undefined;
   #relay: Relay | undefined;
   #window = FIRST_CREDIT;
@@ -43,6 +46,7 @@ export class ProducerLink extends IncomingLink implements ProducerListener {
 
   protected start(): void {
     const { source, target: asked } = this.request;
+    this.#numberedAs = producerOf(this.request);
     let target: Target = asked?.kind === "target" ? asked : { kind: "target" };
     const kind = kindOfCapabilities(target.capabilities);
     if (target.dynamic) target = { ...target, address: addressOf(this.createTemporary(kind)) };
@@ -53,10 +57,16 @@ export class ProducerLink extends IncomingLink implements ProducerListener {
     this.grant(this.#window);
   }
 
-  protected override stop(): void {
-    super.stop();
-    this.#producer?.close();
+  protected override stop(departure: Departure): void {
+    super.stop(departure);
+    // Sends that went on waiting without their client could be overtaken by those that follow its repeats.
+    this.#producer?.close(this.#numberedAs !== undefined && departure === "lost" ? "drop" : "keep");
     this.#noteHeld(0);
+  }
+
+  protected override answerDetach(closed: boolean): void {
+    if (closed && this.#numberedAs !== undefined) this.peer.core.forgetSequence(this.#numberedAs);
+    super.answerDetach(closed);
   }
 
   protected receive(arrival: Arrival, bytes: Uint8Array, large?: IncomingBody): void {
@@ -76,6 +86,8 @@ export class ProducerLink extends IncomingLink implements ProducerListener {
       const outline = outlineMessage(bytes, CONTROLS);
       route = this.#route ?? this.#getRelay().route(bytes, outline);
       message = toMessage(bytes, outline, route.destination, this.peer.context.scheduler);
+      const number = this.#numberedAs === undefined ? undefined : numberBefore(bytes, outline.idEnd);
+      if (number !== undefined) message.sequence = { producer: this.#numberedAs as string, number };
       if (large !== undefined) message.large = large.finish(message);
     } catch (error) {
       large?.abandon();

@@ -5,6 +5,7 @@ import { parseReplayStart, type ReplayStart } from "../../message/replay-start.t
 import { isTagged, type Value } from "../../message/value.ts";
 import { addressOf, addressOptions, kindOfCapabilities, parseAddress } from "./codec/address.ts";
 import { invalidField } from "./codec/amqp-error.ts";
+import { GROUPS_ONE_AT_A_TIME } from "./codec/extensions.ts";
 import { integerOf, textOf } from "./codec/field-types.ts";
 import type { Attach } from "./codec/performatives.ts";
 import { filtersFor, readFilter, type Source } from "./codec/terminus.ts";
@@ -38,6 +39,7 @@ export function readSource(
     ...filters,
     ...readPrecedence(attach, address),
     from: readReplayStart(attach, address, context.scheduler.now()),
+    groupsOneAtATime: attach.properties?.get(GROUPS_ONE_AT_A_TIME) === true,
     browse: !isTopic && source.distributionMode === "copy",
     subscription: isTopic && !source.dynamic ? subscriptionOf(attach.name, source) : undefined,
   };

@@ -1,5 +1,6 @@
 import type { Session, Transaction } from "../../core/api/index.ts";
 import { BrokerError } from "../../message/errors.ts";
+import type { Sequence } from "../../message/message.ts";
 import { AmqpError, limitExceeded } from "./codec/amqp-error.ts";
 import type { Refusal } from "./codec/conditions.ts";
 import { uint32At } from "./codec/reader.ts";
@@ -31,11 +32,11 @@ export class OpenTransaction {
     );
   }
 
-  commit(done: (error?: BrokerError) => void): void {
+  commit(done: (error?: BrokerError) => void, mark: Sequence | undefined): void {
     this.core.commit((error) => {
       for (const listener of this.onDischarge) listener(error === undefined);
       done(error);
-    });
+    }, mark);
   }
 
   rollback(): void {

@@ -1,5 +1,7 @@
-import type { Delivery, Transaction } from "../../core/api/index.ts";
+import type { Delivery, Failure, Transaction } from "../../core/api/index.ts";
 import { invalidField } from "./codec/amqp-error.ts";
+import { FAILURE, RETRY_DELAY } from "./codec/extensions.ts";
+import { integerOf, textOf } from "./codec/field-types.ts";
 import type { Disposition } from "./codec/performatives.ts";
 import type { DeliveryState, Outcome } from "./codec/states.ts";
 import { writeDisposition } from "./codec/write-frame.ts";
@@ -8,6 +10,7 @@ import type { Peer } from "./peer.ts";
 import { SerialMap } from "./serial-map.ts";
 import { type OpenTransaction, unknownTransaction } from "./transactions.ts";
 
+const MAX_RETRY_DELAY_MS = 365 * 86_400_000;
 const FAILED: Outcome = { kind: "modified", deliveryFailed: true };
 
 /** A session's deliveries that the client has yet to settle, and what its dispositions do to them. */
@@ -96,6 +99,12 @@ function outcomeOf(state: DeliveryState | undefined): Outcome | undefined {
   return inner?.kind === "received" || inner?.kind === "declared" ? undefined : inner;
 }
 
+function failureIn(outcome: Outcome): Failure {
+  const annotations = outcome.kind === "modified" ? outcome.messageAnnotations : undefined;
+  const delayMs = Math.max(0, Math.min(integerOf(annotations?.get(RETRY_DELAY)) ?? 0, MAX_RETRY_DELAY_MS));
+  return { description: textOf(annotations?.get(FAILURE)), delayMs };
+}
+
 function carryOut(outcome: Outcome, delivery: Delivery, transaction: Transaction | undefined): void {
   if (outcome.kind === "accepted") delivery.ack(transaction);
   else if (outcome.kind === "rejected") {
@@ -103,7 +112,7 @@ function carryOut(outcome: Outcome, delivery: Delivery, transaction: Transaction
   } else {
     const counted = outcome.kind === "modified" && outcome.deliveryFailed === true;
     const notHere = outcome.kind === "modified" && outcome.undeliverableHere === true;
-    if (counted || notHere || transaction) delivery.fail({ counted, notHere, transaction });
+    if (counted || notHere || transaction) delivery.fail({ counted, notHere, transaction, ...failureIn(outcome) });
     else delivery.release();
   }
 }

@@ -35,6 +35,8 @@ export class Outline {
   toAt = ABSENT;
   groupIdAt = ABSENT;
   hasWatchedProperty = false;
+  /** Where the message id ends. */
+  idEnd = 0;
   idHash = NO_ID;
   correlationHash = NO_ID;
 }
@@ -132,6 +134,7 @@ export function readHeader(reader: Reader, outline: Outline): void {
 function readProperties(reader: Reader, outline: Outline): void {
   const outerEnd = openList(reader, "properties");
   outline.idHash = idField(reader);
+  outline.idEnd = reader.position;
   const code = nextCode(reader);
   if (Code.isBinary(code)) reader.skip(reader.size(code));
   else if (code !== Code.NULL) rereadField(reader, binary, "properties", "userId");

@@ -1,0 +1,1249 @@
+// Made from the table in src/admin by test/admin/operation-types.test.ts. Do not edit it.
+
+export interface Operations {
+  /** list the queues, by name */
+  "queues.list": {
+    route: "GET /queues";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        name: string;
+        /** messages that wait for a consumer */
+        ready: number;
+        /** messages that a consumer or a transaction holds */
+        unacknowledged: number;
+        /** messages that wait for their time, or for a retry */
+        scheduled: number;
+        consumers: number;
+        /** the size of all its messages */
+        bytes: number;
+        /** whether the configuration names it */
+        declared: boolean;
+        temporary: boolean;
+        paused: boolean;
+        /** since the broker started */
+        counters: {
+          enqueued: number;
+          delivered: number;
+          acknowledged: number;
+          expired: number;
+          deadLettered: number;
+          dropped: number;
+        };
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show a queue's figures and the settings in effect */
+  "queues.inspect": {
+    route: "GET /queues/{name}";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** messages that wait for a consumer */
+      ready: number;
+      /** messages that a consumer or a transaction holds */
+      unacknowledged: number;
+      /** messages that wait for their time, or for a retry */
+      scheduled: number;
+      consumers: number;
+      /** the size of all its messages */
+      bytes: number;
+      /** whether the configuration names it */
+      declared: boolean;
+      temporary: boolean;
+      paused: boolean;
+      /** since the broker started */
+      counters: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+        expired: number;
+        deadLettered: number;
+        dropped: number;
+      };
+      /** when the oldest delivery that a consumer holds went out */
+      unacknowledgedSince: string | null;
+      /** the settings in effect, named as in the configuration, in milliseconds and bytes */
+      policy: {
+        [name: string]: unknown;
+      };
+    };
+  };
+  /** remove a queue's waiting and scheduled messages */
+  "queues.purge": {
+    route: "POST /queues/{name}/purge";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** how many messages were removed */
+      removed: number;
+    };
+  };
+  /** delete a queue with all its messages, and end its consumers */
+  "queues.delete": {
+    route: "DELETE /queues/{name}";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** how many messages were removed */
+      removed: number;
+    };
+  };
+  /** list the topics that are declared, have a subscription or retain a message */
+  "topics.list": {
+    route: "GET /topics";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        name: string;
+        subscriptionCount: number;
+        /** messages that a new subscription would start with */
+        retained: number;
+        /** whether the configuration names it */
+        declared: boolean;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show a topic's subscriptions and the settings in effect */
+  "topics.inspect": {
+    route: "GET /topics/{name}";
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      subscriptionCount: number;
+      /** messages that a new subscription would start with */
+      retained: number;
+      /** whether the configuration names it */
+      declared: boolean;
+      /** the settings in effect, named as in the configuration, in milliseconds and bytes */
+      policy: {
+        [name: string]: unknown;
+      };
+      /** the first 1000 */
+      subscriptions: Array<{
+        id: string;
+        name: string | null;
+        clientId: string | null;
+        owner: string | null;
+        /** its first 100 topics or patterns */
+        topics: Array<string>;
+        durable: boolean;
+        shared: boolean;
+        paused: boolean;
+        selector: string | null;
+        /** messages that wait for a consumer */
+        ready: number;
+        /** messages that a consumer or a transaction holds */
+        unacknowledged: number;
+        /** messages that wait for their time, or for a retry */
+        scheduled: number;
+        consumers: number;
+        /** the size of all its messages */
+        bytes: number;
+        /** since the broker started */
+        counters: {
+          enqueued: number;
+          delivered: number;
+          acknowledged: number;
+          expired: number;
+          deadLettered: number;
+          dropped: number;
+        };
+      }>;
+    };
+  };
+  /** remove what a topic retains, what is scheduled for it and what waits in its subscriptions */
+  "topics.purge": {
+    route: "POST /topics/{name}/purge";
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** how many messages were removed */
+      removed: number;
+    };
+  };
+  /** purge a topic, and end its subscriptions */
+  "topics.delete": {
+    route: "DELETE /topics/{name}";
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** how many messages were removed */
+      removed: number;
+      subscriptionsEnded: number;
+    };
+  };
+  /** stop a queue's deliveries; it still takes messages */
+  "queues.pause": {
+    route: "POST /queues/{name}/pause";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      paused: boolean;
+    };
+  };
+  /** pause each subscription that a topic has now */
+  "topics.pause": {
+    route: "POST /topics/{name}/pause";
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      paused: boolean;
+      subscriptionCount: number;
+    };
+  };
+  /** let a paused queue deliver again */
+  "queues.resume": {
+    route: "POST /queues/{name}/resume";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      paused: boolean;
+    };
+  };
+  /** resume each subscription that a topic has now */
+  "topics.resume": {
+    route: "POST /topics/{name}/resume";
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      paused: boolean;
+      subscriptionCount: number;
+    };
+  };
+  /** list the subscriptions, MQTT sessions among them */
+  "subscriptions.list": {
+    route: "GET /subscriptions";
+    input: {
+      /** only those that name this topic */
+      topic?: string;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        id: string;
+        name: string | null;
+        clientId: string | null;
+        owner: string | null;
+        /** its first 100 topics or patterns */
+        topics: Array<string>;
+        durable: boolean;
+        shared: boolean;
+        paused: boolean;
+        selector: string | null;
+        /** messages that wait for a consumer */
+        ready: number;
+        /** messages that a consumer or a transaction holds */
+        unacknowledged: number;
+        /** messages that wait for their time, or for a retry */
+        scheduled: number;
+        consumers: number;
+        /** the size of all its messages */
+        bytes: number;
+        /** since the broker started */
+        counters: {
+          enqueued: number;
+          delivered: number;
+          acknowledged: number;
+          expired: number;
+          deadLettered: number;
+          dropped: number;
+        };
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show a subscription's figures and the settings in effect */
+  "subscriptions.inspect": {
+    route: "GET /subscriptions/{id}";
+    input: {
+      /** the subscription's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      name: string | null;
+      clientId: string | null;
+      owner: string | null;
+      /** its first 100 topics or patterns */
+      topics: Array<string>;
+      durable: boolean;
+      shared: boolean;
+      paused: boolean;
+      selector: string | null;
+      /** messages that wait for a consumer */
+      ready: number;
+      /** messages that a consumer or a transaction holds */
+      unacknowledged: number;
+      /** messages that wait for their time, or for a retry */
+      scheduled: number;
+      consumers: number;
+      /** the size of all its messages */
+      bytes: number;
+      /** since the broker started */
+      counters: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+        expired: number;
+        deadLettered: number;
+        dropped: number;
+      };
+      /** the settings in effect, named as in the configuration, in milliseconds and bytes */
+      policy: {
+        [name: string]: unknown;
+      };
+    };
+  };
+  /** make a durable subscription, which collects from now on */
+  "subscriptions.create": {
+    route: "POST /topics/{topic}/subscriptions/{name}";
+    takesJson: true;
+    input: {
+      /** the topic's name */
+      topic: string;
+      /** the subscription's name */
+      name: string;
+      /** the client that the name belongs to (default: all) */
+      clientId?: string;
+      /** let several consumers read it at once */
+      shared?: boolean;
+      /** the condition that a message must meet */
+      selector?: string;
+      /** the only user who may use it */
+      owner?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      name: string | null;
+      clientId: string | null;
+      owner: string | null;
+      /** its first 100 topics or patterns */
+      topics: Array<string>;
+      durable: boolean;
+      shared: boolean;
+      paused: boolean;
+      selector: string | null;
+      /** messages that wait for a consumer */
+      ready: number;
+      /** messages that a consumer or a transaction holds */
+      unacknowledged: number;
+      /** messages that wait for their time, or for a retry */
+      scheduled: number;
+      consumers: number;
+      /** the size of all its messages */
+      bytes: number;
+      /** since the broker started */
+      counters: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+        expired: number;
+        deadLettered: number;
+        dropped: number;
+      };
+    };
+  };
+  /** give a durable subscription another selector or owner, and keep its messages */
+  "subscriptions.change": {
+    route: "PATCH /subscriptions/{id}";
+    takesJson: true;
+    input: {
+      /** the subscription's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+      /** the condition that a message must meet */
+      selector?: string;
+      /** the only user who may use it */
+      owner?: string;
+    };
+    output: {
+      id: string;
+      name: string | null;
+      clientId: string | null;
+      owner: string | null;
+      /** its first 100 topics or patterns */
+      topics: Array<string>;
+      durable: boolean;
+      shared: boolean;
+      paused: boolean;
+      selector: string | null;
+      /** messages that wait for a consumer */
+      ready: number;
+      /** messages that a consumer or a transaction holds */
+      unacknowledged: number;
+      /** messages that wait for their time, or for a retry */
+      scheduled: number;
+      consumers: number;
+      /** the size of all its messages */
+      bytes: number;
+      /** since the broker started */
+      counters: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+        expired: number;
+        deadLettered: number;
+        dropped: number;
+      };
+    };
+  };
+  /** pause a subscription's deliveries */
+  "subscriptions.pause": {
+    route: "POST /subscriptions/{id}/pause";
+    input: {
+      /** the subscription's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      name: string | null;
+      clientId: string | null;
+      owner: string | null;
+      /** its first 100 topics or patterns */
+      topics: Array<string>;
+      durable: boolean;
+      shared: boolean;
+      paused: boolean;
+      selector: string | null;
+      /** messages that wait for a consumer */
+      ready: number;
+      /** messages that a consumer or a transaction holds */
+      unacknowledged: number;
+      /** messages that wait for their time, or for a retry */
+      scheduled: number;
+      consumers: number;
+      /** the size of all its messages */
+      bytes: number;
+      /** since the broker started */
+      counters: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+        expired: number;
+        deadLettered: number;
+        dropped: number;
+      };
+    };
+  };
+  /** resume a subscription's deliveries */
+  "subscriptions.resume": {
+    route: "POST /subscriptions/{id}/resume";
+    input: {
+      /** the subscription's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      name: string | null;
+      clientId: string | null;
+      owner: string | null;
+      /** its first 100 topics or patterns */
+      topics: Array<string>;
+      durable: boolean;
+      shared: boolean;
+      paused: boolean;
+      selector: string | null;
+      /** messages that wait for a consumer */
+      ready: number;
+      /** messages that a consumer or a transaction holds */
+      unacknowledged: number;
+      /** messages that wait for their time, or for a retry */
+      scheduled: number;
+      consumers: number;
+      /** the size of all its messages */
+      bytes: number;
+      /** since the broker started */
+      counters: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+        expired: number;
+        deadLettered: number;
+        dropped: number;
+      };
+    };
+  };
+  /** remove a subscription's waiting messages */
+  "subscriptions.purge": {
+    route: "POST /subscriptions/{id}/purge";
+    input: {
+      /** the subscription's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      /** how many messages were removed */
+      removed: number;
+    };
+  };
+  /** delete a subscription with its messages, and end its consumers */
+  "subscriptions.delete": {
+    route: "DELETE /subscriptions/{id}";
+    input: {
+      /** the subscription's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      /** how many messages were removed */
+      removed: number;
+    };
+  };
+  /** list the clients' connections, oldest first */
+  "connections.list": {
+    route: "GET /connections";
+    input: {
+      /** only this user's */
+      user?: string;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        id: string;
+        protocol: string;
+        user: string | null;
+        clientId: string | null;
+        address: string | null;
+        connectedAt: string;
+        consumers: number;
+        unacknowledged: number;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** close a connection; what it holds goes back to its queues */
+  "connections.close": {
+    route: "DELETE /connections/{id}";
+    input: {
+      /** the connection's id */
+      id: string;
+      /** what the client is told */
+      reason?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      protocol: string;
+      user: string | null;
+      clientId: string | null;
+      address: string | null;
+      connectedAt: string;
+      consumers: number;
+      unacknowledged: number;
+    };
+  };
+  /** list the consumers, and what each holds */
+  "consumers.list": {
+    route: "GET /consumers";
+    input: {
+      /** only this queue's */
+      queue?: string;
+      /** only this connection's */
+      connection?: string;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        id: string;
+        connection: string;
+        protocol: string;
+        user: string | null;
+        clientId: string | null;
+        address: string | null;
+        sources: Array<string>;
+        subscription: string | null;
+        selector: string | null;
+        browsing: boolean;
+        exclusive: boolean;
+        delivered: number;
+        unacknowledged: number;
+        unacknowledgedSince: string | null;
+        /** how many more it would take now; null for any number */
+        room: number | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** close a consumer; what it holds goes back to its queues */
+  "consumers.close": {
+    route: "DELETE /consumers/{id}";
+    input: {
+      /** the consumer's id */
+      id: string;
+      /** what the client is told */
+      reason?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      connection: string;
+      protocol: string;
+      user: string | null;
+      clientId: string | null;
+      address: string | null;
+      sources: Array<string>;
+      subscription: string | null;
+      selector: string | null;
+      browsing: boolean;
+      exclusive: boolean;
+      delivered: number;
+      unacknowledged: number;
+      unacknowledgedSince: string | null;
+      /** how many more it would take now; null for any number */
+      room: number | null;
+    };
+  };
+  /** list the users, by name */
+  "users.list": {
+    route: "GET /users";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+    };
+    output: {
+      items: Array<{
+        name: string;
+        groups: Array<string>;
+        hasPassword: boolean;
+        /** whether it is in the configuration, and so can be changed only there */
+        configured: boolean;
+        /** null where limits.perUser applies */
+        connections: number | "unlimited" | null;
+        /** null where limits.perUser applies */
+        sendRate: number | "unlimited" | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show a user's groups and limits */
+  "users.inspect": {
+    route: "GET /users/{name}";
+    input: {
+      /** the user's name */
+      name: string;
+    };
+    output: {
+      name: string;
+      groups: Array<string>;
+      hasPassword: boolean;
+      /** whether it is in the configuration, and so can be changed only there */
+      configured: boolean;
+      /** null where limits.perUser applies */
+      connections: number | "unlimited" | null;
+      /** null where limits.perUser applies */
+      sendRate: number | "unlimited" | null;
+    };
+  };
+  /** add a user */
+  "users.create": {
+    route: "POST /users/{name}";
+    takesJson: true;
+    input: {
+      /** the user's name */
+      name: string;
+      password?: string;
+      /** its groups, with commas between them */
+      groups?: Array<string>;
+      /** how many connections it may have at once */
+      connections?: "unlimited" | number;
+      /** how many messages a second it may send */
+      sendRate?: "unlimited" | number;
+    };
+    output: {
+      name: string;
+      groups: Array<string>;
+      hasPassword: boolean;
+      /** whether it is in the configuration, and so can be changed only there */
+      configured: boolean;
+      /** null where limits.perUser applies */
+      connections: number | "unlimited" | null;
+      /** null where limits.perUser applies */
+      sendRate: number | "unlimited" | null;
+    };
+  };
+  /** change a user's password, groups or limits, on live connections too */
+  "users.change": {
+    route: "PATCH /users/{name}";
+    takesJson: true;
+    input: {
+      /** the user's name */
+      name: string;
+      password?: string;
+      /** its groups, with commas between them */
+      groups?: Array<string>;
+      /** how many connections it may have at once */
+      connections?: "unlimited" | number;
+      /** how many messages a second it may send */
+      sendRate?: "unlimited" | number;
+    };
+    output: {
+      name: string;
+      groups: Array<string>;
+      hasPassword: boolean;
+      /** whether it is in the configuration, and so can be changed only there */
+      configured: boolean;
+      /** null where limits.perUser applies */
+      connections: number | "unlimited" | null;
+      /** null where limits.perUser applies */
+      sendRate: number | "unlimited" | null;
+    };
+  };
+  /** delete a user, and close its connections */
+  "users.delete": {
+    route: "DELETE /users/{name}";
+    input: {
+      /** the user's name */
+      name: string;
+    };
+    output: {
+      name: string;
+    };
+  };
+  /** list the rules in force */
+  "permissions.list": {
+    route: "GET /permissions";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        /** its place in the configuration's list, from 1 */
+        rule: number;
+        user: Array<string>;
+        group: Array<string>;
+        allow: Array<string>;
+        on: Array<string>;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** say whether a user may do something, and by which rule */
+  "permissions.check": {
+    route: "GET /permissions/{user}/{action}/{destination}";
+    input: {
+      /** the user's name */
+      user: string;
+      /** send, receive, browse, create, manage */
+      action: "send" | "receive" | "browse" | "create" | "manage";
+      /** such as queue:orders, topic:prices.# or exchange:logs */
+      destination: string;
+      /** the groups that would come with the login, as from LDAP */
+      groups?: Array<string>;
+      /** the client id that it would give */
+      clientId?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      user: string;
+      action: string;
+      destination: string;
+      allowed: boolean;
+      /** the rule that allows it; null if none does, or none is needed */
+      rule: number | null;
+    };
+  };
+  /** list the latest thousand admin actions and refusals, oldest first */
+  "audit.list": {
+    route: "GET /audit";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+    };
+    output: {
+      items: Array<{
+        number: number;
+        at: string;
+        event: string;
+        [name: string]: unknown;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** list the messages that wait for their time */
+  "scheduled.list": {
+    route: "GET /scheduled";
+    input: {
+      /** only those for this queue (orders) or topic (topic:prices) */
+      destination?: string;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        id: string;
+        destination: string;
+        /** the name of the subscription in which it waits, if any */
+        subscription: string | null;
+        dueAt: string;
+        /** above 0 if it waits for a retry */
+        attempts: number;
+        recurrence: {
+          cron?: string;
+          /** in milliseconds */
+          period?: number;
+          /** how many deliveries follow the next; -1 for no end */
+          repeat: number;
+        } | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** cancel a scheduled message, with all its repeats */
+  "scheduled.cancel": {
+    route: "DELETE /scheduled/{id}";
+    input: {
+      /** the broker's id for it */
+      id: string;
+      /** only those for this queue (orders) or topic (topic:prices) */
+      destination?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      /** in how many places it was waiting */
+      removed: number;
+    };
+  };
+  /** list the XA transactions that wait for their manager */
+  "transactions.list": {
+    route: "GET /transactions";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        /** its format, global id and branch id, the last two in hexadecimal */
+        xid: string;
+        /** the last two if it was settled by hand */
+        state: "prepared" | "committed" | "rolled-back";
+        since: string;
+        sends: number;
+        receives: number;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** commit a prepared transaction by hand */
+  "transactions.commit": {
+    route: "POST /transactions/{xid}/commit";
+    input: {
+      /** as it is listed */
+      xid: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      xid: string;
+    };
+  };
+  /** roll a prepared transaction back by hand */
+  "transactions.rollback": {
+    route: "POST /transactions/{xid}/rollback";
+    input: {
+      /** as it is listed */
+      xid: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      xid: string;
+    };
+  };
+  /** forget a transaction that was settled by hand, and whose manager will not come back */
+  "transactions.forget": {
+    route: "DELETE /transactions/{xid}";
+    input: {
+      /** as it is listed */
+      xid: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      xid: string;
+    };
+  };
+  /** send the request's body to a queue, as a persistent message */
+  "queues.send": {
+    route: "POST /queues/{name}/messages";
+    httpOnly: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** higher goes first (default: 4) */
+      priority?: number;
+      /** let it expire after this long, such as 30s */
+      ttl?: string;
+      /** hold it for this long before delivering it */
+      delay?: string;
+      /** a group's messages go to one consumer at a time, in order */
+      group?: string;
+      /** a repeat within the destination's window is confirmed and dropped */
+      dedupId?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** the broker's id for the message */
+      id: string;
+    };
+  };
+  /** send the request's body to a topic, as a persistent message */
+  "topics.send": {
+    route: "POST /topics/{name}/messages";
+    httpOnly: true;
+    input: {
+      /** the topic's name */
+      name: string;
+      /** higher goes first (default: 4) */
+      priority?: number;
+      /** let it expire after this long, such as 30s */
+      ttl?: string;
+      /** hold it for this long before delivering it */
+      delay?: string;
+      /** a group's messages go to one consumer at a time, in order */
+      group?: string;
+      /** a repeat within the destination's window is confirmed and dropped */
+      dedupId?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** the broker's id for the message */
+      id: string;
+    };
+  };
+  /** stream a backup of every virtual host, as of one sync */
+  "store.backup": {
+    route: "POST /store/backup";
+    httpOnly: true;
+    input: Record<never, never>;
+    output: never;
+  };
+  /** show the configuration in force, with its secrets hidden */
+  "config.show": {
+    route: "GET /config";
+    input: Record<never, never>;
+    output: {
+      /** in milliseconds and bytes */
+      config: {
+        [name: string]: unknown;
+      };
+    };
+  };
+  /** show what a configuration would change, and what that would do to messages and connections */
+  "config.plan": {
+    route: "POST /config/plan";
+    takesJson: true;
+    input: {
+      /** the whole configuration, in which no variable is replaced */
+      config: {
+        [name: string]: unknown;
+      };
+    };
+    output: {
+      changes: Array<{
+        setting: string;
+        /** absent for a setting that is added */
+        from?: unknown;
+        /** absent for a setting that is removed */
+        to?: unknown;
+        /** now; or only once it is in the broker's own file, and that is reloaded or the broker restarted */
+        takesEffect: "now" | "reload" | "restart";
+      }>;
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      /** the connections that end */
+      connections: Array<{
+        vhost: string;
+        user: string | null;
+        protocol: string;
+        address: string;
+        reason: string;
+      }>;
+    };
+  };
+  /** put a configuration in force, until the next reload or restart */
+  "config.apply": {
+    route: "PUT /config";
+    takesJson: true;
+    input: {
+      /** the whole configuration, in which no variable is replaced */
+      config: {
+        [name: string]: unknown;
+      };
+    };
+    output: {
+      changes: Array<{
+        setting: string;
+        /** absent for a setting that is added */
+        from?: unknown;
+        /** absent for a setting that is removed */
+        to?: unknown;
+        /** now; or only once it is in the broker's own file, and that is reloaded or the broker restarted */
+        takesEffect: "now" | "reload" | "restart";
+      }>;
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      /** the connections that end */
+      connections: Array<{
+        vhost: string;
+        user: string | null;
+        protocol: string;
+        address: string;
+        reason: string;
+      }>;
+    };
+  };
+  /** have the broker read its own file again, as SIGHUP does */
+  "config.reload": {
+    route: "POST /config/reload";
+    input: Record<never, never>;
+    output: {
+      changes: Array<{
+        setting: string;
+        /** absent for a setting that is added */
+        from?: unknown;
+        /** absent for a setting that is removed */
+        to?: unknown;
+        /** now; or only once it is in the broker's own file, and that is reloaded or the broker restarted */
+        takesEffect: "now" | "reload" | "restart";
+      }>;
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      /** the connections that end */
+      connections: Array<{
+        vhost: string;
+        user: string | null;
+        protocol: string;
+        address: string;
+        reason: string;
+      }>;
+    };
+  };
+  /** show what has happened to a message, and where it is now */
+  "messages.trace": {
+    route: "GET /messages/{id}/trace";
+    input: {
+      /** the broker's id, the sender's message id (JMSMessageID), or a correlation id */
+      id: string;
+      /** which kind of id it is: id, messageId, correlationId (default: the broker's, or else both others) */
+      by?: "id" | "messageId" | "correlationId";
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** oldest first */
+      events: Array<{
+        at: string;
+        event: "sent" | "held" | "refused" | "duplicate" | "unrouted" | "rolled-back" | "derived" | "queued" | "scheduled" | "retained" | "delivered" | "released" | "failed" | "rejected" | "expired" | "copied" | "acknowledged" | "dead-lettered" | "dropped" | "due" | "purged" | "cancelled" | "moved" | "deleted" | "retried";
+        /** the broker's id for the message */
+        id: string;
+        /** as in queue:orders; for a subscription, the message's topic */
+        destination: string;
+        subscription?: string;
+        /** who sent it, or was given it */
+        client?: {
+          /** the connection's id */
+          connection: string;
+          protocol: string;
+          user?: string;
+          clientId?: string;
+          address?: string;
+        };
+        reason?: string;
+        inTransaction?: boolean;
+        /** the message from which this one was made */
+        originalId?: string;
+        /** the operator who did it */
+        user?: string;
+        /** where the operator sent it */
+        to?: string;
+      }>;
+      /** each queue or subscription that holds it at this moment */
+      now: Array<{
+        /** the broker's id for the message */
+        id: string;
+        /** as in queue:orders; for a subscription, the message's topic */
+        destination: string;
+        subscription?: string;
+        /** who sent it, or was given it */
+        client?: {
+          /** the connection's id */
+          connection: string;
+          protocol: string;
+          user?: string;
+          clientId?: string;
+          address?: string;
+        };
+        state: "ready" | "unacknowledged" | "scheduled" | "retained" | "set-aside";
+        dueAt?: string;
+      }>;
+      /** false if the trace has lost the start, or another part */
+      complete: boolean;
+      /** true if there were more messages or events than one answer holds */
+      truncated: boolean;
+      /** the time back to which the trace reaches */
+      since: string;
+    };
+  };
+}
