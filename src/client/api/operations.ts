@@ -24,7 +24,7 @@ export interface Operations {
         consumers: number;
         /** the size of all its messages */
         bytes: number;
-        /** whether the configuration names it */
+        /** whether the configuration names it, or it was created or changed through the API */
         declared: boolean;
         temporary: boolean;
         paused: boolean;
@@ -62,7 +62,7 @@ export interface Operations {
       consumers: number;
       /** the size of all its messages */
       bytes: number;
-      /** whether the configuration names it */
+      /** whether the configuration names it, or it was created or changed through the API */
       declared: boolean;
       temporary: boolean;
       paused: boolean;
@@ -81,6 +81,10 @@ export interface Operations {
       policy: {
         [name: string]: unknown;
       };
+      /** for each setting that is not at its default: the pattern that gave it, "api" or "declaration" */
+      origins: {
+        [name: string]: string;
+      };
     };
   };
   /** remove a queue's waiting and scheduled messages */
@@ -91,6 +95,8 @@ export interface Operations {
       name: string;
       /** the virtual host (default: /) */
       vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
     };
     output: {
       name: string;
@@ -130,7 +136,7 @@ export interface Operations {
         subscriptionCount: number;
         /** messages that a new subscription would start with */
         retained: number;
-        /** whether the configuration names it */
+        /** whether the configuration names it, or it was created or changed through the API */
         declared: boolean;
       }>;
       /** the cursor for the next page, or null after the last */
@@ -151,11 +157,15 @@ export interface Operations {
       subscriptionCount: number;
       /** messages that a new subscription would start with */
       retained: number;
-      /** whether the configuration names it */
+      /** whether the configuration names it, or it was created or changed through the API */
       declared: boolean;
       /** the settings in effect, named as in the configuration, in milliseconds and bytes */
       policy: {
         [name: string]: unknown;
+      };
+      /** for each setting that is not at its default: the pattern that gave it, "api" or "declaration" */
+      origins: {
+        [name: string]: string;
       };
       /** the first 1000 */
       subscriptions: Array<{
@@ -198,6 +208,8 @@ export interface Operations {
       name: string;
       /** the virtual host (default: /) */
       vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
     };
     output: {
       name: string;
@@ -213,12 +225,369 @@ export interface Operations {
       name: string;
       /** the virtual host (default: /) */
       vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
     };
     output: {
       name: string;
       /** how many messages were removed */
       removed: number;
       subscriptionsEnded: number;
+    };
+  };
+  /** declare a queue, with settings of its own */
+  "queues.create": {
+    route: "PUT /queues/{name}";
+    takesJson: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** as under queues in the configuration, such as "maxMessages: 1000, ttl: 1h" */
+      settings?: {
+        [name: string]: unknown;
+      };
+      /** only say what would happen */
+      dryRun?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** all that it has been given through the API */
+      settings: {
+        [name: string]: unknown;
+      };
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      applied: boolean;
+    };
+  };
+  /** change a queue's own settings */
+  "queues.change": {
+    route: "PATCH /queues/{name}";
+    takesJson: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** as under queues in the configuration, such as "maxMessages: 1000, ttl: 1h"; null takes one away */
+      settings: {
+        [name: string]: unknown;
+      };
+      /** only say what would happen */
+      dryRun?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** all that it has been given through the API */
+      settings: {
+        [name: string]: unknown;
+      };
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      applied: boolean;
+    };
+  };
+  /** declare a topic, with settings of its own */
+  "topics.create": {
+    route: "PUT /topics/{name}";
+    takesJson: true;
+    input: {
+      /** the topic's name */
+      name: string;
+      /** as under topics in the configuration, such as "maxMessages: 1000, ttl: 1h" */
+      settings?: {
+        [name: string]: unknown;
+      };
+      /** only say what would happen */
+      dryRun?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** all that it has been given through the API */
+      settings: {
+        [name: string]: unknown;
+      };
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      applied: boolean;
+    };
+  };
+  /** change a topic's own settings */
+  "topics.change": {
+    route: "PATCH /topics/{name}";
+    takesJson: true;
+    input: {
+      /** the topic's name */
+      name: string;
+      /** as under topics in the configuration, such as "maxMessages: 1000, ttl: 1h"; null takes one away */
+      settings: {
+        [name: string]: unknown;
+      };
+      /** only say what would happen */
+      dryRun?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** all that it has been given through the API */
+      settings: {
+        [name: string]: unknown;
+      };
+      /** what happens to messages that are waiting */
+      messages: Array<{
+        vhost: string;
+        destination: string;
+        subscription: string | null;
+        /** the setting that has this effect */
+        setting: string;
+        outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+        /** how many are dropped or dead-lettered, or else how many are over the limit */
+        messages: number;
+        /** how long consumers have to take them first */
+        afterMs: number;
+      }>;
+      applied: boolean;
+    };
+  };
+  /** list the exchanges, by name */
+  "exchanges.list": {
+    route: "GET /exchanges";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        name: string;
+        type: string;
+        durable: boolean;
+        autoDelete: boolean;
+        internal: boolean;
+        /** whether the configuration names it */
+        declared: boolean;
+        /** bindings of which it is the source */
+        bindingCount: number;
+        arguments: {
+          [name: string]: unknown;
+        };
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show how an exchange was declared */
+  "exchanges.inspect": {
+    route: "GET /exchanges/{name}";
+    input: {
+      /** the exchange's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      type: string;
+      durable: boolean;
+      autoDelete: boolean;
+      internal: boolean;
+      /** whether the configuration names it */
+      declared: boolean;
+      /** bindings of which it is the source */
+      bindingCount: number;
+      arguments: {
+        [name: string]: unknown;
+      };
+    };
+  };
+  /** declare a durable exchange */
+  "exchanges.create": {
+    route: "PUT /exchanges/{name}";
+    takesJson: true;
+    input: {
+      /** the exchange's name */
+      name: string;
+      /** direct, fanout, topic, headers, x-consistent-hash, x-delayed-message (default: direct) */
+      type?: "direct" | "fanout" | "topic" | "headers" | "x-consistent-hash" | "x-delayed-message";
+      /** only other exchanges may send to it */
+      internal?: boolean;
+      /** it ends with its last binding */
+      autoDelete?: boolean;
+      /** such as "alternate-exchange: unrouted" */
+      arguments?: {
+        [name: string]: unknown;
+      };
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      type: string;
+      durable: boolean;
+      autoDelete: boolean;
+      internal: boolean;
+      /** whether the configuration names it */
+      declared: boolean;
+      /** bindings of which it is the source */
+      bindingCount: number;
+      arguments: {
+        [name: string]: unknown;
+      };
+    };
+  };
+  /** delete an exchange, with its bindings */
+  "exchanges.delete": {
+    route: "DELETE /exchanges/{name}";
+    input: {
+      /** the exchange's name */
+      name: string;
+      /** refuse if it has bindings */
+      ifUnused?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** bindings of which it is the source */
+      bindingCount: number;
+    };
+  };
+  /** list the bindings, by exchange */
+  "bindings.list": {
+    route: "GET /bindings";
+    input: {
+      /** only those from this exchange */
+      exchange?: string;
+      /** only those to this queue */
+      queue?: string;
+      /** only those to this exchange */
+      toExchange?: string;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        exchange: string;
+        queue: string | null;
+        toExchange: string | null;
+        key: string;
+        arguments: {
+          [name: string]: unknown;
+        };
+        /** whether the configuration names it */
+        declared: boolean;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** bind a queue or an exchange to an exchange */
+  "bindings.create": {
+    route: "POST /exchanges/{exchange}/bindings";
+    takesJson: true;
+    input: {
+      /** the exchange that it leads from */
+      exchange: string;
+      /** the queue that it leads to */
+      queue?: string;
+      /** the exchange that it leads to */
+      toExchange?: string;
+      /** the routing key, or its pattern */
+      key?: string;
+      /** for a headers exchange, such as "x-match: any, format: pdf" */
+      arguments?: {
+        [name: string]: unknown;
+      };
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      exchange: string;
+      queue: string | null;
+      toExchange: string | null;
+      key: string;
+      arguments: {
+        [name: string]: unknown;
+      };
+      /** whether the configuration names it */
+      declared: boolean;
+    };
+  };
+  /** remove a binding */
+  "bindings.delete": {
+    route: "POST /exchanges/{exchange}/unbind";
+    takesJson: true;
+    input: {
+      /** the exchange that it leads from */
+      exchange: string;
+      /** the queue that it leads to */
+      queue?: string;
+      /** the exchange that it leads to */
+      toExchange?: string;
+      /** the routing key, or its pattern */
+      key?: string;
+      /** for a headers exchange, such as "x-match: any, format: pdf" */
+      arguments?: {
+        [name: string]: unknown;
+      };
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      exchange: string;
+      queue: string | null;
+      toExchange: string | null;
+      key: string;
+      arguments: {
+        [name: string]: unknown;
+      };
+      /** whether the configuration names it */
+      declared: boolean;
     };
   };
   /** stop a queue's deliveries; it still takes messages */
@@ -555,6 +924,8 @@ export interface Operations {
       id: string;
       /** the virtual host (default: /) */
       vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
     };
     output: {
       id: string;
@@ -874,6 +1245,396 @@ export interface Operations {
       next: string | null;
     };
   };
+  /** list a queue's messages in the order of their coming, and take none */
+  "messages.list": {
+    route: "GET /queues/{name}/messages";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** only those that are ready, unacknowledged or scheduled */
+      state?: "ready" | "unacknowledged" | "scheduled";
+      /** only dead letters with this reason, such as rejected */
+      reason?: string;
+      /** only those that died in this queue (orders) or topic (topic:t) */
+      origin?: string;
+      /** only those that died in the subscription with this name */
+      subscription?: string;
+      /** the most bytes of a body to show */
+      preview?: number;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        /** the broker's id for it */
+        id: string;
+        /** where it was sent */
+        destination: string;
+        persistent: boolean;
+        priority: number;
+        receivedAt: string;
+        expiresAt: string | null;
+        /** how many deliveries came before */
+        deliveryCount: number;
+        headers: {
+          /** the sender's own id for it */
+          messageId?: string;
+          correlationId?: string;
+          replyTo?: string;
+          type?: string;
+          timestamp?: string;
+          contentType?: string;
+          contentEncoding?: string;
+          user?: string;
+          group?: string;
+          groupSequence?: number;
+          lastValueKey?: string;
+        };
+        /** binary is base64, and a number that JSON would round is text */
+        properties: {
+          [name: string]: unknown;
+        };
+        bodyKind: "empty" | "text" | "bytes" | "map" | "stream" | "object" | "value";
+        /** the size of the whole body */
+        bodyBytes: number;
+        /** a map, a stream or a typed value is written as JSON */
+        body: string;
+        encoding: "utf8" | "base64";
+        /** whether `body` is only the start of it */
+        truncated: boolean;
+        /** its place in this queue */
+        position: number;
+        /** unacknowledged: a consumer or a transaction has it */
+        state: "ready" | "unacknowledged" | "scheduled";
+        /** for one that is scheduled */
+        dueAt: string | null;
+        /** for a dead letter */
+        death: {
+          reason: string;
+          origin: string;
+          subscription: string | null;
+        } | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show one of a queue's messages, and leave it there */
+  "messages.inspect": {
+    route: "GET /queues/{name}/messages/{id}";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the broker's id for the message */
+      id: string;
+      /** its position as listed, which saves a search and tells messages with the same id apart */
+      position?: number;
+      /** the most bytes of a body to show */
+      preview?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** the broker's id for it */
+      id: string;
+      /** where it was sent */
+      destination: string;
+      persistent: boolean;
+      priority: number;
+      receivedAt: string;
+      expiresAt: string | null;
+      /** how many deliveries came before */
+      deliveryCount: number;
+      headers: {
+        /** the sender's own id for it */
+        messageId?: string;
+        correlationId?: string;
+        replyTo?: string;
+        type?: string;
+        timestamp?: string;
+        contentType?: string;
+        contentEncoding?: string;
+        user?: string;
+        group?: string;
+        groupSequence?: number;
+        lastValueKey?: string;
+      };
+      /** binary is base64, and a number that JSON would round is text */
+      properties: {
+        [name: string]: unknown;
+      };
+      bodyKind: "empty" | "text" | "bytes" | "map" | "stream" | "object" | "value";
+      /** the size of the whole body */
+      bodyBytes: number;
+      /** a map, a stream or a typed value is written as JSON */
+      body: string;
+      encoding: "utf8" | "base64";
+      /** whether `body` is only the start of it */
+      truncated: boolean;
+      /** its place in this queue */
+      position: number;
+      /** unacknowledged: a consumer or a transaction has it */
+      state: "ready" | "unacknowledged" | "scheduled";
+      /** for one that is scheduled */
+      dueAt: string | null;
+      /** for a dead letter */
+      death: {
+        reason: string;
+        origin: string;
+        subscription: string | null;
+      } | null;
+    };
+  };
+  /** download a message's whole body, and leave it there */
+  "messages.body": {
+    route: "GET /queues/{name}/messages/{id}/body";
+    httpOnly: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the broker's id for the message */
+      id: string;
+      /** its position as listed, which saves a search and tells messages with the same id apart */
+      position?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: never;
+  };
+  /** move ready and scheduled messages to another queue, or to a topic */
+  "messages.move": {
+    route: "POST /queues/{name}/move";
+    takesJson: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** where they go: a queue (orders) or a topic (topic:prices) */
+      to: string;
+      /** the broker's ids for the messages, with commas between them */
+      ids?: Array<string>;
+      /** its position as listed, which saves a search and tells messages with the same id apart */
+      position?: number;
+      /** only the messages that match this */
+      selector?: string;
+      /** only dead letters with this reason, such as rejected */
+      reason?: string;
+      /** only those that died in this queue (orders) or topic (topic:t) */
+      origin?: string;
+      /** only those that died in the subscription with this name */
+      subscription?: string;
+      /** every message */
+      all?: boolean;
+      /** only count them */
+      dryRun?: boolean;
+      /** at most so many a second */
+      rate?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
+    };
+    output: {
+      /** how many messages it dealt with, or in a dry run would */
+      count: number;
+      dryRun: boolean;
+      /** the ids that no ready or scheduled message had */
+      missing: Array<string>;
+      /** the chosen messages that stay where they are */
+      skipped: Array<{
+        cause: string;
+        count: number;
+      }>;
+    };
+  };
+  /** copy ready and scheduled messages to another queue, or to a topic */
+  "messages.copy": {
+    route: "POST /queues/{name}/copy";
+    takesJson: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** where they go: a queue (orders) or a topic (topic:prices) */
+      to: string;
+      /** the broker's ids for the messages, with commas between them */
+      ids?: Array<string>;
+      /** its position as listed, which saves a search and tells messages with the same id apart */
+      position?: number;
+      /** only the messages that match this */
+      selector?: string;
+      /** only dead letters with this reason, such as rejected */
+      reason?: string;
+      /** only those that died in this queue (orders) or topic (topic:t) */
+      origin?: string;
+      /** only those that died in the subscription with this name */
+      subscription?: string;
+      /** every message */
+      all?: boolean;
+      /** only count them */
+      dryRun?: boolean;
+      /** at most so many a second */
+      rate?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
+    };
+    output: {
+      /** how many messages it dealt with, or in a dry run would */
+      count: number;
+      dryRun: boolean;
+      /** the ids that no ready or scheduled message had */
+      missing: Array<string>;
+      /** the chosen messages that stay where they are */
+      skipped: Array<{
+        cause: string;
+        count: number;
+      }>;
+    };
+  };
+  /** delete ready and scheduled messages */
+  "messages.delete": {
+    route: "POST /queues/{name}/delete-messages";
+    takesJson: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the broker's ids for the messages, with commas between them */
+      ids?: Array<string>;
+      /** its position as listed, which saves a search and tells messages with the same id apart */
+      position?: number;
+      /** only the messages that match this */
+      selector?: string;
+      /** only dead letters with this reason, such as rejected */
+      reason?: string;
+      /** only those that died in this queue (orders) or topic (topic:t) */
+      origin?: string;
+      /** only those that died in the subscription with this name */
+      subscription?: string;
+      /** every message */
+      all?: boolean;
+      /** only count them */
+      dryRun?: boolean;
+      /** at most so many a second */
+      rate?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
+    };
+    output: {
+      /** how many messages it dealt with, or in a dry run would */
+      count: number;
+      dryRun: boolean;
+      /** the ids that no ready or scheduled message had */
+      missing: Array<string>;
+      /** the chosen messages that stay where they are */
+      skipped: Array<{
+        cause: string;
+        count: number;
+      }>;
+    };
+  };
+  /** count the dead letters, by where they died and why */
+  "deadLetters.list": {
+    route: "GET /dead-letters";
+    input: {
+      /** the queue that holds them (default: every dead-letter queue) */
+      queue?: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** only dead letters with this reason, such as rejected */
+      reason?: string;
+      /** only those that died in this queue (orders) or topic (topic:t) */
+      origin?: string;
+      /** only those that died in the subscription with this name */
+      subscription?: string;
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        /** the queue that holds them */
+        queue: string;
+        /** the queue or topic where they died */
+        origin: string;
+        subscription: string | null;
+        reason: string;
+        count: number;
+        /** when the first of them died */
+        firstAt: string | null;
+        lastAt: string | null;
+        /** what the consumer said of the last */
+        description: string | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** send dead letters back to where they died */
+  "deadLetters.retry": {
+    route: "POST /dead-letters/retry";
+    takesJson: true;
+    input: {
+      /** the queue that holds them (default: every dead-letter queue) */
+      queue?: string;
+      /** the broker's ids for the messages, with commas between them */
+      ids?: Array<string>;
+      /** its position as listed, which saves a search and tells messages with the same id apart */
+      position?: number;
+      /** only the messages that match this */
+      selector?: string;
+      /** only dead letters with this reason, such as rejected */
+      reason?: string;
+      /** only those that died in this queue (orders) or topic (topic:t) */
+      origin?: string;
+      /** only those that died in the subscription with this name */
+      subscription?: string;
+      /** every message */
+      all?: boolean;
+      /** only count them */
+      dryRun?: boolean;
+      /** at most so many a second */
+      rate?: number;
+      /** send copies, and leave the letters where they are */
+      keep?: boolean;
+      /** edit one letter: its new body */
+      body?: string;
+      /** of the new body (default: utf8) */
+      encoding?: "utf8" | "base64";
+      /** of the new body */
+      contentType?: string;
+      /** edit one letter: properties to set, as JSON; null removes one */
+      properties?: {
+        [name: string]: string | boolean | null | number;
+      };
+      /** the virtual host (default: /) */
+      vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
+    };
+    output: {
+      /** how many messages it dealt with, or in a dry run would */
+      count: number;
+      dryRun: boolean;
+      /** the ids that no ready or scheduled message had */
+      missing: Array<string>;
+      /** the chosen messages that stay where they are */
+      skipped: Array<{
+        cause: string;
+        count: number;
+      }>;
+    };
+  };
   /** list the messages that wait for their time */
   "scheduled.list": {
     route: "GET /scheduled";
@@ -912,17 +1673,157 @@ export interface Operations {
   "scheduled.cancel": {
     route: "DELETE /scheduled/{id}";
     input: {
-      /** the broker's id for it */
+      /** the broker's id for the message */
       id: string;
       /** only those for this queue (orders) or topic (topic:prices) */
       destination?: string;
       /** the virtual host (default: /) */
       vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
     };
     output: {
       id: string;
       /** in how many places it was waiting */
       removed: number;
+    };
+  };
+  /** deliver a scheduled message now */
+  "scheduled.deliver": {
+    route: "POST /scheduled/{id}/deliver";
+    input: {
+      /** the broker's id for the message */
+      id: string;
+      /** only those for this queue (orders) or topic (topic:prices) */
+      destination?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+      /** answer at once with a job, which goes on by itself */
+      background?: boolean;
+    };
+    output: {
+      id: string;
+      /** in how many places it was waiting */
+      delivered: number;
+    };
+  };
+  /** list the long work that is running or has lately ended, newest first */
+  "jobs.list": {
+    route: "GET /jobs";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        id: string;
+        /** such as messages.move */
+        operation: string;
+        /** the queue or topic that it works on, if there is just one */
+        subject: string | null;
+        user: string | null;
+        state: "running" | "done" | "cancelled" | "failed";
+        startedAt: string;
+        endedAt: string | null;
+        /** how many messages it has to look at, as far as it knows */
+        total: number;
+        /** how many it has looked at */
+        examined: number;
+        /** how many it has moved, copied or removed */
+        changed: number;
+        /** what holds it up, such as room in a queue */
+        waitingFor: string | null;
+        /** once it is done, the operation's answer */
+        result: {
+          [name: string]: unknown;
+        } | null;
+        error: {
+          code: string;
+          detail: string;
+        } | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** show how far a job has come, or how it ended */
+  "jobs.inspect": {
+    route: "GET /jobs/{id}";
+    input: {
+      /** the job's id */
+      id: string;
+      /** wait this long for it to end */
+      wait?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      /** such as messages.move */
+      operation: string;
+      /** the queue or topic that it works on, if there is just one */
+      subject: string | null;
+      user: string | null;
+      state: "running" | "done" | "cancelled" | "failed";
+      startedAt: string;
+      endedAt: string | null;
+      /** how many messages it has to look at, as far as it knows */
+      total: number;
+      /** how many it has looked at */
+      examined: number;
+      /** how many it has moved, copied or removed */
+      changed: number;
+      /** what holds it up, such as room in a queue */
+      waitingFor: string | null;
+      /** once it is done, the operation's answer */
+      result: {
+        [name: string]: unknown;
+      } | null;
+      error: {
+        code: string;
+        detail: string;
+      } | null;
+    };
+  };
+  /** stop a job; what it has done stays done */
+  "jobs.cancel": {
+    route: "POST /jobs/{id}/cancel";
+    input: {
+      /** the job's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      /** such as messages.move */
+      operation: string;
+      /** the queue or topic that it works on, if there is just one */
+      subject: string | null;
+      user: string | null;
+      state: "running" | "done" | "cancelled" | "failed";
+      startedAt: string;
+      endedAt: string | null;
+      /** how many messages it has to look at, as far as it knows */
+      total: number;
+      /** how many it has looked at */
+      examined: number;
+      /** how many it has moved, copied or removed */
+      changed: number;
+      /** what holds it up, such as room in a queue */
+      waitingFor: string | null;
+      /** once it is done, the operation's answer */
+      result: {
+        [name: string]: unknown;
+      } | null;
+      error: {
+        code: string;
+        detail: string;
+      } | null;
     };
   };
   /** list the XA transactions that wait for their manager */
