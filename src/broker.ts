@@ -106,7 +106,11 @@ async function startParts(
   surroundings: Surroundings,
   lifetime: Lifetime,
 ): Promise<AssembledBroker> {
-  const { clock = new SystemClock(), logger = consoleLogger({ quiet: true }), optionalPorts = [] } = surroundings;
+  const {
+    clock = new SystemClock(),
+    logger = consoleLogger({ ...settings.log, quiet: true }),
+    optionalPorts = [],
+  } = surroundings;
   const { memory: memoryLimitBytes, messageSize: maxMessageBytes } = settings.limits;
 
   const scheduler: Scheduler = new Scheduler(clock, (error) => {
@@ -137,6 +141,7 @@ async function startParts(
       error instanceof BrokerError ? error : new BrokerError("STORE_FAILED", error.message, { cause: error }),
     );
   };
+  let tellOfAlarm: Core["alarmChanged"] | undefined;
   const log = surroundings.log ?? createLog(settings, logger);
   const journal = await Journal.open({
     log,
@@ -146,6 +151,7 @@ async function startParts(
     memoryLimitBytes,
     minFreeDiskBytes: settings.limits.minFreeDisk,
     compressLargeBodies: settings.compressLargeBodies,
+    onAlarm: (alarm, change) => tellOfAlarm?.(alarm, change),
     onFailure,
   });
   lifetime.atEnd(() => journal.close());
@@ -163,9 +169,12 @@ async function startParts(
     logger,
     xpath,
     schemas,
+    keepsHistory: true,
+    commonFormat: COMMON_FORMAT,
     traceRing: settings.trace.enabled ? new TraceRing(scheduler, settings.trace.events) : undefined,
     settings: { memoryLimitBytes, maxMessageBytes, xaTimeoutMs: settings.limits.xaTimeout, vhosts },
   });
+  tellOfAlarm = (alarm, change) => core.alarmChanged(alarm, change);
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.
   lifetime.atEnd(() => transport.close());
   lifetime.atEnd(() => core.stop());

@@ -112,6 +112,7 @@ export interface Call {
   readonly host: VirtualHost;
   /** The caller's, in that virtual host. */
   readonly access: Access;
+  accessTo(vhost: string): Access;
   readonly security: Security;
   readonly config: LiveConfig;
   readonly jobs: Jobs;

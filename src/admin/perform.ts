@@ -69,6 +69,7 @@ async function run(
     core,
     host,
     access,
+    accessTo: (name: string) => caller.accessTo(name),
     security,
     config,
     jobs,

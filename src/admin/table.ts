@@ -6,6 +6,9 @@ import { connectionOperations } from "./operations/connections.ts";
 import { deadLetterOperations } from "./operations/dead-letters.ts";
 import { exchangeOperations } from "./operations/exchanges.ts";
 import { jobOperations } from "./operations/jobs.ts";
+import { explainOperations } from "./operations/explain.ts";
+import { flowOperations } from "./operations/flow.ts";
+import { overviewOperations } from "./operations/overview.ts";
 import { pauseOperations } from "./operations/pausing.ts";
 import { permissionOperations } from "./operations/permissions.ts";
 import { queueOperations } from "./operations/queues.ts";
@@ -46,4 +49,7 @@ export const OPERATIONS: readonly Operation[] = [
   ...storeOperations,
   ...configOperations,
   ...traceOperations,
+  ...explainOperations,
+  ...overviewOperations,
+  ...flowOperations,
 ];

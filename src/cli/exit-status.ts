@@ -18,5 +18,9 @@ export function reportFailure(error: unknown): number {
   // Commander has had its say already. It also throws after --help and --version.
   if (error instanceof CommanderError) return error.exitCode === DONE ? DONE : WRONG_USAGE;
   console.error(`error: ${describeError(error)}`);
+  return exitStatusOf(error);
+}
+
+export function exitStatusOf(error: unknown): number {
   return error instanceof BrokerError && USAGE_CODES.includes(error.code) ? WRONG_USAGE : FAILED;
 }

@@ -26,6 +26,7 @@ addHashPasswordCommand(program);
 if (!["start", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {
   const { addAdminCommands } = await import("./admin/commands.ts");
   addAdminCommands(program);
+  (await import("./top.ts")).addTopCommand(program);
   (await import("./completion.ts")).addCompletionCommands(program);
 }
 

@@ -2,12 +2,14 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AssembledBroker, Broker } from "../broker.ts";
 import { DEFAULT_CONFIG, DEFAULT_DATA, DEFAULT_HOST, DEFAULT_PORT, OTHER_CUSTOMARY_PORTS } from "../config/defaults.ts";
 import { describeEffect } from "../config/live/plan-text.ts";
-import { type StartOptions, startConfig } from "../config/start-config.ts";
+import type { BrokerConfig } from "../config/schema.ts";
+import { type StartConfig, type StartOptions, startConfig } from "../config/start-config.ts";
 import type { Logger } from "../core/logger.ts";
 import { BrokerError, quote } from "../message/errors.ts";
-import { consoleLogger } from "../system/console-logger.ts";
+import { consoleLogger, LOG_FORMATS, LOG_LEVELS } from "../system/console-logger.ts";
 import { describeError } from "../system/describe-error.ts";
 import { VERSION } from "../system/version.ts";
+import { exitStatusOf } from "./exit-status.ts";
 
 const CUSTOMARY_PORTS = [DEFAULT_PORT, ...OTHER_CUSTOMARY_PORTS];
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"];
@@ -25,6 +27,8 @@ export function addStartCommand(program: Command): void {
     .addOption(option("--name <name>", "POSTHORN_NAME", "the name that clients are told (default: the machine's)"))
     .addOption(option("--host <address>", "POSTHORN_HOST", `the address to listen on (default: ${DEFAULT_HOST})`))
     .addOption(option("--port <number>", "POSTHORN_PORT", portHelp).argParser(parsePort))
+    .addOption(option("--log-format <format>", "POSTHORN_LOG_FORMAT", "how the log is written").choices(LOG_FORMATS))
+    .addOption(option("--log-level <level>", "POSTHORN_LOG_LEVEL", "the least that is logged").choices(LOG_LEVELS))
     .option("--allow-anonymous", `accept any login from other machines too (env: ${ANONYMOUS_VARIABLE})`)
     .action(run);
 }
@@ -35,17 +39,38 @@ async function run(flags: StartOptions): Promise<void> {
   // The handlers stay, because one Ctrl-C can arrive twice: from the terminal, and again from npm.
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop());
 
-  const logger = consoleLogger({ quiet: false });
-  const starting = start(flags, logger);
+  let log = logOf({ format: flags.logFormat, level: flags.logLevel });
+  const allowAnonymous = flags.allowAnonymous ?? switchFromEnvironment(ANONYMOUS_VARIABLE);
+  const starting = startConfig({ ...flags, allowAnonymous }).then((found) => {
+    log = logOf(found.config.log);
+    return start(found, log.logger);
+  });
   // One that comes during recovery is put off, since the file may have changed after it was read.
-  process.on("SIGHUP", () => void starting.then((started) => reload(started, logger), ignore));
+  process.on("SIGHUP", () => void starting.then((started) => reload(started, log.logger), ignore));
 
-  const broker = await starting;
-  // A failure while closing is reported through `closed`.
-  stop = () => void broker.close().catch(() => {});
-  console.error(readyLine(broker));
-  await broker.closed;
-  console.error("Posthorn has stopped");
+  try {
+    const broker = await starting;
+    // A failure while closing is reported through `closed`.
+    stop = () => void broker.close().catch(() => {});
+    const ports = broker.addresses.map(({ port }) => port).join(",");
+    if (log.json) log.json.info("Posthorn is ready", { version: VERSION, url: broker.url, ports });
+    else console.error(readyLine(broker));
+    await broker.closed;
+    if (log.json) log.json.info("Posthorn has stopped");
+    else console.error("Posthorn has stopped");
+  } catch (error) {
+    const { json } = log;
+    if (json === undefined) throw error;
+    json.error("Posthorn cannot run", { error: describeError(error) });
+    process.exitCode = exitStatusOf(error);
+  }
+}
+
+/** `json` is for the lines that are written at any level, if those are to be JSON too. */
+function logOf(settings: BrokerConfig["log"]): { logger: Logger; json: Logger | undefined } {
+  const { format, level } = settings ?? {};
+  const json = format === "json" ? consoleLogger({ format, quiet: false }) : undefined;
+  return { logger: consoleLogger({ format, level, quiet: false }), json };
 }
 
 async function reload(broker: AssembledBroker, logger: Logger): Promise<void> {
@@ -63,9 +88,7 @@ async function reload(broker: AssembledBroker, logger: Logger): Promise<void> {
 
 function ignore(): void {}
 
-async function start(flags: StartOptions, logger: Logger): Promise<AssembledBroker> {
-  const allowAnonymous = flags.allowAnonymous ?? switchFromEnvironment(ANONYMOUS_VARIABLE);
-  const { config, file, optionalPorts, origin } = await startConfig({ ...flags, allowAnonymous });
+async function start({ config, file, optionalPorts, origin }: StartConfig, logger: Logger): Promise<AssembledBroker> {
   if (file !== undefined) logger.info("The configuration has been read", { file });
   const { assembleBroker } = await import("../broker.ts");
   try {

@@ -1,4 +1,5 @@
-import { flag, orEmpty, section, whole } from "./fields.ts";
+import { LOG_FORMATS, LOG_LEVELS } from "../system/console-logger.ts";
+import { choice, flag, orEmpty, section, whole } from "./fields.ts";
 
 const trace = section({
   enabled: flag.default(true).describe("Records what happens to each message, for `posthorn trace`."),
@@ -9,6 +10,14 @@ const trace = section({
     ),
 });
 
+const log = section({
+  format: choice(LOG_FORMATS).default("text").describe("With `json`, each line of the log is an object."),
+  level: choice(LOG_LEVELS)
+    .optional()
+    .meta({ byDefault: "`info`; for `startBroker`, `warn`", description: "The least that is logged." }),
+});
+
 export const monitoringSettings = {
+  log: orEmpty(log).prefault({}),
   trace: orEmpty(trace).prefault({}),
 };

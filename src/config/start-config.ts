@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { LogOptions } from "../system/console-logger.ts";
 import { DEFAULT_CONFIG, DEFAULT_PORT, OTHER_CUSTOMARY_PORTS } from "./defaults.ts";
 import type { Origin } from "./live/live-config.ts";
 import type { BrokerConfig } from "./schema.ts";
@@ -8,6 +9,8 @@ export interface StartOptions extends Pick<BrokerConfig, "data" | "store" | "nam
   readonly config?: string;
   readonly host?: string;
   readonly port?: number;
+  readonly logFormat?: LogOptions["format"];
+  readonly logLevel?: LogOptions["level"];
 }
 
 export interface StartConfig {
@@ -43,6 +46,7 @@ function withOptions(written: BrokerConfig, options: StartOptions): BrokerConfig
     // Whoever names a directory expects messages to be kept there, whatever store the file has.
     store: options.store ?? (options.data === undefined ? written.store : undefined),
     allowAnonymous: options.allowAnonymous ?? written.allowAnonymous,
+    log: { format: options.logFormat ?? written.log?.format, level: options.logLevel ?? written.log?.level },
     listen: listeners(options, written.listen),
   };
 }

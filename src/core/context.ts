@@ -1,5 +1,8 @@
+import type { MessageFormat } from "../message/content.ts";
 import type { XPathEvaluator } from "../selector/index.ts";
 import type { Logger } from "./logger.ts";
+import type { Activity } from "./monitor/activity.ts";
+import type { Advisories } from "./monitor/advisories.ts";
 import type { SchemaValidator } from "./routing/schema-checks.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Settings } from "./settings.ts";
@@ -17,9 +20,15 @@ export interface CoreContext {
   readonly schemas?: SchemaValidator;
   /** Without it, nothing is traced. */
   readonly traceRing?: TraceRing | undefined;
+  /** Whether rates and history are sampled. */
+  readonly keepsHistory?: boolean;
+  /** What the broker's own messages are written in. Without it, no advisories are published. */
+  readonly commonFormat?: MessageFormat;
 }
 
 /** What a queue is given: the same, and those of its virtual host that watch it. */
 export interface QueueContext extends CoreContext {
   readonly trace: Trace;
+  readonly activity: Activity;
+  readonly advisories: Advisories;
 }

@@ -8,6 +8,7 @@ import { Leftovers } from "./session/leftovers.ts";
 import { CoreSession } from "./session/session.ts";
 import { TransactionMemory } from "./session/transaction.ts";
 import type { HostSettings } from "./settings.ts";
+import type { Alarm } from "./store.ts";
 import { VirtualHost } from "./virtual-host.ts";
 import { lockPreparedReceives } from "./xa/locks.ts";
 
@@ -79,6 +80,14 @@ export class Core {
     return new Map([...this.#hosts].map(([name, host]) => [name, host.inboxes]));
   }
 
+  virtualHosts(): Iterable<VirtualHost> {
+    return this.#hosts.values();
+  }
+
+  alarmChanged(alarm: Alarm, change: "raised" | "cleared"): void {
+    for (const { context } of this.#hosts.values()) context.advisories.publish(`alarm.${change}`, () => ({ alarm }));
+  }
+
   virtualHost(name: string = DEFAULT_VHOST): VirtualHost {
     const host = this.#hosts.get(name);
     if (host === undefined) throw new BrokerError("NOT_FOUND", `There is no virtual host named ${quote(name)}.`);
@@ -100,11 +109,15 @@ export class Core {
       askAdmin: (request) => this.takeAdminRequest?.(session, request),
       onClose: () => {
         this.sessions.delete(session);
+        host.context.activity.countConnection(-1);
+        host.context.advisories.aboutClient("connection.closed", session.client);
         if (uniqueId !== undefined) host.clientIds.release(uniqueId);
         for (const heard of this.#closeListeners) heard(session);
       },
     });
     this.sessions.add(session);
+    host.context.activity.countConnection(1);
+    host.context.advisories.aboutClient("connection.opened", session.client);
     return session;
   }
 

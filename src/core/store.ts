@@ -9,6 +9,14 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 
 export type Alarm = "memory" | "disk";
 
+export interface StoreUsage {
+  /** What only consuming gives back, and how much of that raises the alarm. */
+  readonly memoryBytes: number;
+  readonly memoryLimitBytes: number;
+  /** Absent for a store that has none. */
+  readonly disk: { readonly usedBytes: number; readonly freeBytes: number; readonly minFreeBytes: number } | undefined;
+}
+
 /** A large body that is being received. `abandon` also ends the sender's hold on one that entries now have. */
 export interface IncomingBody extends LargeBodyWriter {
   readonly body: LargeBody;
@@ -27,10 +35,14 @@ export interface Store {
   readonly isFull: boolean;
   /** The lasting reasons for that. A disk that is merely behind is none. */
   readonly alarms: readonly Alarm[];
+  readonly usage: StoreUsage;
   /** What can still be written before the disk alarm. */
   readonly spareDiskBytes: number;
   /** The most that one subscriber which has stopped reading may leave waiting. */
   readonly backlogShareBytes: number;
+
+  /** Brings `usage.disk` up to date. */
+  measureDisk(): Promise<void>;
 
   /** A number that this store has never given before. */
   nextId(): number;

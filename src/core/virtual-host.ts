@@ -11,6 +11,8 @@ import { Exchanges } from "./exchanges/exchanges.ts";
 import { HostInboxes } from "./inboxes/inboxes.ts";
 import { OwnSettings } from "./live/own-settings.ts";
 import { Transition } from "./live/transition.ts";
+import { Activity } from "./monitor/activity.ts";
+import { Advisories } from "./monitor/advisories.ts";
 import { Policies } from "./policy.ts";
 import type { Queue } from "./queue/queue.ts";
 import type { QueueHost } from "./queue/queue-setup.ts";
@@ -67,6 +69,8 @@ export class VirtualHost {
       topics: new TopicIndex(policies),
       host,
       trace: new Trace(core.traceRing),
+      activity: new Activity(core),
+      advisories: new Advisories(core, name),
     };
     this.context = context;
     this.#settings = settings;
@@ -112,6 +116,7 @@ export class VirtualHost {
     this.exchanges.start(this.queues);
     this.topology.apply(this.#settings);
     this.branches.start(this.everyQueue());
+    this.context.advisories.start(this.planner);
   }
 
   differsFrom(settings: HostSettings): boolean {

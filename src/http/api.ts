@@ -2,13 +2,14 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
 import { StartedJob } from "../admin/job-view.ts";
 import { API_ROOT, type Download, EVENT_STREAM, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
+import { METRICS_TYPE, metricsOperation } from "../admin/metrics.ts";
 import { type Caller, type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
 import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
-import { answerJson, answerProblem } from "./answers.ts";
+import { answer, answerJson, answerProblem } from "./answers.ts";
 import { callerOf } from "./caller.ts";
 import { Downloads } from "./downloads.ts";
 import { EventStream } from "./event-stream.ts";
@@ -59,6 +60,10 @@ export class Api {
     app.get(`${API_ROOT}/openapi.json`, (_request, reply) => {
       answerJson(reply.hijack().raw, openApiDocument(OPERATIONS, context.version));
     });
+    app.get(metricsOperation.http.path, { onRequest: this.#logIn }, async (request, reply) => {
+      const { text } = (await this.#perform(metricsOperation, request, reply.raw)) as { text: string };
+      answer(reply.hijack().raw, 200, METRICS_TYPE, text);
+    });
     for (const operation of OPERATIONS) if (!operation.takesContent) this.#offer(app, operation);
     app.register(async (scope) => {
       // These read their bodies themselves, as they arrive.
@@ -84,10 +89,7 @@ export class Api {
       method: operation.http.method,
       url: API_ROOT + operation.http.path.replace(PATH_FIELD, ":$1"),
       bodyLimit: operation.takesJson ? MAX_JSON_BODY_BYTES : MAX_OTHER_BODY_BYTES,
-      // Before the body is read, so that a stranger cannot have one kept in memory.
-      onRequest: async (request) => {
-        this.#callers.set(request, await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context));
-      },
+      onRequest: this.#logIn,
       handler: async (request, reply) => {
         if (operation.downloadType === EVENT_STREAM) return this.#stream(operation, request, reply);
         const output = await this.#perform(operation, request, reply.raw);
@@ -97,6 +99,11 @@ export class Api {
       },
     });
   }
+
+  // Before the body is read, so that a stranger cannot have one kept in memory.
+  readonly #logIn = async (request: FastifyRequest): Promise<void> => {
+    this.#callers.set(request, await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context));
+  };
 
   async #stream(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const events = new EventStream(reply.raw, this.#context.scheduler);

@@ -28,6 +28,7 @@ const FRONT_PAGE = `This is a Posthorn message broker.
 API:     /api/v1/openapi.json
 Queues:  /api/v1/queues
 Topics:  /api/v1/topics
+Metrics: /metrics
 Health:  /health/live and /health/ready
 `;
 

@@ -12,7 +12,7 @@ import { BlockPool } from "./pages/block-pool.ts";
 import { PageCache } from "./pages/page-cache.ts";
 import { MessageRecordReader } from "./records/message-record-reader.ts";
 import { Replay } from "./replay.ts";
-import { Room, type Usage } from "./room.ts";
+import { Room, type RoomOptions, type Usage } from "./room.ts";
 import { Spill } from "./spill.ts";
 import { TransientSpace } from "./transient-space.ts";
 
@@ -29,6 +29,7 @@ export interface JournalOptions {
   readonly compressLargeBodies?: boolean;
   /** Small sizes let a test reach rolling and compaction with little data. */
   readonly sizes?: Sizes;
+  readonly onAlarm?: RoomOptions["onAlarm"];
   /** A write or sync has failed. Nothing is confirmed from then on. */
   onFailure(error: Error): void;
 }
@@ -111,7 +112,16 @@ export function assembleJournal(options: JournalOptions, recovered: Recovered, n
     transient.repackIfWasteful();
     compactor.consider();
   };
-  const room: Room = new Room({ log, scheduler, logger, budget, usage, minFreeDiskBytes, onShortage });
+  const room: Room = new Room({
+    log,
+    scheduler,
+    logger,
+    budget,
+    usage,
+    minFreeDiskBytes,
+    onShortage,
+    onAlarm: options.onAlarm,
+  });
 
   const spill = new Spill(log.blobs, nextId);
   const transient = new TransientSpace({ scheduler, logger, pool, cache, reader, state, room, spill, spillAtBytes });

@@ -1,6 +1,6 @@
 import type { Entry } from "../core/entries/entry.ts";
 import { EntryTable } from "../core/entries/entry-table.ts";
-import type { Alarm, IncomingBody, Json, Store } from "../core/store.ts";
+import type { Alarm, IncomingBody, Json, Store, StoreUsage } from "../core/store.ts";
 import type { Message } from "../message/message.ts";
 import { ArrivingBody } from "./arriving-body.ts";
 import { IdSequence } from "./id-sequence.ts";
@@ -53,6 +53,20 @@ export class Journal implements Store {
 
   get alarms(): Alarm[] {
     return this.#parts.room.alarms;
+  }
+
+  get usage(): StoreUsage {
+    const { room, budget, bodies } = this.#parts;
+    const { log, minFreeDiskBytes: minFreeBytes = 0 } = this.#options;
+    const usedBytes = log.end - (log.segmentStarts[0] ?? 0) + bodies.totalBytes;
+    const freeBytes = Math.max(0, room.disk.spareBytes + minFreeBytes);
+    const disk = Number.isFinite(freeBytes) ? { usedBytes, freeBytes, minFreeBytes } : undefined;
+    return { memoryBytes: room.residentBytes, memoryLimitBytes: Math.floor(budget.residentBytes), disk };
+  }
+
+  /** For whoever watches an idle broker, whose own writes would not show the disk filling up. */
+  async measureDisk(): Promise<void> {
+    await this.#parts.room.disk.measure();
   }
 
   get spareDiskBytes(): number {

@@ -31,6 +31,7 @@ export interface RoomOptions {
   readonly minFreeDiskBytes: number;
   /** Producers are waiting, so whatever can be reclaimed should be. */
   onShortage(): void;
+  onAlarm?: ((alarm: Alarm, change: "raised" | "cleared") => void) | undefined;
 }
 
 /** Decides when producers are held back, and lets them go again. Consumers never are. */
@@ -50,6 +51,10 @@ export class Room {
     const { usage, budget } = this.#options;
     const unwrittenBytes = usage.unwrittenBytes();
     return unwrittenBytes > Math.min(budget.unwrittenBytes, this.disk.spareBytes) || this.#isMemoryShort();
+  }
+
+  get residentBytes(): number {
+    return this.#options.usage.residentBytes();
   }
 
   get alarms(): Alarm[] {
@@ -99,16 +104,20 @@ export class Room {
   }
 
   #updateAlarms(): void {
-    const { logger, scheduler } = this.#options;
+    const { logger, scheduler, onAlarm } = this.#options;
     const now = scheduler.now();
     for (const alarm of this.alarms) {
-      if (!this.#raised.has(alarm)) logger.warn("Producers are being held back", { alarm, advice: ADVICE[alarm] });
+      if (!this.#raised.has(alarm)) {
+        logger.warn("Producers are being held back", { alarm, advice: ADVICE[alarm] });
+        onAlarm?.(alarm, "raised");
+      }
       this.#raised.set(alarm, now);
     }
     for (const [alarm, seenAt] of this.#raised) {
       if (now - seenAt < ALARM_QUIET_MS) continue;
       this.#raised.delete(alarm);
       logger.info("An alarm has cleared", { alarm });
+      onAlarm?.(alarm, "cleared");
     }
     if (this.#raised.size > 0) this.disk.measureSoon();
   }

@@ -1,7 +1,6 @@
 // What the operations that watch the broker have in common.
 import * as z from "zod";
 import type { Access } from "../../core/api/index.ts";
-import type { ClientLabel } from "../../core/trace/labels.ts";
 import { MAX_TIME } from "../../message/controls.ts";
 import type { Destination } from "../../message/destination.ts";
 
@@ -14,10 +13,6 @@ export const client = z.object({
 });
 
 export type Client = z.output<typeof client>;
-
-export function describeClient({ connection, protocol, user, clientId, address }: ClientLabel): Client {
-  return { connection: String(connection), protocol, user, clientId, address };
-}
 
 export function isoTime(time: number): string {
   return new Date(Math.min(time, MAX_TIME)).toISOString();

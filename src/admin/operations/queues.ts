@@ -10,11 +10,11 @@ import {
 } from "../../core/inspect/queues.ts";
 import { originsOf } from "../../core/live/origins.ts";
 import type { Queue } from "../../core/queue/queue.ts";
-import type { VirtualHost } from "../../core/virtual-host.ts";
 import { quote } from "../../message/errors.ts";
 import { counted, cursorFor, input, nameOf, page, paging } from "../fields.ts";
-import { onName, operation } from "../operation.ts";
+import { type Call, onName, operation } from "../operation.ts";
 import { counters, countersOf, describePolicy, figures, origins, policy, removal } from "./figures.ts";
+import { trends, trendsOf, wantsSeries } from "./trends.ts";
 
 const oneQueue = input({ name: nameOf("queue") });
 
@@ -25,11 +25,13 @@ const summary = z.object({
   temporary: z.boolean(),
   paused: z.boolean(),
   counters,
+  ...trends,
 });
 
-function summarise(host: VirtualHost, queue: Queue): z.output<typeof summary> {
+async function summarise(queue: Queue, call: Call, withSeries: boolean): Promise<z.output<typeof summary>> {
+  const moving = await trendsOf(queue, call, withSeries);
   const { name, key, isTemporary } = queue.destination;
-  const declared = host.context.policies.declared.has(key);
+  const declared = call.host.context.policies.declared.has(key);
   return {
     name,
     ...figuresOf(queue),
@@ -37,6 +39,7 @@ function summarise(host: VirtualHost, queue: Queue): z.output<typeof summary> {
     temporary: isTemporary,
     paused: queue.isPaused,
     counters: countersOf(queue),
+    ...moving,
   };
 }
 
@@ -46,15 +49,18 @@ export const queueOperations = [
     summary: "list the queues, by name",
     permission: "filtered",
     changes: false,
-    input: input(paging(z.string())),
+    input: input({ ...paging(z.string()), series: wantsSeries }),
     output: page(summary),
     http: { method: "GET", path: "/queues" },
     cli: { command: ["queues", "list"], columns: ["name", ...Object.keys(figures)] },
-    async handle({ cursor = "", limit }, { host, access, slices }) {
+    async handle({ cursor = "", limit, series }, call) {
+      const { host, access, slices } = call;
       const names = await queueNamesAfter(host, slices, new FirstByName(cursor, limit + 1, access));
       const queues = names.slice(0, limit).flatMap((name) => host.queues.find(name) ?? []);
+      const items: z.output<typeof summary>[] = [];
+      for (const queue of queues) items.push(await summarise(queue, call, series));
       return {
-        items: queues.map((queue) => summarise(host, queue)),
+        items,
         next: cursorFor(names[limit] && names[limit - 1]?.name),
       };
     },
@@ -65,7 +71,7 @@ export const queueOperations = [
     summary: "show a queue's figures and the settings in effect",
     permission: onName("browse"),
     changes: false,
-    input: oneQueue,
+    input: input({ name: nameOf("queue"), series: wantsSeries }),
     output: summary.extend({
       unacknowledgedSince: z.iso
         .datetime()
@@ -76,14 +82,14 @@ export const queueOperations = [
     }),
     http: { method: "GET", path: "/queues/{name}" },
     cli: { command: ["queues", "inspect"] },
-    handle({ name }, { host }) {
-      const queue = existingQueue(host, name);
+    async handle({ name, series }, call) {
+      const queue = existingQueue(call.host, name);
       const since = unacknowledgedSince(queue);
       return {
-        ...summarise(host, queue),
+        ...(await summarise(queue, call, series)),
         unacknowledgedSince: since === undefined ? null : new Date(since).toISOString(),
         policy: describePolicy(queue.policy, "queue"),
-        origins: originsOf(host, name),
+        origins: originsOf(call.host, name),
       };
     },
   }),

@@ -7,7 +7,7 @@ import { hashesOfId } from "../../message/id-hash.ts";
 import { input, text } from "../fields.ts";
 import { type Call, operation } from "../operation.ts";
 import { formatTrace } from "../words/trace.ts";
-import { client, describeClient, isoTime, mayBrowse } from "./observing.ts";
+import { client, isoTime, mayBrowse } from "./observing.ts";
 
 const BY = ["id", "messageId", "correlationId"] as const;
 /** A consumer is shown the second form if the sender gave no id. */
@@ -104,7 +104,7 @@ function describeEvent({ at, event: name, messageId, originalId, ...found }: Fou
     id: String(messageId),
     ...found,
     destination: found.destination.key,
-    client: found.client && describeClient(found.client),
+    client: found.client?.describe(),
     originalId: originalId?.toString(),
   };
 }
@@ -115,7 +115,6 @@ function describePlace({ messageId, label, position, destination, holder }: Stay
   const common = { id: String(messageId), destination: destination.key, subscription: label.subscription };
   if (label.queue?.setup.role === "retained") return [{ ...common, state: "retained" }];
   if (entry.state === DELAYED) return [{ ...common, state: "scheduled", dueAt: isoTime(entry.dueAt) }];
-  if (entry.state === DELIVERED)
-    return [{ ...common, state: "unacknowledged", client: holder && describeClient(holder) }];
+  if (entry.state === DELIVERED) return [{ ...common, state: "unacknowledged", client: holder?.describe() }];
   return [{ ...common, state: entry.state === SET_ASIDE ? "set-aside" : "ready" }];
 }

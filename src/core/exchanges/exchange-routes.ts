@@ -2,7 +2,7 @@ import type { Destination } from "../../message/destination.ts";
 import { exchangeAddressOf, namesAnExchange, TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
 import type { Message } from "../../message/message.ts";
 import type { Queue } from "../queue/queue.ts";
-import { isReserved } from "../routing/reserved.ts";
+import { EVENTS_LEVEL, isReserved } from "../routing/reserved.ts";
 import { Exchange, type Link } from "./exchange.ts";
 import type { TopicMatcher } from "./key-matchers.ts";
 
@@ -41,6 +41,10 @@ export class ExchangeRoutes {
     return this.#remembered.get(address.name) ?? this.#search(address, isTopic, message);
   }
 
+  isBound(topic: Destination): boolean {
+    return this.#topicExchange.links.size > 0 && [...this.#boundTo(topic)].length > 0;
+  }
+
   #search(address: Destination, isTopic: boolean, message: Message): Reach {
     const { exchange: name, key } = exchangeAddressOf(address);
     const first = this.#exchanges.get(name);
@@ -48,7 +52,10 @@ export class ExchangeRoutes {
     const queues = new Set<Queue>();
     // A set goes on to what is added to it meanwhile, and takes nothing twice, which cuts cycles.
     const visited = new Set([first]);
+    // Another exchange is no way in to the broker's own events.
+    const isForged = !isTopic && key.split(".", 1)[0] === EVENTS_LEVEL;
     for (const exchange of visited) {
+      if (isForged && exchange === this.#topicExchange) continue;
       let isMatched = false;
       const links = isTopic && exchange === first ? this.#boundTo(address) : exchange.matcher.match(key, message);
       for (const { target } of links) {
@@ -60,7 +67,7 @@ export class ExchangeRoutes {
       if (alternate !== undefined) visited.add(alternate);
     }
 
-    const reach = { queues: [...queues], comesToTopics: !isTopic && visited.has(this.#topicExchange) };
+    const reach = { queues: [...queues], comesToTopics: !isTopic && !isForged && visited.has(this.#topicExchange) };
     if (![...visited].some(({ matcher }) => matcher.readsMessages)) this.#remember(address, reach);
     return reach;
   }
@@ -69,6 +76,8 @@ export class ExchangeRoutes {
   #boundTo(topic: Destination): Iterable<Link> {
     const levels = topic.name === "" ? [] : topic.levels;
     const links = (this.#topicExchange.matcher as TopicMatcher).matchLevels(levels);
+    // A pattern that starts with a wildcard reaches no name that starts with `$`, whichever of the two is published.
+    if (topic.isPattern && typeof levels[0] !== "string") return [...links].filter(({ key }) => !key.startsWith("$"));
     return isReserved(topic) ? [...links].filter(({ key }) => key.startsWith("$")) : links;
   }
 

@@ -3,6 +3,7 @@ import { BrokerError, quote } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
 import { DELAYED, DELIVERED, GROUPED, READY, WAITING } from "../entries/entry.ts";
 import type { Queue } from "../queue/queue.ts";
+import type { QueueDelivery } from "../session/delivery.ts";
 import { EVENT } from "../trace/events.ts";
 import type { VirtualHost } from "../virtual-host.ts";
 import type { FirstByName } from "./first-by-name.ts";
@@ -22,14 +23,19 @@ export function figuresOf({ table, dispatcher }: Queue) {
 
 /** When the oldest delivery that a consumer still holds went out. */
 export function unacknowledgedSince(queue: Queue): number | undefined {
+  return oldestDelivery(queue)?.deliveredAt;
+}
+
+export function oldestDelivery(queue: Queue): QueueDelivery | undefined {
   const { taps, leavers = [] } = queue.dispatcher;
-  let since: number | undefined;
+  let oldest: QueueDelivery | undefined;
   for (const consumer of [...[...taps].map((tap) => tap.consumer), ...leavers]) {
     let delivery = consumer.oldestUnsettled;
     while (delivery !== undefined && delivery.tap.queue !== queue) delivery = delivery.newer;
-    if (delivery !== undefined) since = Math.min(since ?? delivery.deliveredAt, delivery.deliveredAt);
+    if (delivery !== undefined && (oldest === undefined || delivery.deliveredAt < oldest.deliveredAt))
+      oldest = delivery;
   }
-  return since;
+  return oldest;
 }
 
 export function existingQueue(host: VirtualHost, destination: Destination): Queue {

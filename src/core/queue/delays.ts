@@ -47,6 +47,7 @@ export class Delays {
     const { group } = entry;
     const isRetry = isGroupMember(entry, DELAYED);
     entry.state = READY;
+    queue.noteChange();
     queue.limits?.becameWaiting(entry);
     if (group === undefined) queue.dispatcher.becameReady(entry, entry.attempts === 0);
     else if (isRetry) queue.groups?.retryIsDue(entry);

@@ -20,6 +20,8 @@ export class Dispatcher {
   readonly mark: DeliveryMark | undefined;
   /** How many of the taps are there only to fetch one message. */
   pollerCount = 0;
+  /** When the last of those left. */
+  polledAt = 0;
   /** Consumers that have left, and still hold deliveries. */
   leavers: Set<QueueConsumer> | undefined = undefined;
   readonly #queue: Queue;
@@ -48,6 +50,7 @@ export class Dispatcher {
     this.taps.add(tap);
     if (consumer.options.polls) this.pollerCount++;
     this.#queue.counters.consumersAttached++;
+    this.#queue.noteChange();
     if (consumer.browses || tap.selector !== undefined) this.#giveOwnCursor(tap);
     if (this.#isExclusive(tap)) this.#addExclusive(tap);
     this.offerRoom(tap);
@@ -69,7 +72,11 @@ export class Dispatcher {
 
   detach(tap: Tap): void {
     tap.isAttached = false;
-    if (this.taps.delete(tap) && tap.consumer.options.polls) this.pollerCount--;
+    if (this.taps.delete(tap) && tap.consumer.options.polls) {
+      this.pollerCount--;
+      this.polledAt = this.#context.scheduler.lastKnownTime;
+    }
+    this.#queue.noteChange();
     this.#rota.noteDetached(this.taps.size);
     this.#drains?.delete(tap);
     this.#exclusivity?.delete(tap);
@@ -81,6 +88,11 @@ export class Dispatcher {
   /** Whether all its messages go to one consumer, which is then promised them in the queue's own order. */
   get hasOneReader(): boolean {
     return this.#queue.setup.isUnshared === true || this.#exclusivity?.active !== undefined;
+  }
+
+  /** The next exclusive consumer waits for what the last one's transaction holds. */
+  get isHandingOver(): boolean {
+    return this.#exclusivity?.isHandingOver === true;
   }
 
   /** How many messages, whichever they are, its consumers would take now. */

@@ -1,5 +1,5 @@
 import { BrokerError, quote } from "../../message/errors.ts";
-import type { CoreContext } from "../context.ts";
+import type { QueueContext } from "../context.ts";
 import { DELAYED, DELIVERED, type Entry, SET_ASIDE, WAITING } from "../entries/entry.ts";
 import type { Queue } from "./queue.ts";
 
@@ -14,7 +14,7 @@ export interface Bounds {
 /** Keeps a queue within its limits. They count every message that it holds: ready, delivered or scheduled. */
 export class Limits {
   readonly #queue: Queue;
-  readonly #context: CoreContext;
+  readonly #context: QueueContext;
   readonly #bounds: Bounds;
   #waiters: Set<() => void> | undefined = undefined;
   /** What may be dropped, in order of preference. No entry before `from` is in one of those states. */
@@ -24,7 +24,7 @@ export class Limits {
   ];
   #warnedOf: string | undefined = undefined;
 
-  constructor(queue: Queue, context: CoreContext, bounds: Bounds) {
+  constructor(queue: Queue, context: QueueContext, bounds: Bounds) {
     this.#queue = queue;
     this.#context = context;
     this.#bounds = bounds;
@@ -131,6 +131,8 @@ export class Limits {
     this.#warnedOf = action;
     const { destination, table } = this.#queue;
     const what = destination.kind === "queue" ? "A queue is full" : "A subscriber has fallen too far behind";
+    const advisory = destination.kind === "queue" ? "queue.full" : "subscription.slow";
+    this.#context.advisories.aboutQueue(advisory, this.#queue, { bytes: table.sizeBytes, action });
     this.#context.logger.warn(what, {
       destination: destination.key,
       messages: table.size,

@@ -128,6 +128,7 @@ export class Offers {
       entry.state = DELIVERED;
       this.#inspected?.set(entry.position, undefined);
       queue.counters.delivered++;
+      queue.noteChange();
       queue.trace.delivered(queue, entry.position, message, consumer.client);
       tap.tookFromGroup = cursor === undefined;
       if (isGrouped) groups.taken(entry, message, tap, cursor === undefined);

@@ -49,6 +49,8 @@ export class Queue {
   /** It takes messages and can be browsed, but delivers none. */
   isPaused: boolean;
   isDeleted = false;
+  /** Since its figures were last sampled. */
+  hasChanged = false;
 
   readonly #context: QueueContext;
   readonly #deliverable: SyncWatermark;
@@ -71,6 +73,14 @@ export class Queue {
     this.dispatcher = new Dispatcher(this, context);
     this.#deliverable = new SyncWatermark(context.store, this.table.nextPosition, this.dispatcher.wake);
     this.table.visitAll((entry) => this.#recover(entry));
+    if (this.table.size > 0) this.noteChange();
+    if (setup.role === undefined) context.advisories.aboutQueue(`${this.#noun}.created`, this);
+  }
+
+  noteChange(): void {
+    if (this.hasChanged) return;
+    this.hasChanged = true;
+    this.#context.activity.changed(this);
   }
 
   /** Entries from this position on have their places, but wait for a sync. */
@@ -139,6 +149,7 @@ export class Queue {
 
   admit(entry: Entry, needsSync: boolean, isDeadLetter: boolean): void {
     this.counters.enqueued++;
+    this.noteChange();
     if (this.policy.ttl !== Number.POSITIVE_INFINITY) capLifetime(entry, this.policy.ttl, this.#context);
     // An entry with no time, group or key has nothing in the sparse columns, and is ready as it stands.
     if (entry.chunk.sparse !== undefined) {
@@ -165,6 +176,7 @@ export class Queue {
 
   remove(entry: Entry): void {
     const { state } = entry;
+    this.noteChange();
     if (state === SET_ASIDE) this.setAsideBytes -= entry.sizeBytes;
     this.#context.store.remove(entry);
     if (state !== SET_ASIDE) this.#departed(entry, state);
@@ -173,6 +185,7 @@ export class Queue {
   /** Keeps the entry from everyone, though it stays stored. */
   setAside(entry: Entry): void {
     const { state } = entry;
+    this.noteChange();
     entry.state = SET_ASIDE;
     this.setAsideBytes += entry.sizeBytes;
     this.#departed(entry, state);
@@ -250,6 +263,8 @@ export class Queue {
 
   delete(cause: BrokerError): void {
     this.isDeleted = true;
+    this.noteChange();
+    this.#context.advisories.aboutQueue(`${this.#noun}.deleted`, this);
     this.stop();
     for (const tap of [...this.dispatcher.taps]) tap.consumer.queueDeleted(tap, cause);
     this.limits?.shrunk();
@@ -259,6 +274,10 @@ export class Queue {
       this.dispatcher.mark?.delete();
       this.#context.store.deleteTable(this.table);
     });
+  }
+
+  get #noun(): "queue" | "subscription" {
+    return this.destination.kind === "queue" ? "queue" : "subscription";
   }
 
   #newLimits(): Limits | undefined {
@@ -304,6 +323,7 @@ export class Queue {
   }
 
   #putBack(entry: Entry, delayMs: number): void {
+    this.noteChange();
     if (delayMs > 0) this.delay(entry);
     else entry.state = entry.group === undefined ? READY : GROUPED;
     this.limits?.becameWaiting(entry);
@@ -326,6 +346,7 @@ export class Queue {
     const move: Errand = (doomed, message) => {
       const reason = DEAD_REASONS[doomed.doom - 1] as DeadReason;
       this.trace.ofEntry(EVENT["dead-lettered"], this, doomed.position, reason, message.id);
+      this.#context.advisories.deadLettered(this, message, reason);
       this.setup.host.bury(this, message, { reason, description, attempts: doomed.attempts });
       this.counters.deadLettered++;
       this.remove(doomed);

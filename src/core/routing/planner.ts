@@ -15,6 +15,7 @@ import { asDeadLetter } from "./dead-letter.ts";
 import type { HostContext } from "./host-context.ts";
 import type { Posting } from "./posting.ts";
 import type { Queues } from "./queues.ts";
+import { isEventTopic } from "./reserved.ts";
 import { requireSchema } from "./schema-checks.ts";
 import { shapedFor, withLastValueKey } from "./shaping.ts";
 import type { Targets } from "./targets.ts";
@@ -77,7 +78,7 @@ export class Planner {
       const queue = this.#queues.find(destination);
       return queue !== undefined && takesAsItIs(queue, message) ? queue.alone : undefined;
     }
-    if (message.deliverAt !== 0 || message.retain !== undefined) return undefined;
+    if (message.deliverAt !== 0 || message.retain !== undefined || isEventTopic(destination)) return undefined;
     const bound = this.#exchanges.routes.from(destination, message);
     if (bound.comesToTopics || destination.isPattern) return undefined;
     for (const queue of bound.queues) if (!takesAsItIs(queue, message)) return undefined;
@@ -101,7 +102,7 @@ export class Planner {
   }
 
   #visit(plan: Plan, target: Destination): void {
-    if (plan.visited.has(target.key)) return;
+    if (plan.visited.has(target.key) || isEventTopic(target)) return;
     if (plan.visited.add(target.key).size > MAX_FORWARDS) {
       const cause = `Forwarding from ${quote(plan.message.destination.key)} reaches more than ${MAX_FORWARDS} destinations.`;
       throw new BrokerError("LIMIT_EXCEEDED", `${cause} Look for a forwardTo or mirror that matches its own target.`);
@@ -189,6 +190,20 @@ export class Planner {
   /** As `queuesAt`, but for any destination, and creating nothing. */
   existingQueuesAt(destination: Destination, letter: Message): readonly Queue[] {
     if (destination.kind === "queue") return this.#queues.find(destination)?.alone ?? [];
+    return isEventTopic(destination) ? [] : this.#queuesOfTopic(destination, letter);
+  }
+
+  hasListeners(topic: Destination): boolean {
+    const { queues, choosy } = this.#context.topics.audienceOf(topic);
+    return queues.length + choosy.length > 0 || this.#exchanges.routes.isBound(topic);
+  }
+
+  /** The one way to the subscribers of `$events`. */
+  listenersTo(advisory: Message): readonly Queue[] {
+    return this.#queuesOfTopic(advisory.destination, advisory);
+  }
+
+  #queuesOfTopic(destination: Destination, letter: Message): readonly Queue[] {
     const { queues, comesToTopics } = this.#exchanges.routes.from(destination, letter);
     if (namesAnExchange(destination) && !comesToTopics) return queues;
     const audience = this.#context.topics.audienceOf(comesToTopics ? topicOfKey(destination) : destination);

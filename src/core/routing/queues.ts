@@ -32,6 +32,10 @@ export class Queues {
     this.#idle = new IdleQueues(context.scheduler, (queue) => this.delete(queue));
   }
 
+  get count(): number {
+    return this.#byName.size;
+  }
+
   all(): Iterable<Queue> {
     return this.#byName.values();
   }

@@ -18,3 +18,10 @@ export function isNamedByBroker({ kind, levels: [first, second], isPattern }: De
 export function isAdminAddress({ name }: Destination): boolean {
   return name === "$admin";
 }
+
+export const EVENTS_LEVEL = "$events";
+
+/** Only the broker publishes there. */
+export function isEventTopic({ kind, levels }: Destination): boolean {
+  return levels[0] === EVENTS_LEVEL && kind === "topic";
+}

@@ -121,6 +121,7 @@ export class Router {
     for (const { message, queues } of postings) {
       for (const queue of queues) {
         if (!queue.rules?.deadLettersRefused || !queue.limits?.exceeds(1, message.sizeBytes)) continue;
+        this.#context.advisories.deadLettered(queue, message, "queue-full");
         store.atomically(() => host.bury(queue, message, { reason: "queue-full" }));
         queue.counters.deadLettered++;
       }

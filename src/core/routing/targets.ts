@@ -5,7 +5,7 @@ import type { Message } from "../../message/message.ts";
 import type { Exchanges } from "../exchanges/exchanges.ts";
 import type { Policies } from "../policy.ts";
 import type { Queues } from "./queues.ts";
-import { isAdminAddress, isNamedByBroker } from "./reserved.ts";
+import { isAdminAddress, isEventTopic, isNamedByBroker } from "./reserved.ts";
 import type { Temporaries } from "./temporaries.ts";
 
 export interface Namespace {
@@ -39,6 +39,7 @@ export class Targets {
 
   /** Throws unless messages can be sent there. A queue is created now, if need be. */
   checkSendable(destination: Destination): void {
+    if (isEventTopic(destination)) throw onlyTheBroker(destination);
     const isExchange = namesAnExchange(destination);
     if (destination.isPattern && (isExchange || destination.kind === "queue")) throw needsAName(destination);
     if (isExchange) this.checkExchange(destination);
@@ -49,7 +50,7 @@ export class Targets {
   /** Throws if the message is refused there, and says whether there is anything there to take it. */
   admits(message: Message, target: Destination): boolean {
     const isMissing = message.neverCreates && !namesAnExchange(target) && !this.exists(target);
-    if (isMissing) return this.#isBound(target, message);
+    if (isMissing && !isEventTopic(target)) return this.#isBound(target, message);
     this.checkSendable(target);
     return true;
   }
@@ -72,6 +73,10 @@ export class Targets {
     if (destination.isTemporary) return this.#namespace.temporaries.has(destination);
     return this.#policies.declared.has(destination.key) || this.#policies.for(destination).autoCreate;
   }
+}
+
+function onlyTheBroker({ key }: Destination): BrokerError {
+  return new BrokerError("UNAUTHORIZED", `Only the broker publishes to ${quote(key)}.`);
 }
 
 function needsAName({ key, kind }: Destination): BrokerError {

@@ -124,6 +124,7 @@ export class CoreSession implements Session {
       throw error;
     }
     this.consumers.add(consumer);
+    if (!options.polls) this.#announce(consumer);
     consumer.onClose(() => this.consumers.delete(consumer));
     return consumer;
   }
@@ -236,6 +237,14 @@ export class CoreSession implements Session {
 
   transactionEnded(transaction: LocalTransaction): void {
     this.#transactions?.delete(transaction);
+  }
+
+  #announce(consumer: QueueConsumer): void {
+    const { advisories } = this.#host.context;
+    const { sources, selector } = consumer.options;
+    const details = () => ({ consumer: String(consumer.id), sources: sources.map(({ key }) => key), selector });
+    advisories.aboutClient("consumer.opened", this.client, details);
+    consumer.onClose(() => advisories.aboutClient("consumer.closed", this.client, details));
   }
 
   #checkOpen(): void {

@@ -47,6 +47,11 @@ export class ClientLabel {
     this.address = options.remoteAddress;
   }
 
+  describe() {
+    const { connection, protocol, user, clientId, address } = this;
+    return { connection: String(connection), protocol, user, clientId, address };
+  }
+
   get characters(): number {
     return (this.user?.length ?? 0) + (this.clientId?.length ?? 0);
   }

@@ -72,6 +72,13 @@ export class PreparedBranch {
     return this.#table.size;
   }
 
+  holdsFrom(queue: Queue): boolean {
+    return (
+      this.#settlements.some(({ delivery }) => delivery.tap.queue === queue) ||
+      this.#locks.some((lock) => lock.queue === queue)
+    );
+  }
+
   get receiveCount(): number {
     return this.#settlements.length + this.#locks.length;
   }
