@@ -46,9 +46,14 @@ function withOptions(written: BrokerConfig, options: StartOptions): BrokerConfig
     // Whoever names a directory expects messages to be kept there, whatever store the file has.
     store: options.store ?? (options.data === undefined ? written.store : undefined),
     allowAnonymous: options.allowAnonymous ?? written.allowAnonymous,
-    log: { format: options.logFormat ?? written.log?.format, level: options.logLevel ?? written.log?.level },
+    log: logSettings(options, written.log),
     listen: listeners(options, written.listen),
   };
+}
+
+function logSettings({ logFormat, logLevel }: StartOptions, written: BrokerConfig["log"]): BrokerConfig["log"] {
+  if (logFormat === undefined && logLevel === undefined) return written;
+  return { format: logFormat ?? written?.format, level: logLevel ?? written?.level };
 }
 
 function listeners({ host, port }: StartOptions, written: BrokerConfig["listen"]): BrokerConfig["listen"] {

@@ -129,7 +129,10 @@ export class Core {
   stop(): void {
     this.#isStopped = true;
     this.#leftovers.stop();
-    for (const host of this.#hosts.values()) host.declared.stop();
+    for (const host of this.#hosts.values()) {
+      host.context.advisories.stop();
+      host.declared.stop();
+    }
     for (const session of this.sessions) session.evict(shuttingDown());
     for (const host of this.#hosts.values()) {
       host.transition.stop(shuttingDown());

@@ -54,6 +54,11 @@ export class Advisories {
     this.#audience = audience;
   }
 
+  /** The store is about to be closed. */
+  stop(): void {
+    this.#audience = undefined;
+  }
+
   /** What publishing an event causes is not published, or it might never end. */
   publish(name: AdvisoryName, details: () => Details): void {
     const topic = TOPICS.get(name) as Destination;
@@ -91,15 +96,15 @@ export class Advisories {
   #post(name: AdvisoryName, topic: Destination, text: string): void {
     const { store, scheduler, commonFormat: format } = this.#context;
     const isAffordable = name.startsWith("alarm.") || store.alarms.length === 0;
-    if (format === undefined || !isAffordable) return;
+    if (this.#audience === undefined || format === undefined || !isAffordable) return;
     const envelope = new Message(format, NO_BYTES, topic);
     envelope.id = store.nextId();
     envelope.receivedAt = scheduler.now();
     const headers = { contentType: "application/json", properties: new Map([["event", name]]) };
     const message = envelope.withBytes(format.write(envelope, headers, { kind: "text", text }));
-    const queues = (this.#audience?.listenersTo(message) ?? []).filter(
-      ({ limits }) => !(limits?.holdsSendersBack && limits.exceeds(1, message.sizeBytes)),
-    );
+    const queues = this.#audience
+      .listenersTo(message)
+      .filter(({ limits }) => !(limits?.holdsSendersBack && limits.exceeds(1, message.sizeBytes)));
     message.publisher = PUBLISHER;
     this.#isPosting = true;
     try {
