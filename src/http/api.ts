@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
 import { StartedJob } from "../admin/job-view.ts";
-import { API_ROOT, type Download, EVENT_STREAM, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
 import { METRICS_TYPE, metricsOperation } from "../admin/metrics.ts";
+import { API_ROOT, type Download, EVENT_STREAM, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
 import { type Caller, type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { BrokerError, quote } from "../message/errors.ts";
