@@ -18,6 +18,6 @@ test.each(WITH_PROPERTIES)("W3C trace context from $name reaches every protocol 
   const received = await Promise.all(inboxes.map((inbox) => inbox.next()));
   // Some parties give each value with its type before it.
   const valuesOf = ({ properties }) => Object.keys(CONTEXT).map((name) => [properties[name]].flat().at(-1));
-  expect(received.map(valuesOf)).toEqual(Array(5).fill(Object.values(CONTEXT)));
+  expect(received.map(valuesOf)).toEqual(WITH_PROPERTIES.map(() => Object.values(CONTEXT)));
   await Promise.all(clients.map((client) => client[Symbol.asyncDispose]()));
 });

@@ -116,6 +116,9 @@ test("no client can publish an event, by any route", async () => {
     await expect(other.publish("amq.topic", key, "{}", options)).rejects.toThrow();
   }
 
+  await post(broker, "queues/parked/messages");
+  expect((await post(broker, `queues/parked/move?to=topic:${forged}&selector=TRUE`, "")).detail).toMatch(refused);
+
   await stompSend("/topic/#");
   await stompSend("/queue/relay");
   await post(broker, `queues/${forged}/messages?ttl=1s`);
