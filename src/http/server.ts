@@ -5,8 +5,9 @@ import { describeError } from "../system/describe-error.ts";
 import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
 import type { Entrance } from "../transport/recognise.ts";
-import { answer, answerJson, answerProblem } from "./answers.ts";
+import { answerJson, answerProblem } from "./answers.ts";
 import type { Api } from "./api.ts";
+import type { ConsoleFiles } from "./console-files.ts";
 import { checkOrigin } from "./origin.ts";
 import type { Availability } from "./service.ts";
 import { openWebSocket, Request } from "./websockets.ts";
@@ -23,21 +24,12 @@ const LIMITS = {
 /** For a client that does not read its answer. */
 const STALLED_ANSWER_MS = 60_000;
 
-const FRONT_PAGE = `This is a Posthorn message broker.
-
-API:     /api/v1/openapi.json
-Queues:  /api/v1/queues
-Topics:  /api/v1/topics
-Metrics: /metrics
-Health:  /health/live and /health/ready
-`;
-
 interface Arrival {
   readonly peer: Peer;
   readonly entrance: Entrance;
 }
 
-/** Node's HTTP server, fed the listeners' connections. It answers health checks itself, and loads the API for the rest. */
+/** Node's HTTP server, fed the listeners' connections. It answers health checks itself, and loads the rest on first use. */
 export class HttpServer {
   readonly #context: BrokerContext;
   readonly #availability: Availability;
@@ -45,6 +37,7 @@ export class HttpServer {
   readonly #arrivals = new WeakMap<Duplex, Arrival>();
   #loading: Promise<Api> | undefined;
   #api: Api | undefined;
+  #console: Promise<ConsoleFiles> | undefined;
 
   constructor(context: BrokerContext, availability: Availability, allowedOrigins: readonly string[]) {
     this.#context = context;
@@ -81,7 +74,10 @@ export class HttpServer {
     checkOrigin(request);
     const path = request.method === "GET" || request.method === "HEAD" ? request.url?.split("?", 1)[0] : undefined;
     if (path === "/health/live") return answerJson(response, { status: "live" });
-    if (path === "/") return answer(response, 200, "text/plain", FRONT_PAGE);
+    if (path === "/" || path?.startsWith("/assets/")) {
+      this.#console ??= import("./console-files.ts").then(({ ConsoleFiles }) => new ConsoleFiles());
+      return (await this.#console).serve(path, request, response);
+    }
 
     const { managed, isStopping } = this.#availability;
     if (isStopping) throw shuttingDown();
