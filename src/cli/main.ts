@@ -2,6 +2,7 @@
 import { Command } from "commander";
 import { VERSION } from "../system/version.ts";
 import { addConfigCommands } from "./config.ts";
+import { addDemoCommand } from "./demo.ts";
 import { reportFailure } from "./exit-status.ts";
 import { addHashPasswordCommand } from "./hash-password.ts";
 import { addReceiveCommand } from "./receive.ts";
@@ -17,13 +18,14 @@ const program = new Command("posthorn")
   .exitOverride();
 
 addStartCommand(program);
+addDemoCommand(program);
 addSendCommand(program);
 addReceiveCommand(program);
 addStoreCommands(program);
 addConfigCommands(program);
 addHashPasswordCommand(program);
 // These are made from the table of admin operations, which even naming them has to load.
-if (!["start", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {
+if (!["start", "demo", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {
   const { addAdminCommands } = await import("./admin/commands.ts");
   addAdminCommands(program);
   (await import("./top.ts")).addTopCommand(program);

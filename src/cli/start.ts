@@ -12,7 +12,7 @@ import { VERSION } from "../system/version.ts";
 import { exitStatusOf } from "./exit-status.ts";
 
 const CUSTOMARY_PORTS = [DEFAULT_PORT, ...OTHER_CUSTOMARY_PORTS];
-const STOP_SIGNALS = ["SIGTERM", "SIGINT"];
+export const STOP_SIGNALS = ["SIGTERM", "SIGINT"];
 const ANONYMOUS_VARIABLE = "POSTHORN_ALLOW_ANONYMOUS";
 
 export function addStartCommand(program: Command): void {
@@ -104,7 +104,7 @@ function readyLine({ url, addresses }: Broker): string {
   return `Posthorn ${VERSION} is ready on ${url}${otherPorts.length > 0 ? ` (and ports ${otherPorts.join(", ")})` : ""}`;
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
 }
