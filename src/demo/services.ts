@@ -10,9 +10,15 @@ const MS_PER_EMAIL = 400;
 function service(work: (client: Client, signal: AbortSignal) => Promise<void>) {
   return async (address: ListenAddress, signal: AbortSignal): Promise<void> => {
     const client = await connect(urlOf(address), { signal, reconnect: false });
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    client.on("closed", end);
+    signal.addEventListener("abort", end);
     try {
-      await work(client, signal);
+      signal.throwIfAborted();
+      await work(client, ending.signal);
     } finally {
+      signal.removeEventListener("abort", end);
       await client.close();
     }
   };
