@@ -42,6 +42,12 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   handle(input: z.output<Input>, call: Call): z.output<Output> | Promise<z.output<Output>>;
 }
 
+/** What HTTP and the OpenAPI document need to know of an operation. */
+export type Route<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> = Omit<
+  Operation<Input, Output>,
+  "permission" | "changes" | "cli" | "handle"
+>;
+
 export type Need<Input> =
   /** To manage everything in the default virtual host: for what concerns them all. */
   | "broker"
@@ -142,6 +148,6 @@ export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
 export const API_ROOT = "/api/v1";
 export const PATH_FIELD = /\{(\w+)\}/g;
 
-export function pathFieldsOf({ http }: Operation): string[] {
+export function pathFieldsOf({ http }: Route): string[] {
   return [...http.path.matchAll(PATH_FIELD)].map(([, field]) => field as string);
 }

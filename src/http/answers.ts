@@ -21,7 +21,10 @@ export function answerJson(response: ServerResponse, value: object, status = 200
 export function answerProblem(response: ServerResponse, error: BrokerError, chosenStatus?: number): void {
   const problem = problemOf(error, chosenStatus);
   const { status, code } = problem;
-  if (status === 401) response.setHeader("www-authenticate", 'Basic realm="Posthorn", charset="UTF-8"');
+  // A challenge would make a browser lay its own login dialog over the console's.
+  const isFromConsole = response.req.headers["x-requested-with"] === "posthorn";
+  if (status === 401 && !isFromConsole)
+    response.setHeader("www-authenticate", 'Basic realm="Posthorn", charset="UTF-8"');
   if (status === 429 || status === 503) response.setHeader("retry-after", "1");
   if (code === "SHUTTING_DOWN") response.setHeader("connection", "close");
   answer(response, status, PROBLEM_TYPE, JSON.stringify(problem));

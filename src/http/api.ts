@@ -1,25 +1,30 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from "fastify";
+import { checkInput } from "../admin/fields.ts";
 import { StartedJob } from "../admin/job-view.ts";
 import { METRICS_TYPE, metricsOperation } from "../admin/metrics.ts";
 import { API_ROOT, type Download, EVENT_STREAM, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
-import { type Caller, type Managed, perform } from "../admin/perform.ts";
+import { type Managed, perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
 import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
 import { answer, answerJson, answerProblem } from "./answers.ts";
-import { callerOf } from "./caller.ts";
+import { callerOf, type HttpCaller } from "./caller.ts";
+import { cookieName } from "./cookie.ts";
 import { Downloads } from "./downloads.ts";
 import { EventStream } from "./event-stream.ts";
 import { inputOf } from "./input.ts";
 import { openApiDocument } from "./openapi.ts";
+import { SESSION_ROUTES, type SessionRoute } from "./session-routes.ts";
 import { bodyTooLarge, hungUp, Uploads } from "./uploads.ts";
 
 /** For requests that carry no message. */
 const MAX_OTHER_BODY_BYTES = 1024;
 const MAX_JSON_BODY_BYTES = 8 * 2 ** 20;
+/** As much as a header may have, since a stranger may send it. */
+const MAX_LOGIN_BODY_BYTES = 64 * 1024;
 
 /** The table of operations, as routes. */
 export class Api {
@@ -28,7 +33,7 @@ export class Api {
   readonly #app: FastifyInstance;
   readonly #underWay = new Set<AbortController>();
   readonly #peers = new WeakMap<IncomingMessage, Peer>();
-  readonly #callers = new WeakMap<FastifyRequest, Caller>();
+  readonly #callers = new WeakMap<FastifyRequest, HttpCaller>();
   readonly #uploads: Uploads;
   readonly #downloads: Downloads;
   #stoppedBy: BrokerError | undefined;
@@ -57,9 +62,11 @@ export class Api {
     app.removeAllContentTypeParsers();
     app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
-    app.get(`${API_ROOT}/openapi.json`, (_request, reply) => {
-      answerJson(reply.hijack().raw, openApiDocument(OPERATIONS, context.version));
+    app.get(`${API_ROOT}/openapi.json`, (request, reply) => {
+      const document = openApiDocument([...OPERATIONS, ...SESSION_ROUTES], context.version, cookieName(request.raw));
+      answerJson(reply.hijack().raw, document);
     });
+    for (const route of SESSION_ROUTES) this.#offerSessionRoute(route);
     app.get(metricsOperation.http.path, { onRequest: this.#logIn }, async (request, reply) => {
       const { text } = (await this.#perform(metricsOperation, request, reply.raw)) as { text: string };
       answer(reply.hijack().raw, 200, METRICS_TYPE, text);
@@ -101,9 +108,28 @@ export class Api {
   }
 
   // Before the body is read, so that a stranger cannot have one kept in memory.
-  readonly #logIn = async (request: FastifyRequest): Promise<void> => {
-    this.#callers.set(request, await callerOf(request.raw, this.#peers.get(request.raw) as Peer, this.#context));
+  readonly #logIn = async (request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    this.#callers.set(request, await callerOf(reply.raw, this.#peerOf(request), this.#managed.security));
   };
+
+  #offerSessionRoute(route: SessionRoute): void {
+    const { core, security } = this.#managed;
+    const { brokerName, version } = this.#context;
+    this.#app.route({
+      method: route.http.method,
+      url: API_ROOT + route.http.path,
+      bodyLimit: route.takesJson ? MAX_LOGIN_BODY_BYTES : MAX_OTHER_BODY_BYTES,
+      handler: async (request, reply) => {
+        const visit = { core, security, brokerName, version, response: reply.raw, peer: this.#peerOf(request) };
+        const output = await route.handle(checkInput(route.input, inputOf(route, request)), visit);
+        answerJson(reply.hijack().raw, output);
+      },
+    });
+  }
+
+  #peerOf(request: FastifyRequest): Peer {
+    return this.#peers.get(request.raw) as Peer;
+  }
 
   async #stream(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const events = new EventStream(reply.raw, this.#context.scheduler);
@@ -122,20 +148,25 @@ export class Api {
     response: ServerResponse,
     events?: EventStream,
   ): Promise<object> {
-    const caller = this.#callers.get(request) as Caller;
+    const caller = this.#callers.get(request) as HttpCaller;
     if (this.#stoppedBy) throw this.#stoppedBy;
     if (request.raw.socket.destroyed) throw hungUp();
+    caller.ended?.throwIfAborted();
     const input = inputOf(operation, request);
     const content = operation.takesContent ? this.#uploads.begin(request.raw) : undefined;
     const work = new AbortController();
     const abandon = (): void => work.abort(hungUp());
+    const loggedOut = (): void => work.abort(caller.ended?.reason);
 
     response.once("close", abandon);
+    // Other work ends by itself, and may be the very change of password that ends the login.
+    if (events !== undefined) caller.ended?.addEventListener("abort", loggedOut);
     this.#underWay.add(work);
     try {
       return await perform(this.#managed, operation, { caller, input, content, events, signal: work.signal });
     } finally {
       response.off("close", abandon);
+      caller.ended?.removeEventListener("abort", loggedOut);
       this.#underWay.delete(work);
       this.#uploads.end(request.raw);
     }

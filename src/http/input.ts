@@ -1,10 +1,10 @@
 import type { FastifyRequest } from "fastify";
 import * as z from "zod";
 import { FieldError } from "../admin/fields.ts";
-import { type Operation, pathFieldsOf } from "../admin/operation.ts";
+import { pathFieldsOf, type Route } from "../admin/operation.ts";
 
 /** Nothing that the caller said is ignored: a purge that was meant to be narrowed must not take everything. */
-export function inputOf(operation: Operation, request: FastifyRequest): object {
+export function inputOf(operation: Route, request: FastifyRequest): object {
   const encoding = request.headers["content-encoding"] ?? "identity";
   if (encoding !== "identity") throw new FieldError("Content-Encoding", "is not supported; send the body as it is");
   const query = request.query as object;
@@ -24,7 +24,7 @@ export function inputOf(operation: Operation, request: FastifyRequest): object {
   return { ...query, ...body, ...Object.fromEntries(headers), ...(request.params as object) };
 }
 
-function fieldsIn(body: string, { takesJson }: Operation): object {
+function fieldsIn(body: string, { takesJson }: Route): object {
   if (body !== "{}" && !takesJson)
     throw new FieldError("body", "must be empty; this operation's fields go in the query");
   try {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { startedJob } from "../admin/job-view.ts";
-import { API_ROOT, type Operation, pathFieldsOf } from "../admin/operation.ts";
+import { API_ROOT, pathFieldsOf, type Route } from "../admin/operation.ts";
 import { PROBLEM_TYPE } from "./answers.ts";
 
 const problem = z.object({
@@ -11,19 +11,23 @@ const problem = z.object({
   field: z.string().optional().describe("the field at fault"),
 });
 
-export function openApiDocument(operations: readonly Operation[], version: string): object {
+export function openApiDocument(operations: readonly Route[], version: string, cookieName: string): object {
   const paths: Record<string, object> = {};
   for (const operation of operations) {
     const path = API_ROOT + operation.http.path;
     paths[path] = { ...paths[path], [operation.http.method.toLowerCase()]: describe(operation) };
   }
-  const securitySchemes = { basic: { type: "http", scheme: "basic" }, bearer: { type: "http", scheme: "bearer" } };
+  const securitySchemes = {
+    basic: { type: "http", scheme: "basic" },
+    bearer: { type: "http", scheme: "bearer" },
+    cookie: { type: "apiKey", in: "cookie", name: cookieName, description: `From POST ${API_ROOT}/session.` },
+  };
   const components = { schemas: { Problem: schemaOf(problem) }, securitySchemes };
-  const security = [{ basic: [] }, { bearer: [] }, {}];
+  const security = [{ basic: [] }, { bearer: [] }, { cookie: [] }, {}];
   return { openapi: "3.1.0", info: { title: "Posthorn", version }, paths, components, security };
 }
 
-function describe(operation: Operation): object {
+function describe(operation: Route): object {
   const inPath = pathFieldsOf(operation);
   const { headers = {} } = operation.http;
   const { properties = {}, required = [] } = schemaOf(operation.input);

@@ -90,8 +90,13 @@ export class ClientAccess implements Access {
 
   /** The rule that allows it, plug-ins aside. */
   grantFor(action: Action, resource: Resource): Grant | undefined {
-    this.#grants ??= this.#authority.rules.permissions.get(this.client.vhost)?.grantsOf(this.subject) ?? [];
-    return findGrant(this.#grants, action, resource);
+    return findGrant(this.#ownGrants, action, resource);
+  }
+
+  /** Whether anything might be allowed. A plug-in cannot be asked that, so with one the answer is yes. */
+  get mayHavePermissions(): boolean {
+    if (!this.#hasRules || this.#ownGrants.length > 0 || this.allows("manage", "everything")) return true;
+    return this.#authority.rules.plugins.some(({ authorize }) => authorize);
   }
 
   refuse(attempt: string): BrokerError {
@@ -103,6 +108,11 @@ export class ClientAccess implements Access {
       ? "See permissions in the broker's configuration."
       : "With no users, the broker can be managed only from its own machine.";
     return new BrokerError("UNAUTHORIZED", `${who} may not ${attempt}. ${remedy}`);
+  }
+
+  get #ownGrants(): readonly Grant[] {
+    this.#grants ??= this.#authority.rules.permissions.get(this.client.vhost)?.grantsOf(this.subject) ?? [];
+    return this.#grants;
   }
 
   get #hasRules(): boolean {

@@ -3,7 +3,8 @@ import type { Core } from "../core/core.ts";
 import type { CoreSession } from "../core/session/session.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import type { Authority, ClientAccess } from "./client-access.ts";
-import { LoginRefused } from "./login-source.ts";
+import { type Terms, whyAnonymityEnded, whyLoginEnded } from "./login-end.ts";
+import type { LoginRefused } from "./login-source.ts";
 import { type Identity, principalOf } from "./logins.ts";
 import { Quota } from "./quota.ts";
 
@@ -24,8 +25,6 @@ export interface EndedConnection {
   readonly address: string;
   readonly reason: string;
 }
-
-type Terms = Pick<Authority, "rules" | "users" | "checksLogins">;
 
 /** The sessions that clients have open: it holds their users to their limits, and ends those whose logins have ended. */
 export class LiveSessions {
@@ -121,21 +120,8 @@ export class LiveSessions {
   }
 
   #whyEnded({ identity, access }: Live, terms: Terms = this.#authority): LoginRefused | undefined {
-    const { rules, users, checksLogins } = terms;
-    if (identity === undefined) {
-      const { place } = access.client;
-      const mayStay = place === "own" || rules.settings.allowAnonymous || (place === "local" && !checksLogins);
-      return mayStay ? undefined : new LoginRefused("it gave no login", "This broker now needs a login.");
-    }
-    if ((identity.expiresAt ?? Number.POSITIVE_INFINITY) <= this.#scheduler.now()) {
-      return new LoginRefused("it has expired", "The login has expired.");
-    }
-    const source = rules.order.find((name) => name === identity.source);
-    if (source !== undefined && rules.sources[source]?.terms !== identity.terms) {
-      return new LoginRefused(`the settings of ${source} have changed`, "The login is no longer valid.");
-    }
-    const isStillGood = source !== undefined && identity.isStillGood?.(users) !== false;
-    return isStillGood ? undefined : new LoginRefused("its user has changed", "The login is no longer valid.");
+    if (identity === undefined) return whyAnonymityEnded(access.client.place, terms);
+    return whyLoginEnded(identity, terms, this.#scheduler.now());
   }
 
   #whyTooMany({ identity, access, quota }: Live): BrokerError | undefined {

@@ -9,9 +9,10 @@ import type { Visitor } from "../transport/protocol-service.ts";
 import { Audit } from "./audit.ts";
 import { type Authority, type Client, ClientAccess } from "./client-access.ts";
 import { isLoopback } from "./exposure.ts";
+import { KeptLogins } from "./kept-logins.ts";
 import { type EndedConnection, LiveSessions } from "./live-sessions.ts";
-import { LoginRefused } from "./login-source.ts";
-import { Logins, principalOf } from "./logins.ts";
+import { type Attempt, LoginRefused } from "./login-source.ts";
+import { type Identity, Logins, principalOf } from "./logins.ts";
 import { Passwords } from "./passwords.ts";
 import type { Plugin } from "./plugin.ts";
 import type { Rules } from "./rules.ts";
@@ -32,6 +33,7 @@ export class Security implements Authority {
   readonly passwords = new Passwords();
   readonly audit: Audit;
   readonly logger: Logger;
+  readonly keptLogins: KeptLogins;
   rules: Rules;
   checksLogins = true;
   readonly #core: Core;
@@ -53,6 +55,7 @@ export class Security implements Authority {
     this.audit = new Audit(scheduler, auditLogger);
     this.#logins = new Logins({ scheduler, logger, audit: this.audit, users: this.users });
     this.#live = new LiveSessions(this, core, scheduler);
+    this.keptLogins = new KeptLogins(this, scheduler);
   }
 
   /** Does all that can fail. The function that it gives puts the rules in force, on live connections too. */
@@ -83,23 +86,15 @@ export class Security implements Authority {
   refresh(): void {
     this.checksLogins = this.rules.asksForLogins || !this.users.isEmpty;
     this.#live.refresh();
+    this.keptLogins.refresh();
   }
 
-  async logIn({ protocol, user, password }: Login, peer: Peer, hasLeft: () => boolean): Promise<Visitor> {
-    const isOwn = peer.inProcess && (user === undefined || !this.checksLogins);
+  async logIn(login: Login, peer: Peer, hasLeft: () => boolean): Promise<Visitor> {
+    const { protocol, user, password } = login;
     const attempt = { protocol, user, password, peer, hasLeft };
-    const identity = this.checksLogins && !isOwn ? await this.#logins.check(attempt, this.rules) : undefined;
-    const accessFor = (vhost = DEFAULT_VHOST, clientId?: string): ClientAccess => {
-      const client = { principal: principalOf(identity), vhost, clientId, protocol, remoteAddress: peer.address };
-      return new ClientAccess(this, { ...client, place: isOwn ? "own" : placeOf(peer) });
-    };
+    const identity = await this.identify(attempt);
     return {
-      accessTo: (vhost) => accessFor(vhost),
-      openSession: ({ password: _password, ...login }, listener) => {
-        const user = this.checksLogins ? identity?.name : login.user;
-        const options = { ...login, user, remoteAddress: peer.address };
-        return this.#live.open(options, identity, accessFor(login.vhost, login.clientId), listener);
-      },
+      ...this.admit(identity, login, peer),
       renew: async (session, secret) => {
         // RabbitMQ too just agrees, where a login has no secret that would expire.
         if (identity?.expiresAt === undefined || !password) return;
@@ -116,6 +111,30 @@ export class Security implements Authority {
         throw refusal;
       },
     };
+  }
+
+  /** Checks a login. `undefined` is a client that needs none. */
+  async identify(attempt: Omit<Attempt, "now">): Promise<Identity | undefined> {
+    const isChecked = this.checksLogins && !this.#isOwn(attempt.user, attempt.peer);
+    return isChecked ? this.#logins.check(attempt, this.rules) : undefined;
+  }
+
+  /** Lets in a client that has been identified, now or for an earlier request. */
+  admit(identity: Identity | undefined, { protocol, user }: Pick<Login, "protocol" | "user">, peer: Peer) {
+    const place = this.#isOwn(user, peer) ? "own" : placeOf(peer);
+    const accessTo = (vhost = DEFAULT_VHOST, clientId?: string): ClientAccess => {
+      const client = { principal: principalOf(identity), vhost, clientId, protocol, remoteAddress: peer.address };
+      return new ClientAccess(this, { ...client, place });
+    };
+    const openSession = ({ password: _password, ...login }: Login, listener: SessionListener): Promise<Session> => {
+      const options = { ...login, user: this.checksLogins ? identity?.name : login.user, remoteAddress: peer.address };
+      return this.#live.open(options, identity, accessTo(login.vhost, login.clientId), listener);
+    };
+    return { accessTo, openSession };
+  }
+
+  #isOwn(user: string | undefined, peer: Peer): boolean {
+    return peer.inProcess && (user === undefined || !this.checksLogins);
   }
 
   openSessionLike(session: CoreSession, vhost: string | undefined, listener: SessionListener): Promise<Session> {

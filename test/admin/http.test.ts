@@ -3,6 +3,7 @@ import { Socket } from "node:net";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { OPERATIONS } from "../../src/admin/table.ts";
+import { SESSION_ROUTES } from "../../src/http/session-routes.ts";
 import { startBroker } from "../../src/index.ts";
 import { MemoryLog } from "../../src/store/log/memory-log.ts";
 import { scratchDirectory, startTestBroker } from "../support/index.ts";
@@ -72,10 +73,11 @@ test("web pages of other origins, and foreign host names, are refused on every r
   ];
   const own = [{ origin: `http://127.0.0.1:${broker.port}` }, { host: "localhost:1" }, { host: "[::1]" }];
 
-  for (const line of ["GET /", "GET /health/live", "GET queues", "POST queues/q/messages"]) {
+  for (const line of ["GET /health/live", "GET queues", "POST queues/q/messages"]) {
     for (const headers of foreign) expect((await http(broker, line, { headers })).status).toBe(403);
     for (const headers of own) expect((await http(broker, line, { headers })).status).toBe(200);
   }
+  for (const headers of foreign) expect((await http(broker, "GET /", { headers })).status).toBe(403);
   expect((await get(broker, "queues/q")).ready).toBe(own.length);
 });
 
@@ -124,14 +126,14 @@ test("the OpenAPI document has every operation, with its fields", async () => {
 
   const { paths } = await get(broker, "openapi.json");
 
-  expect(Object.values(paths).flatMap(Object.values)).toHaveLength(OPERATIONS.length);
+  expect(Object.values(paths).flatMap(Object.values)).toHaveLength(OPERATIONS.length + SESSION_ROUTES.length);
   expect(paths["/api/v1/queues"].get.parameters[0]).toMatchObject({
     name: "limit",
     required: false,
     schema: { maximum: 1000 },
   });
   expect(paths["/api/v1/queues/{name}"].get.parameters[0]).toMatchObject({ name: "name", in: "path", required: true });
-  expect(await get(broker, "/")).toContain("/api/v1/openapi.json");
+  expect(Object.keys(paths["/api/v1/session"])).toEqual(["get", "post", "delete"]);
 });
 
 test("closing the broker answers a send that waits for room, and closes idle connections", async () => {

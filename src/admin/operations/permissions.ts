@@ -27,6 +27,8 @@ function parseResource(written: string): Resource {
   return isExchange ? exchangeDestination(written.slice(EXCHANGE_PREFIX.length), "") : parseDestination(written);
 }
 
+export const resource = parsed(parseResource).describe("such as queue:orders, topic:prices.# or exchange:logs");
+
 function rulesOf({ security, host }: Call): z.output<typeof rule>[] {
   const { settings } = security.rules;
   const { permissions = [] } =
@@ -62,7 +64,7 @@ export const permissionOperations = [
     input: input({
       user: text.describe("the user's name"),
       action: z.enum(ACTIONS, `must be one of ${ACTIONS.join(", ")}`).describe(ACTIONS.join(", ")),
-      destination: parsed(parseResource).describe("such as queue:orders, topic:prices.# or exchange:logs"),
+      destination: resource,
       groups: listOf(text, 1000).optional().describe("the groups that would come with the login, as from LDAP"),
       clientId: text.optional().describe("the client id that it would give"),
     }),
