@@ -27,10 +27,9 @@ async function run({ port = 0 }: { port?: number }): Promise<void> {
 
   console.log(`The console is at http://${address.host}:${address.port}/`);
   console.error(`Clients and commands can use ${broker.url}. Nothing is stored. Ctrl-C stops it.`);
-  try {
-    await Promise.race([runShop(address, signal), broker.closed]);
-  } finally {
-    closing.abort();
-    await broker.close();
-  }
+  // Closing the broker also frees any of the shop's programs that waits for it.
+  const close = (): void => void broker.close().catch(() => {});
+  if (signal.aborted) close();
+  signal.addEventListener("abort", close);
+  await Promise.all([runShop(address, signal), broker.closed.finally(() => closing.abort())]);
 }

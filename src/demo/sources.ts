@@ -1,7 +1,7 @@
 // Where the shop's traffic comes from: just enough STOMP, MQTT and HTTP to send with.
 import { connect } from "node:net";
-import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { formatAddress, type ListenAddress } from "../transport/peer.ts";
 import { orderOf, stockOf } from "./goods.ts";
 
@@ -14,8 +14,15 @@ const MQTT_VERSION_3_1_1 = 4;
 const MQTT_CLEAN_SESSION = 2;
 
 /** Writes no faster than the broker reads, and ignores what it answers. */
-function talk({ host, port }: ListenAddress, frames: AsyncIterable<string | Buffer>, signal: AbortSignal) {
-  return pipeline(frames, connect({ host, port }).resume(), { signal });
+async function talk({ host, port }: ListenAddress, frames: AsyncIterable<string | Buffer>): Promise<void> {
+  // A failure also fails the next write, which ends the loop.
+  const socket = connect({ host, port }).on("error", () => {});
+  const write = promisify<string | Buffer, void>(socket.resume().write.bind(socket));
+  try {
+    for await (const frame of frames) await write(frame);
+  } finally {
+    socket.destroy();
+  }
 }
 
 /** From 0 to 1 and back, so that charts have a shape. */
@@ -81,7 +88,7 @@ async function supplier({ host, port }: ListenAddress, signal: AbortSignal): Pro
 }
 
 export const SOURCES = [
-  (address: ListenAddress, signal: AbortSignal) => talk(address, storefront(signal), signal),
-  (address: ListenAddress, signal: AbortSignal) => talk(address, coldStore(signal), signal),
+  (address: ListenAddress, signal: AbortSignal) => talk(address, storefront(signal)),
+  (address: ListenAddress, signal: AbortSignal) => talk(address, coldStore(signal)),
   supplier,
 ];

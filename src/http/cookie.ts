@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { parse, serialize } from "cookie";
-import { API_ROOT } from "../admin/operation.ts";
 
 const COOKIE_PREFIX = "posthorn-session";
 
@@ -8,7 +7,10 @@ export function ticketIn(request: IncomingMessage): string | undefined {
   return parse(request.headers.cookie ?? "")[cookieName(request)] || undefined;
 }
 
-/** With no ticket, the browser is told to drop its cookie. */
+/**
+ * With no ticket, the browser is told to drop its cookie. It names no path, and so gets the API's, under any proxy's
+ * prefix. That keeps it out of ordinary requests to the host's other ports.
+ */
 export function setTicket(response: ServerResponse, ticket: string | undefined): void {
   const { req: request } = response;
   const cookie = serialize(cookieName(request), ticket ?? "", {
@@ -16,8 +18,6 @@ export function setTicket(response: ServerResponse, ticket: string | undefined):
     sameSite: "strict",
     // The origin tells of a proxy that takes TLS off.
     secure: "encrypted" in request.socket || request.headers.origin?.startsWith("https:") === true,
-    // A browser sends it to the host's other ports too, but then only with requests for this path.
-    path: API_ROOT,
     ...(ticket === undefined && { maxAge: 0 }),
   });
   response.setHeader("set-cookie", cookie);

@@ -24,7 +24,7 @@ test("a login gives a cookie that scripts cannot read, and that stands for the u
   const alice = await logIn(broker, login("alice"));
 
   expect(alice.setCookie).toMatch(
-    new RegExp(`^posthorn-session-${broker.port}=[\\w-]{43}; Path=/api/v1; HttpOnly; SameSite=Strict$`),
+    new RegExp(`^posthorn-session-${broker.port}=[\\w-]{43}; HttpOnly; SameSite=Strict$`),
   );
   expect(alice.body).toEqual({
     user: "alice",
