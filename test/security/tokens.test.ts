@@ -7,7 +7,7 @@ import { connect as connectAmqplib, openChannel, publish } from "../amqp091/clie
 import { Inbox } from "../stomp/clients.ts";
 import { writePems } from "../support/certificates.ts";
 import { FakeClock } from "../support/fake-clock.ts";
-import { LASTING_DOORS } from "./doors.ts";
+import { DOORS } from "./doors.ts";
 import { inSeconds, startIssuer } from "./issuer.ts";
 import { audited, httpAs, login, scratchPath, startGuarded } from "./support.ts";
 
@@ -28,7 +28,7 @@ async function setUp(jwt = {}, config = {}) {
   return { issuer, broker };
 }
 
-test.each(LASTING_DOORS)("over $name a long token gives the user and groups, until it expires", async (door) => {
+test.each(DOORS)("over $name a long token gives the user and groups, until it expires", async (door) => {
   const clock = new FakeClock();
   const { issuer, broker } = await setUp({}, { clock });
   const token = await issuer.token({ sub: "carol", exp: inSeconds(20), padding: "x".repeat(10_000) });
