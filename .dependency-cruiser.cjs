@@ -35,7 +35,7 @@ module.exports = {
     ),
     forbid(
       "no-part-imports-the-broker",
-      { path: "^src/[^/]+/", pathNot: "^src/cli/" },
+      { path: "^src/[^/]+/", pathNot: "^src/(cli|testing)/" },
       { path: "^src/(broker|index)\\.ts$" },
     ),
 

@@ -8,6 +8,7 @@ import { build } from "rolldown";
 const ENTRIES = {
   index: "src/index.ts",
   "client/index": "src/client/index.ts",
+  "testing/index": "src/testing/index.ts",
   "cli/main": "src/cli/main.ts",
   // Not public. Its worker is made from the text of a function, so a test runs it as it is built.
   "system/xpath": "src/system/xpath.ts",

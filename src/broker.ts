@@ -74,9 +74,18 @@ export interface AssembledBroker extends Broker {
   reload(): Promise<Plan>;
 }
 
+export interface Insides {
+  readonly core: Core;
+  readonly journal: Journal;
+  readonly transport: Transport;
+}
+
 /** What tests and the command line put in place of the usual. It is not public. */
 export interface Surroundings {
   readonly clock?: Clock;
+  /** Only the test moves that clock, so heartbeats keep to the real one. */
+  readonly isClockAdvanced?: boolean;
+  onStarted?(insides: Insides): void;
   readonly logger?: Logger;
   /** Takes the place of `data` and `store`. */
   readonly log?: Log;
@@ -113,9 +122,11 @@ async function startParts(
   } = surroundings;
   const { memory: memoryLimitBytes, messageSize: maxMessageBytes } = settings.limits;
 
-  const scheduler: Scheduler = new Scheduler(clock, (error) => {
+  const onFault = (error: unknown): void =>
     clientLogger.error("A task failed because of a fault in the broker", { error: describeError(error) });
-  });
+  const scheduler: Scheduler = new Scheduler(clock, onFault);
+  const realTime = surroundings.isClockAdvanced ? new Scheduler(new SystemClock(), onFault) : scheduler;
+  lifetime.atEnd(() => realTime.stop());
   const clientLogger = throttledLogger(logger, scheduler);
   lifetime.atEnd(() => scheduler.stop());
 
@@ -123,6 +134,7 @@ async function startParts(
   // Nothing reaches the core through this until the services are released, after recovery.
   const { transport, wireServices, http } = createTransport(protocols, settings.allowedOrigins, {
     scheduler,
+    realTime,
     logger: clientLogger,
     brokerName: settings.name,
     version: VERSION,
@@ -221,6 +233,7 @@ async function startParts(
   const addresses = await finishListening(optionalPorts, logger);
   for (const service of wireServices) service.release();
   http.recovered(managed);
+  surroundings.onStarted?.({ core, journal, transport });
 
   const [first] = addresses;
   return {

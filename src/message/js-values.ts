@@ -75,3 +75,15 @@ export function plainBody(body: Body): unknown {
       return fromWireValue(body.value);
   }
 }
+
+const JSON_TYPE = /^\s*application\/(?:[^;]*\+)?json\s*(?:;|$)/i;
+
+/** Parses text that says it is JSON. Mislabelled text stays readable, so that the application can log it and reject it. */
+export function parseBody(body: unknown, contentType: string | undefined): unknown {
+  if (typeof body !== "string" || !JSON_TYPE.test(contentType ?? "")) return body;
+  try {
+    return JSON.parse(body.replace(/^\uFEFF/, ""));
+  } catch {
+    return body;
+  }
+}

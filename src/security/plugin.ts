@@ -62,6 +62,8 @@ export interface PluginMessage {
   readonly id: string;
   readonly destination: string;
   readonly contentType: string | undefined;
+  readonly correlationId: string | undefined;
+  readonly replyTo: string | undefined;
   readonly properties: Readonly<Record<string, unknown>>;
   /** Text, bytes, or what a map or list holds. A body that is kept in a file of its own is `undefined`. */
   readonly body: unknown;

@@ -5,6 +5,7 @@ import { isPath } from "../config/file/paths.ts";
 import type { Interceptor, Logger } from "../core/api/index.ts";
 import type { Destination } from "../message/destination.ts";
 import { BrokerError, quote } from "../message/errors.ts";
+import { correlationIdToString } from "../message/ids.ts";
 import { fromWireEntries, type PropertyValue, plainBody, toWireValue } from "../message/js-values.ts";
 import type { Message } from "../message/message.ts";
 import type { Value } from "../message/value.ts";
@@ -110,6 +111,14 @@ class MessageView implements PluginMessage {
 
   get contentType(): string | undefined {
     return this.#message.headers.contentType;
+  }
+
+  get correlationId(): string | undefined {
+    return correlationIdToString(this.#message.headers.correlationId);
+  }
+
+  get replyTo(): string | undefined {
+    return this.#message.headers.replyTo?.key;
   }
 
   get properties(): Record<string, unknown> {

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { Access, Principal, Session, SessionListener } from "../core/api/index.ts";
+import type { Access, Principal, Scheduler, Session, SessionListener } from "../core/api/index.ts";
 import type { OutputPool } from "./output-pool.ts";
 import type { Peer } from "./peer.ts";
 import type { Login, Protocol, ProtocolContext } from "./protocol.ts";
@@ -14,6 +14,8 @@ export const LOGIN_DEADLINE_MS = 30_000;
 export interface BrokerContext
   extends Omit<ProtocolContext, "openSession" | "checkLogin" | "renewLogin" | "certificateIsLogin"> {
   takesCertificateLogins(): boolean;
+  /** For heartbeats, where a test advances the clock of `scheduler` and its clients know nothing of that. */
+  readonly realTime?: Scheduler;
   /** `hasLeft` says whether the client has gone, so that its password is not worth checking. */
   logIn(login: Login, peer: Peer, hasLeft: () => boolean): Promise<Visitor>;
 }
@@ -47,8 +49,8 @@ export class ProtocolService implements Service {
   }
 
   serve(stream: Duplex, peer: Peer): void {
-    const { scheduler, logger } = this.#broker;
-    const wire = new StreamWire(stream, peer, { scheduler, logger, pool: this.#pool });
+    const { scheduler, realTime, logger } = this.#broker;
+    const wire = new StreamWire(stream, peer, { scheduler, realTime, logger, pool: this.#pool });
     const deadline = peer.inProcess ? undefined : this.#loginDeadline(wire);
     this.#wires.add(wire);
     stream.once("close", () => {

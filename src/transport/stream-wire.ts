@@ -21,6 +21,7 @@ const NO_BYTES = new Uint8Array(0);
 
 export interface WireServices {
   readonly scheduler: Scheduler;
+  readonly realTime?: Scheduler | undefined;
   readonly logger: Logger;
   readonly pool: OutputPool;
 }
@@ -88,7 +89,7 @@ export class StreamWire implements Wire {
 
   keepAlive({ sendWithinMs, beat, silenceLimitMs, onSilence }: KeepAlive): void {
     if (!this.#open || this.#peer.inProcess) return;
-    const { scheduler } = this.#services;
+    const scheduler = this.#services.realTime ?? this.#services.scheduler;
     this.#stopKeepAlive();
     if (sendWithinMs > 0) this.#beats = every(scheduler, Math.ceil(sendWithinMs / BEAT_TICKS), () => this.#beat(beat));
     if (silenceLimitMs > 0) this.#silence = new Watchdog(scheduler, silenceLimitMs, () => this.#guard(onSilence));

@@ -74,6 +74,10 @@ export class Transport {
     return clientEnd;
   }
 
+  dropAll(): void {
+    for (const stream of this.#streams) stream.destroy();
+  }
+
   /** Stops listening at once, and resolves when every connection is gone. */
   async close(): Promise<void> {
     this.#stopping = true;
@@ -82,9 +86,7 @@ export class Transport {
     for (const service of this.#services) service.hangUp();
 
     // A timer of its own, so that stopping does not depend on the broker's clock being advanced.
-    const deadline = setTimeout(() => {
-      for (const stream of this.#streams) stream.destroy();
-    }, STOP_DEADLINE_MS);
+    const deadline = setTimeout(() => this.dropAll(), STOP_DEADLINE_MS);
     await Promise.all([...this.#streams].map((stream) => new Promise((gone) => stream.once("close", gone))));
     clearTimeout(deadline);
   }

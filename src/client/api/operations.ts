@@ -9,6 +9,8 @@ export interface Operations {
       limit?: number;
       /** the "next" of the page before */
       cursor?: string;
+      /** add up to five minutes of each queue's depth and rates */
+      series?: boolean;
       /** the virtual host (default: /) */
       vhost?: string;
     };
@@ -37,6 +39,24 @@ export interface Operations {
           deadLettered: number;
           dropped: number;
         };
+        /** milliseconds since its oldest ready or unacknowledged message came */
+        oldestAge: number | null;
+        /** messages a second, over the last five seconds */
+        rates: {
+          enqueued: number;
+          delivered: number;
+          acknowledged: number;
+        };
+        /** up to five minutes of its depth and rates; null if it has been quiet for so long */
+        series?: {
+          /** when the first point's step began */
+          start: string;
+          /** the milliseconds from one point to the next */
+          step: number;
+          depth: Array<number>;
+          enqueued: Array<number>;
+          acknowledged: Array<number>;
+        } | null;
       }>;
       /** the cursor for the next page, or null after the last */
       next: string | null;
@@ -48,6 +68,8 @@ export interface Operations {
     input: {
       /** the queue's name */
       name: string;
+      /** add up to five minutes of each queue's depth and rates */
+      series?: boolean;
       /** the virtual host (default: /) */
       vhost?: string;
     };
@@ -75,6 +97,24 @@ export interface Operations {
         deadLettered: number;
         dropped: number;
       };
+      /** milliseconds since its oldest ready or unacknowledged message came */
+      oldestAge: number | null;
+      /** messages a second, over the last five seconds */
+      rates: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+      };
+      /** up to five minutes of its depth and rates; null if it has been quiet for so long */
+      series?: {
+        /** when the first point's step began */
+        start: string;
+        /** the milliseconds from one point to the next */
+        step: number;
+        depth: Array<number>;
+        enqueued: Array<number>;
+        acknowledged: Array<number>;
+      } | null;
       /** when the oldest delivery that a consumer holds went out */
       unacknowledgedSince: string | null;
       /** the settings in effect, named as in the configuration, in milliseconds and bytes */
@@ -1890,23 +1930,51 @@ export interface Operations {
       xid: string;
     };
   };
-  /** send the request's body to a queue, as a persistent message */
+  /** send the request's body to a queue, as a message */
   "queues.send": {
     route: "POST /queues/{name}/messages";
     httpOnly: true;
     input: {
       /** the queue's name */
       name: string;
+      /** as a JSON object */
+      properties?: {
+        [name: string]: string | boolean | null | number;
+      };
+      /** the sender's own id for it (default: a new one) */
+      messageId?: string;
+      /** ties a reply to its request */
+      correlationId?: string;
+      /** a queue (replies) or topic (topic:replies) */
+      replyTo?: string;
+      /** what JMS calls its type, and AMQP 1.0 its subject */
+      type?: string;
+      /** whether it outlives a restart */
+      persistent?: boolean;
       /** higher goes first (default: 4) */
       priority?: number;
       /** let it expire after this long, such as 30s */
       ttl?: string;
       /** hold it for this long before delivering it */
       delay?: string;
+      /** hold it until this time, in ISO 8601 or milliseconds since 1970 */
+      deliverAt?: string;
+      /** the time between repeats */
+      period?: string;
+      /** how many more times to deliver it; -1 for no end */
+      repeat?: string;
+      /** deliver it at each of these times */
+      cron?: string;
       /** a group's messages go to one consumer at a time, in order */
       group?: string;
       /** a repeat within the destination's window is confirmed and dropped */
       dedupId?: string;
+      /** it replaces the waiting message with the same key */
+      lastValueKey?: string;
+      /** becomes a property, if it is valid W3C Trace Context */
+      traceparent?: string;
+      /** becomes a property with traceparent */
+      tracestate?: string;
       /** the virtual host (default: /) */
       vhost?: string;
     };
@@ -1915,23 +1983,53 @@ export interface Operations {
       id: string;
     };
   };
-  /** send the request's body to a topic, as a persistent message */
+  /** send the request's body to a topic, as a message */
   "topics.send": {
     route: "POST /topics/{name}/messages";
     httpOnly: true;
     input: {
       /** the topic's name */
       name: string;
+      /** as a JSON object */
+      properties?: {
+        [name: string]: string | boolean | null | number;
+      };
+      /** the sender's own id for it (default: a new one) */
+      messageId?: string;
+      /** ties a reply to its request */
+      correlationId?: string;
+      /** a queue (replies) or topic (topic:replies) */
+      replyTo?: string;
+      /** what JMS calls its type, and AMQP 1.0 its subject */
+      type?: string;
+      /** whether it outlives a restart */
+      persistent?: boolean;
       /** higher goes first (default: 4) */
       priority?: number;
       /** let it expire after this long, such as 30s */
       ttl?: string;
       /** hold it for this long before delivering it */
       delay?: string;
+      /** hold it until this time, in ISO 8601 or milliseconds since 1970 */
+      deliverAt?: string;
+      /** the time between repeats */
+      period?: string;
+      /** how many more times to deliver it; -1 for no end */
+      repeat?: string;
+      /** deliver it at each of these times */
+      cron?: string;
       /** a group's messages go to one consumer at a time, in order */
       group?: string;
       /** a repeat within the destination's window is confirmed and dropped */
       dedupId?: string;
+      /** it replaces the waiting message with the same key */
+      lastValueKey?: string;
+      /** make it the retained message, or end that */
+      retain?: "keep" | "clear";
+      /** becomes a property, if it is valid W3C Trace Context */
+      traceparent?: string;
+      /** becomes a property with traceparent */
+      tracestate?: string;
       /** the virtual host (default: /) */
       vhost?: string;
     };
@@ -1939,6 +2037,281 @@ export interface Operations {
       /** the broker's id for the message */
       id: string;
     };
+  };
+  /** take messages from a queue, each with a lease */
+  "queues.receive": {
+    route: "POST /queues/{name}/receive";
+    httpOnly: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** how long each message may stay unsettled */
+      lease?: string;
+      /** the most bytes of a body to include */
+      preview?: number;
+      /** the most messages to take */
+      count?: number;
+      /** wait this long for the first, such as 20s */
+      wait?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      messages: Array<{
+        /** the broker's id for it */
+        id: string;
+        /** where it was sent */
+        destination: string;
+        persistent: boolean;
+        priority: number;
+        receivedAt: string;
+        expiresAt: string | null;
+        /** how many deliveries came before */
+        deliveryCount: number;
+        headers: {
+          /** the sender's own id for it */
+          messageId?: string;
+          correlationId?: string;
+          replyTo?: string;
+          type?: string;
+          timestamp?: string;
+          contentType?: string;
+          contentEncoding?: string;
+          user?: string;
+          group?: string;
+          groupSequence?: number;
+          lastValueKey?: string;
+        };
+        /** binary is base64, and a number that JSON would round is text */
+        properties: {
+          [name: string]: unknown;
+        };
+        bodyKind: "empty" | "text" | "bytes" | "map" | "stream" | "object" | "value";
+        /** the size of the whole body */
+        bodyBytes: number;
+        /** a map, a stream or a typed value is written as JSON */
+        body: string;
+        encoding: "utf8" | "base64";
+        /** whether `body` is only the start of it */
+        truncated: boolean;
+        /** the queue that it comes from, or the topic that it was published to */
+        source: string;
+        /** names it when it is settled */
+        lease: string;
+        leaseExpiresAt: string;
+      }>;
+    };
+  };
+  /** take messages from a durable subscription, each with a lease */
+  "topics.receive": {
+    route: "POST /topics/{name}/receive";
+    httpOnly: true;
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the durable subscription's name; first use makes it */
+      subscription: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** how long each message may stay unsettled */
+      lease?: string;
+      /** the most bytes of a body to include */
+      preview?: number;
+      /** the most messages to take */
+      count?: number;
+      /** wait this long for the first, such as 20s */
+      wait?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      messages: Array<{
+        /** the broker's id for it */
+        id: string;
+        /** where it was sent */
+        destination: string;
+        persistent: boolean;
+        priority: number;
+        receivedAt: string;
+        expiresAt: string | null;
+        /** how many deliveries came before */
+        deliveryCount: number;
+        headers: {
+          /** the sender's own id for it */
+          messageId?: string;
+          correlationId?: string;
+          replyTo?: string;
+          type?: string;
+          timestamp?: string;
+          contentType?: string;
+          contentEncoding?: string;
+          user?: string;
+          group?: string;
+          groupSequence?: number;
+          lastValueKey?: string;
+        };
+        /** binary is base64, and a number that JSON would round is text */
+        properties: {
+          [name: string]: unknown;
+        };
+        bodyKind: "empty" | "text" | "bytes" | "map" | "stream" | "object" | "value";
+        /** the size of the whole body */
+        bodyBytes: number;
+        /** a map, a stream or a typed value is written as JSON */
+        body: string;
+        encoding: "utf8" | "base64";
+        /** whether `body` is only the start of it */
+        truncated: boolean;
+        /** the queue that it comes from, or the topic that it was published to */
+        source: string;
+        /** names it when it is settled */
+        lease: string;
+        leaseExpiresAt: string;
+      }>;
+    };
+  };
+  /** remove a message that has been dealt with */
+  "leases.acknowledge": {
+    route: "POST /leases/{lease}/acknowledge";
+    httpOnly: true;
+    input: {
+      /** as it came with the message */
+      lease: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** the broker's id for the message */
+      id: string;
+    };
+  };
+  /** put a message back in its place */
+  "leases.release": {
+    route: "POST /leases/{lease}/release";
+    httpOnly: true;
+    input: {
+      /** as it came with the message */
+      lease: string;
+      /** count a failed attempt */
+      failed?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** the broker's id for the message */
+      id: string;
+    };
+  };
+  /** make a dead letter of a message */
+  "leases.reject": {
+    route: "POST /leases/{lease}/reject";
+    httpOnly: true;
+    input: {
+      /** as it came with the message */
+      lease: string;
+      /** why */
+      description?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** the broker's id for the message */
+      id: string;
+    };
+  };
+  /** keep a message for longer */
+  "leases.extend": {
+    route: "POST /leases/{lease}/extend";
+    httpOnly: true;
+    input: {
+      /** as it came with the message */
+      lease: string;
+      /** the lease then ends this long from now */
+      duration?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** names it when it is settled */
+      lease: string;
+      leaseExpiresAt: string;
+    };
+  };
+  /** download a body that was too large to come with its message */
+  "leases.body": {
+    route: "GET /leases/{lease}/body";
+    httpOnly: true;
+    input: {
+      /** as it came with the message */
+      lease: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: never;
+  };
+  /** take a queue's messages as events, each with a lease */
+  "queues.stream": {
+    route: "POST /queues/{name}/stream";
+    httpOnly: true;
+    input: {
+      /** the queue's name */
+      name: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** how long each message may stay unsettled */
+      lease?: string;
+      /** the most bytes of a body to include */
+      preview?: number;
+      /** the most leases that it may have out */
+      prefetch?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: never;
+  };
+  /** take a durable subscription's messages as events, each with a lease */
+  "topics.stream": {
+    route: "POST /topics/{name}/stream";
+    httpOnly: true;
+    input: {
+      /** the topic's name */
+      name: string;
+      /** the durable subscription's name; first use makes it */
+      subscription: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** how long each message may stay unsettled */
+      lease?: string;
+      /** the most bytes of a body to include */
+      preview?: number;
+      /** the most leases that it may have out */
+      prefetch?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: never;
+  };
+  /** follow a topic or a pattern as Server-Sent Events */
+  "topics.watch": {
+    route: "GET /topics/{name}/stream";
+    httpOnly: true;
+    input: {
+      /** the topic's name */
+      name: string;
+      /** only the messages that match this */
+      selector?: string;
+      /** the most bytes of a body to include */
+      preview?: number;
+      /** on a topic with a history: beginning, a position, a time, or how long ago */
+      from?: string;
+      /** go on after this event */
+      lastEventId?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: never;
   };
   /** stream a backup of every virtual host, as of one sync */
   "store.backup": {
@@ -2145,6 +2518,230 @@ export interface Operations {
       truncated: boolean;
       /** the time back to which the trace reaches */
       since: string;
+    };
+  };
+  /** say why a queue is not draining */
+  "queues.explain": {
+    route: "GET /queues/{name}/explain";
+    input: {
+      /** the queue's name */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** for programs; a later version may add more */
+      cause: "empty" | "draining" | "paused" | "alarm" | "no-consumer" | "no-credit" | "unacknowledged" | "exclusive-consumer" | "selector" | "declined" | "group-retry" | "scheduled" | "prepared-transaction" | "open-transaction";
+      /** one sentence, for people */
+      explanation: string;
+      /** the consumer's connection */
+      client?: {
+        /** the connection's id */
+        connection: string;
+        protocol: string;
+        user?: string;
+        clientId?: string;
+        address?: string;
+      };
+      since?: string;
+      until?: string;
+      selector?: string;
+      group?: string;
+      xid?: string;
+      alarm?: "memory" | "disk";
+      name: string;
+    };
+  };
+  /** show totals, rates, limits, the busiest queues, and what needs attention */
+  "overview.show": {
+    route: "GET /overview";
+    input: {
+      /** how many queues each list may have */
+      top?: number;
+      /** add up to five minutes of each queue's depth and rates */
+      series?: boolean;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      at: string;
+      totals: {
+        queues: number;
+        /** messages that wait for a consumer */
+        ready: number;
+        /** messages that a consumer or a transaction holds */
+        unacknowledged: number;
+        /** messages that wait for their time, or for a retry */
+        scheduled: number;
+        consumers: number;
+        /** the size of all its messages */
+        bytes: number;
+        /** null for a caller who may not browse everything */
+        connections: number | null;
+      };
+      /** messages a second, over the last five seconds */
+      rates: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+      };
+      memory: {
+        /** bytes that only consuming gives back */
+        used: number;
+        /** the part of limits.memory that those may take before the alarm */
+        limit: number;
+        /** all that the process has in memory */
+        process: number;
+      };
+      /** null if the store has no disk */
+      disk: {
+        used: number;
+        free: number;
+        /** with less free than this, the alarm is raised */
+        minFree: number;
+      } | null;
+      alarms: Array<"memory" | "disk">;
+      /** by their rates, and then by depth */
+      busiest: Array<{
+        /** as in queue:orders; for a subscription, its topic */
+        destination: string;
+        subscription?: string;
+        /** messages that wait for a consumer */
+        ready: number;
+        /** messages that a consumer or a transaction holds */
+        unacknowledged: number;
+        /** messages that wait for their time, or for a retry */
+        scheduled: number;
+        consumers: number;
+        /** the size of all its messages */
+        bytes: number;
+        /** milliseconds since its oldest ready or unacknowledged message came */
+        oldestAge: number | null;
+        /** messages a second, over the last five seconds */
+        rates: {
+          enqueued: number;
+          delivered: number;
+          acknowledged: number;
+        };
+        /** up to five minutes of its depth and rates; null if it has been quiet for so long */
+        series?: {
+          /** when the first point's step began */
+          start: string;
+          /** the milliseconds from one point to the next */
+          step: number;
+          depth: Array<number>;
+          enqueued: Array<number>;
+          acknowledged: Array<number>;
+        } | null;
+      }>;
+      /** alarms, and then the deepest of the queues and subscriptions that are stuck */
+      attention: Array<{
+        /** for programs; a later version may add more */
+        cause: "empty" | "draining" | "paused" | "alarm" | "no-consumer" | "no-credit" | "unacknowledged" | "exclusive-consumer" | "selector" | "declined" | "group-retry" | "scheduled" | "prepared-transaction" | "open-transaction";
+        /** one sentence, for people */
+        explanation: string;
+        /** the consumer's connection */
+        client?: {
+          /** the connection's id */
+          connection: string;
+          protocol: string;
+          user?: string;
+          clientId?: string;
+          address?: string;
+        };
+        since?: string;
+        until?: string;
+        selector?: string;
+        group?: string;
+        xid?: string;
+        alarm?: "memory" | "disk";
+        /** as in queue:orders; for a subscription, its topic */
+        destination?: string;
+        subscription?: string;
+      }>;
+      /** how many there are in all */
+      attentionCount: number;
+    };
+  };
+  /** give the last hour by seconds, or the last day by minutes */
+  "overview.history": {
+    route: "GET /overview/history";
+    input: {
+      /** hour or day */
+      span?: "hour" | "day";
+      /** only so many of the latest */
+      points?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      /** when the first point's step began */
+      start: string;
+      /** the milliseconds from one point to the next */
+      step: number;
+      /** at the end of each step */
+      ready: Array<number>;
+      /** at the end of each step */
+      unacknowledged: Array<number>;
+      /** at the end of each step */
+      scheduled: Array<number>;
+      /** at the end of each step */
+      connections: Array<number>;
+      /** at the end of each step */
+      memoryBytes: Array<number>;
+      /** messages a second */
+      enqueued: Array<number>;
+      /** messages a second */
+      delivered: Array<number>;
+      /** messages a second */
+      acknowledged: Array<number>;
+      /** messages a second */
+      expired: Array<number>;
+      /** messages a second */
+      deadLettered: Array<number>;
+      /** messages a second */
+      dropped: Array<number>;
+    };
+  };
+  /** show who sends where, how it is routed and who consumes it, with rates */
+  "flow.show": {
+    route: "GET /flow";
+    input: {
+      /** the most edges that the graph may have */
+      edges?: number;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      nodes: Array<{
+        /** the same from one answer to the next */
+        id: string;
+        kind: "producer" | "exchange" | "topic" | "queue" | "subscription" | "consumer";
+        name: string;
+        /** for a producer or a consumer */
+        client?: {
+          /** the connection's id */
+          connection: string;
+          protocol: string;
+          user?: string;
+          clientId?: string;
+          address?: string;
+        };
+        /** for a queue or a subscription: the messages that it holds */
+        depth?: number;
+      }>;
+      /** the busiest first */
+      edges: Array<{
+        from: string;
+        to: string;
+        kind: "send" | "route" | "binding" | "subscription" | "dead-letter" | "delivery";
+        /** messages a second, over the last ten seconds at most */
+        rate: number;
+      }>;
+      /** whether there are more edges */
+      truncated: boolean;
+      /** false if the trace is off, so that there are no producers and no rates */
+      measured: boolean;
     };
   };
 }

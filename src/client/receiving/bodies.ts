@@ -3,15 +3,6 @@ import { BrokerError } from "../../message/errors.ts";
 import { plainBody } from "../../message/js-values.ts";
 import { encodeText } from "../../message/text.ts";
 
-/** Mislabelled text stays readable, so that the application can log it and reject it. */
-export function parseOrKeep(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(/^\uFEFF/, ""));
-  } catch {
-    return text;
-  }
-}
-
 export function streamOf(body: Body): ReadableStream<Uint8Array> {
   const content = plainBody(body) ?? "";
   if (typeof content !== "string" && !(content instanceof Uint8Array)) {

@@ -1,7 +1,7 @@
 import type { Body, Headers } from "../../message/content.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { correlationIdToString } from "../../message/ids.ts";
-import { fromWireEntries, plainBody } from "../../message/js-values.ts";
+import { fromWireEntries, parseBody, plainBody } from "../../message/js-values.ts";
 import { DEFAULT_PRIORITY, MAX_PRIORITY } from "../../message/message.ts";
 import { POSITION_PROPERTY } from "../../message/replay-start.ts";
 import { SOURCE } from "../../protocols/amqp10/codec/annotations.ts";
@@ -11,10 +11,9 @@ import type { Address } from "../address.ts";
 import type { StandardSchema } from "../api/destinations.ts";
 import type { Message, PropertyValue } from "../api/message.ts";
 import { valueIn } from "../schemas.ts";
-import { parseOrKeep, streamOf } from "./bodies.ts";
+import { streamOf } from "./bodies.ts";
 import type { Delivery } from "./delivery.ts";
 
-const JSON_TYPE = /^\s*application\/(?:[^;]*\+)?json\s*(?:;|$)/i;
 const MAX_REASON_LENGTH = 4096;
 const UNREAD = Symbol("unread");
 
@@ -59,10 +58,7 @@ export class ReceivedMessage implements Message {
   }
 
   get body(): unknown {
-    if (this.#body === UNREAD) {
-      const body = ReceivedMessage.unparsedBodyOf(this);
-      this.#body = typeof body === "string" && JSON_TYPE.test(this.contentType ?? "") ? parseOrKeep(body) : body;
-    }
+    if (this.#body === UNREAD) this.#body = parseBody(ReceivedMessage.unparsedBodyOf(this), this.contentType);
     return this.#body;
   }
 

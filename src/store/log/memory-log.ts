@@ -13,6 +13,8 @@ interface Segment {
 /** A log that lasts as long as the object does. It can be opened again after `close`. */
 export class MemoryLog implements Log {
   readonly holdsMemory = true;
+  /** For a test that wants the disk alarm. */
+  freeSpaceBytes = Number.POSITIVE_INFINITY;
   /** What has been reported durable. */
   #segments: Segment[] = [];
   #segmentStarts: number[] = [];
@@ -85,7 +87,7 @@ export class MemoryLog implements Log {
   }
 
   async freeBytes(): Promise<number> {
-    return Number.POSITIVE_INFINITY;
+    return this.freeSpaceBytes;
   }
 
   async close(): Promise<void> {
@@ -102,6 +104,7 @@ export class MemoryLog implements Log {
       offsets: [...offsets],
       batches: [...batches],
     }));
+    survivor.freeSpaceBytes = this.freeSpaceBytes;
     survivor.#blobs = this.#blobs.crash();
     return survivor;
   }
