@@ -136,3 +136,30 @@ test.each([
 ])("%j stops the start, with its cause", async (config, cause) => {
   await expect(startTestBroker(config)).rejects.toThrow(cause);
 });
+
+test("clearing what is retained, a pattern, a virtual topic and a schedule are no way round it", async () => {
+  const shared = { orders: { schema: "order" }, front: { forwardTo: "queue:orders" } };
+  await using broker = await startTestBroker({
+    schemas: { order: { json: ORDER } },
+    queues: { ...shared, "Consumer.A.VirtualTopic.Sales": { schema: "order" } },
+    topics: shared,
+    bindings: [{ exchange: "amq.topic", queue: "orders", key: "bound" }],
+  });
+  await using client = await connect(broker);
+  await client.topic("orders").subscribe();
+  const targets = [
+    "topics/orders/messages?retain=clear",
+    "topics/orders.%23/messages",
+    "topics/VirtualTopic.Sales/messages",
+    "topics/front/messages?delay=1h",
+    "topics/bound/messages?delay=1h",
+    "topics/VirtualTopic.Sales/messages?delay=1h",
+    "queues/front/messages?period=1h&repeat=1",
+  ];
+
+  for (const target of targets) {
+    const send = async (body) => (await http(broker, `POST ${target}`, { body })).status;
+    expect.soft([await send("{}"), await send('{"id":1}')], target).toEqual([400, 200]);
+  }
+  expect((await http(broker, "POST topics/orders/messages?retain=clear")).status).toBe(200);
+});

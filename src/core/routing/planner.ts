@@ -89,6 +89,7 @@ export class Planner {
 
     const audience = this.#context.topics.audienceOf(destination);
     if (!isPlain(audience.policy) || destination.isTemporary || !audience.policy.autoCreate) return undefined;
+    if (audience.schemas.size > 0) return undefined;
     const subscribed = queuesWanting(audience, message, publisher);
     if (bound.queues.length === 0) return subscribed;
     return subscribed.length === 0 ? bound.queues : [...new Set([...subscribed, ...bound.queues])];
@@ -111,6 +112,7 @@ export class Planner {
     const policy = namesAnExchange(target) ? policies.internal : policies.for(target);
     requireSchema(plan.message, policy.schema, target);
     if (this.#waitsUntilDue(plan.message, target, policy)) {
+      this.#requireSchemasAhead(plan.message, target);
       this.#schedule(plan, target);
       return;
     }
@@ -125,6 +127,28 @@ export class Planner {
   #waitsUntilDue(message: Message, target: Destination, policy: Policy): boolean {
     if (message.recurrence !== undefined) return target.kind === "topic" || policy.forwardTo.length > 0;
     return target.kind === "topic" && !message.routesAtOnce && message.deliverAt > this.#context.scheduler.now();
+  }
+
+  /** A scheduled message is routed when it is due, which is too late to refuse it. */
+  #requireSchemasAhead(message: Message, start: Destination): void {
+    const { policies, topics } = this.#context;
+    const ahead = new Map([[start.key, start]]);
+    const reach = (destination: Destination) => ahead.set(destination.key, destination);
+    let forwards = 0;
+    for (const target of ahead.values()) {
+      const policy = namesAnExchange(target) ? policies.internal : policies.for(target);
+      requireSchema(message, policy.schema, target);
+      forwards += policy.forwardTo.length;
+      if (forwards > MAX_FORWARDS) return;
+      for (const template of policy.forwardTo) reach(fillTemplate(template, target));
+      if (policy.forwardOnly || target.kind === "queue") continue;
+      const { queues, comesToTopics } = this.#exchanges.routes.from(target, message);
+      for (const { destination } of queues) reach(destination);
+      if (comesToTopics) reach(topicOfKey(target));
+      if (namesAnExchange(target)) continue;
+      for (const [schema, destination] of topics.audienceOf(target).schemas)
+        requireSchema(message, schema, destination);
+    }
   }
 
   #schedule({ message, publisher, postings }: Plan, target: Destination): void {
@@ -159,7 +183,9 @@ export class Planner {
     const { message, publisher, postings } = plan;
     const bound = new Set(this.#addBound(plan, topic));
     const copy = addressed(withLastValueKey(message, policy), topic);
-    const subscribed = queuesWanting(this.#context.topics.audienceOf(topic), copy, publisher);
+    const audience = this.#context.topics.audienceOf(topic);
+    for (const [schema, destination] of audience.schemas) requireSchema(message, schema, destination);
+    const subscribed = queuesWanting(audience, copy, publisher);
     // A virtual topic's queue may be bound as well.
     const queues = bound.size === 0 ? subscribed : subscribed.filter((queue) => !bound.has(queue));
     // A history is not a sender's to clear.

@@ -15,10 +15,15 @@ export interface SchemaValidator {
 
 /** Notes, as a message is routed, that a destination on its way requires a schema. */
 export function requireSchema(message: Message, schema: string | undefined, destination: Destination): void {
-  // Clearing a retained message takes an empty body.
-  if (schema === undefined || message.retain === "clear") return;
+  if (schema === undefined || onlyClearsRetained(message)) return;
   message.schemaChecks ??= new Map();
   if (!message.schemaChecks.has(schema)) message.schemaChecks.set(schema, { destination, state: "due" });
+}
+
+/** Subscribers get such a message too, so it is excused only with an empty body. */
+function onlyClearsRetained(message: Message): boolean {
+  if (message.retain !== "clear" || message.large !== undefined) return false;
+  return toPlainBody(message.body, undefined).bytes.length === 0;
 }
 
 /**

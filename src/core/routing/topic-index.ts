@@ -31,6 +31,8 @@ export interface Audience {
   readonly choosy: readonly Feed[];
   /** An inbox has both a no-local filter and another for it, so its owner needs to know who published. */
   readonly recordsPublisher: boolean;
+  /** Besides the topic's own: those of a virtual topic's queues, and of the topics that a pattern reaches. */
+  readonly schemas: ReadonlyMap<string, Destination>;
 }
 
 /** Finds the queues that a topic feeds. A topic has no existence of its own: it only chooses queues. */
@@ -83,12 +85,17 @@ export class TopicIndex {
 
   #search(topic: Destination): Audience {
     const feeds = new Map<Queue, Feed>();
+    const schemas = new Map<string, Destination>();
     let recordsPublisher = false;
     for (const { pattern, feed } of this.#tree.match(topic.levels)) {
       if (isHiddenFrom(pattern, topic) || isHiddenFrom(topic, pattern)) continue;
       const known = feeds.get(feed.queue);
       if (known !== undefined && known.isNoLocal !== feed.isNoLocal) recordsPublisher = true;
       feeds.set(feed.queue, wider(known, feed));
+      const { destination, policy } = feed.queue;
+      if (destination.kind === "queue" && policy.schema !== undefined) schemas.set(policy.schema, destination);
+      const schema = topic.isPattern ? this.#policies.for(pattern).schema : undefined;
+      if (schema !== undefined) schemas.set(schema, pattern);
     }
     const queues: Queue[] = [];
     const choosy: Feed[] = [];
@@ -96,7 +103,7 @@ export class TopicIndex {
       if (feed.wants === undefined) queues.push(feed.queue);
       else choosy.push(feed);
     }
-    return { policy: this.#policies.for(topic), queues, choosy, recordsPublisher };
+    return { policy: this.#policies.for(topic), queues, choosy, recordsPublisher, schemas };
   }
 }
 
