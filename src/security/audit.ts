@@ -58,6 +58,16 @@ export class Audit {
     if (this.#refusalsThisSecond <= MAX_REFUSALS_PER_SECOND) this.record(event, fields);
   }
 
+  /** For a change by whoever started the broker, who has no login. */
+  async ofOwner<Result>(operation: string, protocol: string, change: Promise<Result>): Promise<Result> {
+    const record = (outcome: string): void => this.record("admin", { protocol, operation, outcome });
+    change.then(
+      () => record("done"),
+      (error) => record(error instanceof BrokerError ? error.code : "INTERNAL"),
+    );
+    return change;
+  }
+
   async close(): Promise<void> {
     if (this.#file?.writable) await finished(this.#file.end());
   }

@@ -36,5 +36,7 @@ Waiting messages:
   process.kill(broker.pid, "SIGHUP");
   await vi.waitFor(() => expect(broker.stderr()).toContain("has been reloaded"), 10_000);
   expect(await ttl()).toBe(7_200_000);
+  const audited = broker.stderr().match(/Audit.*signal.*config.reload.*/g);
+  expect(audited).toEqual([expect.stringContaining("INVALID_CONFIG"), expect.stringContaining("done")]);
   expect(broker.stderr()).not.toContain("needs a restart");
 }, 60_000);
