@@ -14,6 +14,8 @@ import type { Caller, Managed } from "./perform.ts";
 import { problemOf } from "./problem.ts";
 
 export const MAX_WAITING_REQUESTS = 100;
+/** Of one session's waiting requests. No alarm counts them, and a client needs no permission to send them. */
+const MAX_WAITING_BYTES = 8 * 2 ** 20;
 const NO_BYTES = new Uint8Array(0);
 
 /** One session's requests. They are served in order, and end with it. */
@@ -21,6 +23,7 @@ interface Line {
   readonly closing: AbortController;
   last: Promise<void>;
   waiting: number;
+  waitingBytes: number;
 }
 
 /** The table of operations, as request messages to `$admin`. A request is never stored: its reply is what confirms it. */
@@ -41,21 +44,31 @@ export class AdminDesk {
     const { replyTo } = sent.headers;
     if (replyTo === undefined) throw new BrokerError("INVALID_MESSAGE", "A request to $admin needs a reply-to.");
     if (sent.large !== undefined) throw new BrokerError("MESSAGE_TOO_LARGE", "A request to $admin may have 4 MiB.");
-    const line = this.#lines.get(session) ?? { closing: new AbortController(), last: Promise.resolve(), waiting: 0 };
+    const line = this.#lines.get(session) ?? {
+      closing: new AbortController(),
+      last: Promise.resolve(),
+      waiting: 0,
+      waitingBytes: 0,
+    };
     if (line.waiting === MAX_WAITING_REQUESTS) {
       throw new BrokerError(
         "LIMIT_EXCEEDED",
         `${MAX_WAITING_REQUESTS} requests to $admin are waiting for their replies.`,
       );
     }
+    if (line.waitingBytes + sent.sizeBytes > MAX_WAITING_BYTES) {
+      throw new BrokerError("LIMIT_EXCEEDED", `Requests to $admin may have ${MAX_WAITING_BYTES} bytes waiting.`);
+    }
     const request = sent.copy();
     this.#lines.set(session, line);
     line.waiting++;
+    line.waitingBytes += request.sizeBytes;
     line.last = line.last.then(async () => {
       const { signal } = line.closing;
       const [status, answer] = await this.#serve(session, request, AbortSignal.any([signal]));
       if (!signal.aborted) await this.#reply(session, request.headers, replyTo, status, answer);
       line.waiting--;
+      line.waitingBytes -= request.sizeBytes;
     });
   }
 

@@ -8,6 +8,7 @@ import { parseDuration } from "../message/units.ts";
 
 export const MAX_PAGE_ITEMS = 1000;
 const DEFAULT_PAGE_ITEMS = 100;
+const MAX_NESTING = 64;
 
 /** A refusal of an operation's input, which says which field is at fault. */
 export class FieldError extends BrokerError {
@@ -29,12 +30,20 @@ export function blaming<Result>(field: string, work: () => Result): Result {
 }
 
 export function checkInput<Input extends z.ZodObject>(schema: Input, written: unknown): z.output<Input> {
+  for (const [field, value] of Object.entries(written ?? {})) {
+    if (nestsDeeperThan(MAX_NESTING, value)) throw new FieldError(field, `is nested more than ${MAX_NESTING} deep`);
+  }
   const result = schema.safeParse(written);
   if (result.success) return result.data;
   const issue = result.error.issues[0] as z.core.$ZodIssue;
   if (issue.code !== "unrecognized_keys" || issue.path.length > 0)
     throw new FieldError(issue.path.join("."), issue.message);
   throw new FieldError(String(issue.keys[0]), `is not known. The choices are: ${Object.keys(schema.shape).join(", ")}`);
+}
+
+function nestsDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((part) => nestsDeeperThan(levels - 1, part));
 }
 
 export const text = z.string("must be given once, as text").min(1, "must not be empty");

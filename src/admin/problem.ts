@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import type { BrokerError, ErrorCode } from "../message/errors.ts";
 import { LoginRefused } from "../security/login-source.ts";
 
-const STATUSES: Partial<Record<ErrorCode, number>> = {
+const STATUSES: Record<ErrorCode, number> = {
   INVALID_ARGUMENT: 400,
   INVALID_CONFIG: 400,
   UNKNOWN_EXCHANGE_TYPE: 400,
@@ -20,17 +20,31 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   DESTINATION_DELETED: 409,
   CLOSED_BY_OPERATOR: 409,
   DEFINITION_CONFLICT: 409,
+  CLIENT_ID_IN_USE: 409,
+  ACK_TIMEOUT: 409,
+  TRANSACTION_ROLLED_BACK: 409,
+  CLOSED: 409,
   MESSAGE_TOO_LARGE: 413,
   LIMIT_EXCEEDED: 422,
   QUEUE_FULL: 429,
   NOT_READY: 503,
   SHUTTING_DOWN: 503,
+  // The rest are faults of the broker or its store, or arise only in the client.
+  PORT_IN_USE: 500,
+  STORE_LOCKED: 500,
+  STORE_DAMAGED: 500,
+  STORE_VERSION: 500,
+  STORE_FAILED: 500,
+  CONNECTION_FAILED: 500,
+  TIMEOUT: 500,
+  REQUEST_FAILED: 500,
+  INTERNAL: 500,
 };
 
 /** RFC 9457, with the error's stable `code`, and the `field` at fault where there is one. */
 export function problemOf(
   error: BrokerError & { readonly field?: string },
-  status: number = error instanceof LoginRefused ? 401 : (STATUSES[error.code] ?? 500),
+  status: number = error instanceof LoginRefused ? 401 : STATUSES[error.code],
 ) {
   return { title: STATUS_CODES[status], status, detail: error.message, code: error.code, field: error.field };
 }

@@ -67,3 +67,24 @@ test("MQTT and AMQP 0-9-1 ask in their own ways, and requests are answered in or
 
   expect(JSON.parse((await mqtt.messages.next()).payload)).toEqual({ name: "orders", paused: false });
 });
+
+test("a field that is nested without end is refused", async () => {
+  const ask = await askerAs(await startGuarded(), "root");
+  const nested = "[".repeat(100_000) + "]".repeat(100_000);
+
+  const answer = await ask(`{"operation":"queues.create","name":"q","settings":{"ttl":${nested}}}`);
+
+  expect(answer).toMatchObject({ status: "400", body: { field: "settings" } });
+});
+
+test("the bytes of one connection's waiting requests have a limit", async () => {
+  await using broker = await startTestBroker({ queues: { full: { maxMessages: 1 } } });
+  const client = await connectStomp(broker);
+  await client.send("full", "keeps the first reply waiting");
+  const ask = () => client.send("$admin", " ".repeat(3 * 2 ** 20), { "reply-to": "full" });
+
+  await ask();
+  await ask();
+
+  await expect(ask()).rejects.toThrow("bytes waiting");
+});
