@@ -27,8 +27,9 @@ export async function recordChange<Output>(
 ): Promise<Output> {
   const { name, permission, changes, downloadType, secretFields = [] } = operation;
   if (permission === "session" || !(changes || downloadType)) return work();
+  // Any user can be refused again and again.
   const record = (outcome: string): void =>
-    audit.record("admin", {
+    audit[outcome === "UNAUTHORIZED" ? "refusal" : "record"]("admin", {
       user: caller.accessTo(undefined).principal?.name,
       client: caller.address,
       protocol: caller.protocol,

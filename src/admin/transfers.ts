@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Action, Session } from "../core/api/index.ts";
 import { type Fate, TRANSFERABLE, Transfer } from "../core/inspect/transfer.ts";
 import type { Queue } from "../core/queue/queue.ts";
+import { virtualTopicOf } from "../core/routing/virtual-topics.ts";
 import { demand } from "../core/session/guard.ts";
 import type { OperatorEvent } from "../core/trace/events.ts";
 import { BrokerError } from "../message/errors.ts";
@@ -51,6 +52,8 @@ export async function transfer(chosen: Choice, call: Call, work: TransferWork): 
   const fateOf = (message: Message, source: Queue): Fate => {
     login.signal.throwIfAborted();
     demand(session.access, actionFor(event), source.destination);
+    const feeding = event === "deleted" ? undefined : virtualTopicOf(source.destination);
+    if (feeding !== undefined) demand(session.access, "browse", feeding);
     missing.delete(message.id);
     return work.fateOf(message, session, skip);
   };

@@ -4,7 +4,8 @@ import { connect } from "../../src/client/index.ts";
 import { connect as connectAmqplib, consume, openChannel, publish, refusal } from "../amqp091/clients.ts";
 import { connectMqtt, connectRaw, LASTING } from "../mqtt/clients.ts";
 import { connectStomp } from "../stomp/clients.ts";
-import { httpAs, login, scratchPath, startGuarded, urlFor } from "./support.ts";
+import { FakeClock } from "../support/index.ts";
+import { ADMINS, audited, httpAs, login, scratchPath, startGuarded, USERS, urlFor } from "./support.ts";
 
 const OWN = { allow: ["send", "receive", "create"], on: ["queue:{user}.#", "topic:{user}.#", "exchange:{user}.#"] };
 const SHOP = { group: "sales", allow: ["send", "receive"], on: "topic:shop.#" };
@@ -48,6 +49,17 @@ test("a virtual topic's queue needs the right to its topic, also when a pattern 
   expect((await httpAs(broker, login("root"), "GET queues/Consumer.A.VirtualTopic.Pay")).body.ready).toBe(1);
 });
 
+test("settings that could lead a virtual topic's messages elsewhere need the right to the topic", async () => {
+  const broker = await startGuarded([{ user: "alice", allow: ["send", "receive", "create"], on: "queue:#" }]);
+  const name = "Consumer.A.VirtualTopic.Pay";
+  const expiring = { messageTtl: 0, deadLetterExchange: "", deadLetterRoutingKey: "mine" };
+
+  const declared = await refusal(await amqplibAs(broker, "alice"), (channel) => channel.assertQueue(name, expiring));
+  const created = await httpAs(broker, login("alice"), `PUT queues/${name}`, { body: '{"settings":{"ttl":"1ms"}}' });
+
+  expect([declared.message, created.body.detail]).toEqual(Array(2).fill(expect.stringContaining("feeds the queue")));
+});
+
 const deadLetters = (exchange, key) => (channel) =>
   channel.assertQueue("alice.new", { deadLetterExchange: exchange, deadLetterRoutingKey: key });
 
@@ -69,6 +81,8 @@ test.for([
   ["purging another's queue", (channel) => channel.purgeQueue("bob.q")],
   ["deleting another's queue", (channel) => channel.deleteQueue("bob.q")],
   ["deleting another's exchange", (channel) => channel.deleteExchange("bob.x")],
+  ["binding a temporary topic", (channel) => channel.bindQueue("alice.q", "amq.topic", "$temp.7")],
+  ["replies to $admin", (channel) => channel.publish("", "alice.q", Buffer.of(1), { replyTo: "$admin" })],
   ["a lasting queue with the broker's name", (channel) => channel.assertQueue("", { durable: true })],
 ])("%s is refused", async ([, attempt]) => {
   const broker = await startGuarded([OWN]);
@@ -194,4 +208,72 @@ test("the admin API lists only what the caller may browse, and records each chan
     input: '{"name":"bob.q"}',
     outcome: "done",
   });
+});
+
+test("a transaction does not commit a send that has since been forbidden", async () => {
+  const broker = await startGuarded([OWN]);
+  const alice = await stompAs(broker, "alice");
+  alice.client.begin("t");
+  await alice.send("alice.q", "late", { transaction: "t" });
+
+  await broker.reconfigure({ users: USERS, permissions: [ADMINS] });
+
+  alice.client.commit("t");
+
+  expect((await alice.error).headers.message).toContain("may not send");
+  expect((await httpAs(broker, login("root"), "GET queues/alice.q")).body.ready).toBe(0);
+});
+
+test("a send that waits for room is refused if it has been forbidden meanwhile", async () => {
+  const queues = { "alice.q": { maxMessages: 1 } };
+  const broker = await startGuarded([OWN], { queues });
+  const alice = await clientAs(broker, "alice");
+  await alice.queue("alice.q").send("first");
+  const refused = expect(alice.queue("alice.q").send("held")).rejects.toThrow("may not send");
+  await alice.queue("alice.other").send("has come after it");
+
+  await broker.reconfigure({ users: USERS, permissions: [ADMINS], queues });
+  await httpAs(broker, login("root"), "POST queues/alice.q/purge");
+
+  await refused;
+});
+
+test("a message that only claims to have died somewhere is not sent there for a sender who may not", async () => {
+  const broker = await startGuarded([OWN], { queues: { payroll: {} } });
+  const alice = await stompAs(broker, "alice");
+  for (const origin of ["payroll", "alice.q"]) {
+    await alice.send("alice.dead", "x", { "x-dead-reason": "rejected", "x-dead-queue": origin });
+  }
+
+  const { body } = await httpAs(broker, login("root"), "POST dead-letters/retry?queue=alice.dead&all=true");
+
+  expect(body).toMatchObject({ count: 1, skipped: [{ count: 1, cause: expect.stringContaining("queue:payroll") }] });
+  expect((await httpAs(broker, login("root"), "GET queues/payroll")).body.ready).toBe(0);
+});
+
+test("no answer or refusal names what else another's consumer reads", async () => {
+  const broker = await startGuarded([{ user: "alice", allow: "manage", on: ["topic:open", "queue:open"] }]);
+  const root = await stompAs(broker, "root");
+  await root.subscribe("/topic/open,/topic/hidden");
+  await root.subscribe("/queue/open,/queue/hidden");
+  const [{ id }] = (await httpAs(broker, login("root"), "GET subscriptions")).body.items;
+  const statuses = {
+    "GET topics/open": 200,
+    "GET consumers?queue=open": 200,
+    "POST topics/open/pause": 403,
+    [`GET subscriptions/${id}`]: 403,
+  };
+
+  for (const [line, expected] of Object.entries(statuses)) {
+    const { status, body } = await httpAs(broker, login("alice"), line);
+    expect([status, JSON.stringify(body)], line).toEqual([expected, expect.not.stringContaining("hidden")]);
+  }
+});
+
+test("refused admin changes count toward the audit log's limit on refusals", async () => {
+  const broker = await startGuarded([], { clock: new FakeClock() });
+
+  for (let count = 0; count < 60; count++) await httpAs(broker, login("alice"), "PUT exchanges/mine");
+
+  expect(audited(broker)).toHaveLength(100);
 });

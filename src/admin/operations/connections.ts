@@ -6,6 +6,7 @@ import { BrokerError } from "../../message/errors.ts";
 import { count, idOf, input, nameOf, page, paging, text, time, timeOf } from "../fields.ts";
 import { type Call, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
+import { mayBrowse } from "./observing.ts";
 
 const reason = text.max(200, "must be at most 200 characters long").optional().describe("what the client is told");
 
@@ -51,16 +52,19 @@ function describeConnection(session: CoreSession): z.output<typeof connection> {
   };
 }
 
-function describeConsumer([session, reader]: [CoreSession, QueueConsumer]): z.output<typeof consumer> {
+function describeConsumer(
+  [session, reader]: [CoreSession, QueueConsumer],
+  { access }: Call,
+): z.output<typeof consumer> {
   const { sources, inbox, subscription, selector = null, exclusive, sole } = reader.options;
   const { oldestUnsettled } = reader;
+  const read = inbox === undefined ? sources : [...reader.queues].map(({ destination }) => destination);
   const room = reader.hasRoom ? reader.room : 0;
   return {
     id: String(reader.id),
     connection: String(session.id),
     ...clientOf(session),
-    sources:
-      inbox === undefined ? sources.map(({ key }) => key) : [...reader.queues].map((each) => each.destination.key),
+    sources: read.filter(mayBrowse(access)).map(({ key }) => key),
     subscription: subscription?.name ?? inbox?.name ?? null,
     selector,
     browsing: reader.browses,
@@ -153,7 +157,7 @@ export const connectionOperations = [
         limit,
         keyOf: ([, reader]) => reader.id,
         keeps: ([session, reader]) => (connection ?? session.id) === session.id && (!queue || reader.reads(queue)),
-        describe: describeConsumer,
+        describe: (each) => describeConsumer(each, call),
       });
     },
   }),
@@ -169,7 +173,7 @@ export const connectionOperations = [
     cli: { command: ["consumers", "close"], report: ({ id }) => `Closed consumer ${id}.` },
     async handle({ id, reason }, call) {
       const found = await findOne(consumersOf(call), call, `consumer ${id}`, ([, reader]) => reader.id === id);
-      const asItWas = describeConsumer(found);
+      const asItWas = describeConsumer(found, call);
       found[1].evict(closedByOperator("consumer", reason));
       return asItWas;
     },

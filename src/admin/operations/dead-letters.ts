@@ -5,6 +5,7 @@ import { type DeathRecord, deathOf, withoutDeath } from "../../core/inspect/deat
 import { existingQueue } from "../../core/inspect/queues.ts";
 import { type WayBack, WaysBack } from "../../core/inspect/ways-back.ts";
 import type { Queue } from "../../core/queue/queue.ts";
+import { UNVERIFIED_PROPERTY } from "../../core/routing/dead-letter.ts";
 import type { Route } from "../../core/routing/router.ts";
 import { requireSchema } from "../../core/routing/schema-checks.ts";
 import { shapedFor } from "../../core/routing/shaping.ts";
@@ -133,6 +134,9 @@ export const deadLetterOperations = [
           const death = deathOf(letter, call.host);
           if (death === undefined) return skip("They do not say where they died.");
           const origin = quote(death.origin.key);
+          if (letter.headers.properties.has(UNVERIFIED_PROPERTY)) {
+            return skip(`Their sender wrote that they died in ${origin}, and may not send there.`);
+          }
           if (!session.access.allows("send", death.origin)) return skip(`The caller may not send to ${origin}.`);
           try {
             const way = ways.find(death, letter);

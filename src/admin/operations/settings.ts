@@ -11,7 +11,6 @@ import { effectsOf } from "../../core/live/effects.ts";
 import { storedSettings } from "../../core/live/own-settings.ts";
 import { fillTemplate } from "../../core/policy.ts";
 import { isAdminAddress, isNamedByBroker } from "../../core/routing/reserved.ts";
-import { virtualTopicOf } from "../../core/routing/virtual-topics.ts";
 import { Guard } from "../../core/session/guard.ts";
 import type { AnySettings } from "../../core/settings.ts";
 import type { Destination, DestinationKind } from "../../message/destination.ts";
@@ -115,14 +114,13 @@ function settingsFrom(destination: Destination, written: Patch): AnySettings {
 /** Each target takes messages from here and sends them there, so the caller must be able to do both. */
 function checkReach(origin: Destination, settings: AnySettings, patch: Patch, { host, access }: Call): void {
   const guard = new Guard(access);
+  if (Object.keys(patch).length > 0) guard.checkFeed(origin);
   for (const key of ["deadLetter", "forwardTo", "mirror", "unroutable"] as const) {
     const templates = key in patch ? [settings[key] ?? []].flat() : [];
     for (const template of templates) {
       if (template === "discard" && (key === "deadLetter" || key === "unroutable")) continue;
       const target = fillTemplate(parseDestination(template, key === "mirror" ? "topic" : "queue").key, origin);
-      const feeding = origin.kind === "queue" ? virtualTopicOf(origin) : undefined;
-      for (const source of [origin, feeding ?? []].flat())
-        guard.check("receive", source, `from which ${key} would take`);
+      guard.check("receive", origin, `from which ${key} would take`);
       guard.check("send", target, `where ${key} would lead`);
       if (namesAnExchange(target)) host.targets.checkExchange(target);
       else if (!guard.allows("create", target)) host.targets.checkExists(target);

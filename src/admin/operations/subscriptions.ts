@@ -3,7 +3,6 @@ import type { Action } from "../../core/api/index.ts";
 import { QueueInbox } from "../../core/inboxes/inbox.ts";
 import { figuresOf, purge } from "../../core/inspect/queues.ts";
 import { deleteSubscriber, everySubscriber, type Subscriber, topicsOf } from "../../core/inspect/topics.ts";
-import { demand } from "../../core/session/guard.ts";
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
 import { count, counted, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
@@ -29,10 +28,14 @@ export const subscriptionSummary = z.object({
   counters,
 });
 
-export function describeSubscription(subscriber: Subscriber): z.output<typeof subscriptionSummary> {
+/** Without `maySee`, the caller is known to be allowed all of it. */
+export function describeSubscription(
+  subscriber: Subscriber,
+  maySee: (topic: Destination) => boolean = () => true,
+): z.output<typeof subscriptionSummary> {
   const { queue } = subscriber;
   const { name = null, clientId = null, selector = null, owner = null, shared } = definitionOf(subscriber);
-  const topics = topicsOf(subscriber).slice(0, 100);
+  const topics = topicsOf(subscriber).slice(0, 100).filter(maySee);
   return {
     id: String(queue.table.id),
     name,
@@ -68,7 +71,10 @@ export async function findSubscriber(id: number, action: Action, { host, slices,
   if (found === undefined || found.queue.isDeleted) {
     throw new BrokerError("NOT_FOUND", `There is no subscription with the id ${id}. See posthorn subscriptions list.`);
   }
-  for (const topic of guardedBy(found)) demand(access, action, topic);
+  // Ids can be guessed, so the refusal does not say what it is a subscription to.
+  if (!guardedBy(found).every((topic) => access.allows(action, topic))) {
+    throw access.refuse(`${action} all the topics of subscription ${id}`);
+  }
   return found;
 }
 

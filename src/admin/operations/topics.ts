@@ -13,11 +13,11 @@ import {
   topicsOf,
 } from "../../core/inspect/topics.ts";
 import { originsOf } from "../../core/live/origins.ts";
-import { demand } from "../../core/session/guard.ts";
 import { quote } from "../../message/errors.ts";
 import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
 import { onName, operation } from "../operation.ts";
 import { describePolicy, origins, policy, removal } from "./figures.ts";
+import { mayBrowse } from "./observing.ts";
 import { describeSubscription, subscriptionSummary } from "./subscriptions.ts";
 
 const oneTopic = input({ name: nameOf("topic") });
@@ -35,8 +35,10 @@ function summarise({ destination, subscriptions, retained, declared }: Topic): z
 
 /** A subscription may have other topics too, which ending or pausing it would reach. */
 export function checkSubscribers({ subscriptions }: Topic, access: Access): void {
-  for (const topic of subscriptions.flatMap(topicsOf))
-    demand(access, "manage", topic, "which one of its subscriptions has");
+  const topic = subscriptions.flatMap(topicsOf).find((each) => !access.allows("manage", each));
+  if (topic === undefined) return;
+  const name = access.allows("browse", topic) ? quote(topic.key) : "another topic";
+  throw access.refuse(`manage ${name}, which one of its subscriptions has`);
 }
 
 export const topicOperations = [
@@ -72,14 +74,16 @@ export const topicOperations = [
     }),
     http: { method: "GET", path: "/topics/{name}" },
     cli: { command: ["topics", "inspect"] },
-    async handle({ name }, { host, slices }) {
+    async handle({ name }, { host, slices, access }) {
       const topic = await gatherTopic(host, slices, name);
       if (!topicExists(topic)) throw noSuch(name);
       return {
         ...summarise(topic),
         policy: describePolicy(host.context.policies.for(name), "topic"),
         origins: originsOf(host, name),
-        subscriptions: topic.subscriptions.slice(0, MAX_PAGE_ITEMS).map(describeSubscription),
+        subscriptions: topic.subscriptions
+          .slice(0, MAX_PAGE_ITEMS)
+          .map((each) => describeSubscription(each, mayBrowse(access))),
       };
     },
   }),

@@ -26,7 +26,7 @@ export interface DeathRecord {
   readonly sentTo: Destination | undefined;
 }
 
-export function deathOf(message: Message, host: VirtualHost): DeathRecord | undefined {
+export function deathOf(message: Message, host: VirtualHost | undefined): DeathRecord | undefined {
   const { properties } = message.headers;
   const history = latestDeath(message);
   const queue = properties.get("x-dead-queue");
@@ -46,17 +46,23 @@ export function deathOf(message: Message, host: VirtualHost): DeathRecord | unde
   };
 }
 
+/** For a message that a client is sending, which seldom claims one. */
+export function claimedOriginOf(message: Message): Destination | undefined {
+  const { properties } = message.headers;
+  return properties.has("x-dead-queue") || properties.has("x-death") ? deathOf(message, undefined)?.origin : undefined;
+}
+
 /** The changes that make it an ordinary message again. Programs count `x-death` to know when to give up. */
 export function withoutDeath(message: Message): Map<string, Value | undefined> {
   const names = [...message.headers.properties.keys()].filter((name) => DEATH_PROPERTY.test(name));
   return new Map(names.map((name) => [name, undefined]));
 }
 
-function originNamed(written: string, host: VirtualHost): Destination | undefined {
+function originNamed(written: string, host: VirtualHost | undefined): Destination | undefined {
   try {
     // A queue's own name may start like a topic's key.
     const queue = parseName("queue", written);
-    if (!written.startsWith(TOPIC_PREFIX) || host.queues.find(queue) !== undefined) return queue;
+    if (!written.startsWith(TOPIC_PREFIX) || host?.queues.find(queue) !== undefined) return queue;
     return parseName("topic", written.slice(TOPIC_PREFIX.length));
   } catch (error) {
     if (error instanceof BrokerError) return undefined;

@@ -4,6 +4,8 @@ import type { Value } from "../../message/value.ts";
 import type { Death } from "../queue/dead-reason.ts";
 
 const MAX_DESCRIPTION_LENGTH = 2048;
+/** On a letter whose sender wrote where it died, and may not send there. */
+export const UNVERIFIED_PROPERTY = "x-dead-unverified";
 
 export interface PlaceOfDeath {
   readonly origin: Destination;
@@ -39,6 +41,7 @@ export function asDeadLetter(
       ["x-dead-time", { type: "long", value: BigInt(Math.round(place.at)) }],
       ["x-dead-attempts", { type: "int", value: death.attempts ?? 0 }],
       ["x-dead-description", death.description?.slice(0, MAX_DESCRIPTION_LENGTH)],
+      [UNVERIFIED_PROPERTY, undefined],
       ...moreProperties,
     ]),
   );

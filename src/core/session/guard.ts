@@ -5,6 +5,8 @@ import { exchangeAddressOf, namesAnExchange } from "../../message/exchange-addre
 import type { Message, Sequence } from "../../message/message.ts";
 import type { Access, Action, Resource } from "../api/access.ts";
 import type { ConsumerOptions } from "../api/consumer.ts";
+import { claimedOriginOf } from "../inspect/death-record.ts";
+import { UNVERIFIED_PROPERTY } from "../routing/dead-letter.ts";
 import { isAdminAddress, isNamedByBroker } from "../routing/reserved.ts";
 import { virtualTopicOf } from "../routing/virtual-topics.ts";
 
@@ -83,14 +85,19 @@ export class Guard {
   admit(sent: Message, alsoTo: readonly Destination[] | undefined): Message {
     const { isRestricted, namesSender, interceptor } = this.access;
     if (isRestricted) {
-      this.check("send", sent.destination);
-      for (const destination of alsoTo ?? []) this.check("send", destination);
-      // Whoever answers sends there with rights of their own.
-      const { replyTo } = sent.headers;
-      if (replyTo !== undefined) this.check("send", replyTo, "which the message names for replies");
+      this.checkSend(sent, alsoTo);
+      this.#checkReplyTo(sent.headers.replyTo);
     }
-    const message = interceptor?.sending(sent) ?? sent;
+    let message = interceptor?.sending(sent) ?? sent;
+    if (isRestricted) message = this.#withDeathJudged(message);
     return namesSender ? this.#fromUser(message) : message;
+  }
+
+  /** Asked again of a send that has waited, for room or for its commit. */
+  checkSend({ destination }: Message, alsoTo: readonly Destination[] | undefined): void {
+    if (!this.access.isRestricted) return;
+    this.check("send", destination);
+    for (const other of alsoTo ?? []) this.check("send", other);
   }
 
   /** So that nobody has another user's sends taken for repeats. */
@@ -114,6 +121,12 @@ export class Guard {
     }
   }
 
+  /** Settings can make dead letters of what a virtual topic's queue collects, and so lead it elsewhere. */
+  checkFeed(queue: Destination): void {
+    const feeding = queue.kind === "queue" ? virtualTopicOf(queue) : undefined;
+    if (feeding !== undefined) this.check("receive", feeding, "which feeds the queue");
+  }
+
   /** For a queue that a pattern has found. */
   mayRead(queue: Destination, browse: boolean): boolean {
     const feeding = virtualTopicOf(queue);
@@ -127,6 +140,20 @@ export class Guard {
     if (isAdminAddress(resource)) return action === "send";
     if (resource.isTemporary) return action !== "manage";
     return isNamedByBroker(resource) && (action === "send" || this.ownQueues?.has(resource.key) === true);
+  }
+
+  // Whoever answers sends there with rights of their own.
+  #checkReplyTo(replyTo: Destination | undefined): void {
+    if (replyTo === undefined) return;
+    if (isAdminAddress(replyTo)) throw this.access.refuse("name $admin for replies");
+    this.check("send", replyTo, "which the message names for replies");
+  }
+
+  // An operator would send it "back" with rights of their own.
+  #withDeathJudged(message: Message): Message {
+    const origin = claimedOriginOf(message);
+    if (origin === undefined || this.allows("send", origin)) return message;
+    return message.annotated(new Map([[UNVERIFIED_PROPERTY, true]]));
   }
 
   #fromUser(message: Message): Message {

@@ -154,6 +154,7 @@ export class QueueProducer implements Producer {
     for (let next = this.#held.peek(); next; next = this.#held.peek()) {
       let refusal: unknown;
       try {
+        this.#owner.guard.checkSend(next.message, next.alsoTo);
         if (!this.#tryToPost(next.number, next.message, next.alsoTo, next.body)) return;
       } catch (error) {
         next.body?.abandon();

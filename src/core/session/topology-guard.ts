@@ -16,7 +16,9 @@ export function wholeExchange(name: string): Resource {
 export function checkNewQueue(guard: Guard, queue: Destination, declaration: QueueDeclaration): void {
   const needsRule = !isNamedByBroker(queue) || (declaration.durable && !declaration.exclusive);
   if (needsRule) guard.check("create", queue);
-  const { deadLetters } = readQueueArguments(plainArguments(declaration.arguments), `queue ${queue.name}`).rules;
+  const plain = plainArguments(declaration.arguments);
+  if (Object.keys(plain).length > 0) guard.checkFeed(queue);
+  const { deadLetters } = readQueueArguments(plain, `queue ${queue.name}`).rules;
   if (deadLetters === undefined) return;
   const { exchange, key } = deadLetters;
   if (needsRule) guard.check("receive", queue, "from which dead letters would be taken");
@@ -54,7 +56,10 @@ export function checkDeletion(guard: Guard, resource: Resource): void {
 }
 
 export function boundSource(exchange: string, key: string): Resource {
-  return exchange === TOPIC_EXCHANGE ? new Destination("topic", key.split(".").map(levelOf)) : wholeExchange(exchange);
+  if (exchange !== TOPIC_EXCHANGE) return wholeExchange(exchange);
+  const topic = new Destination("topic", key.split(".").map(levelOf));
+  // One temporary topic needs no rule because only its maker can consume it, but anyone could bind it.
+  return topic.isTemporary && !topic.isPattern ? new Destination("topic", [...topic.levels, ANY_LEVELS]) : topic;
 }
 
 function levelOf(word: string): Level {

@@ -159,6 +159,7 @@ export class LocalTransaction implements Transaction {
 
   #routesIfReady(retry: () => void): Route[] | undefined {
     const { router, guard } = this.#owner;
+    for (const { message, alsoTo } of this.#sends) guard.checkSend(message, alsoTo);
     if (this.#sends.length > 0 && guard.access.pace?.holdsBack(retry)) return undefined;
     if (!this.#bodies.every((body) => isDurable(body, retry))) return undefined;
     const routes = this.#sends.map(({ message, alsoTo, publisher }) => router.route(message, alsoTo, publisher));
