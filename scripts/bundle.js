@@ -43,6 +43,6 @@ export async function bundle(root) {
     platform: "browser",
     treeshake: { moduleSideEffects: false, propertyReadSideEffects: false },
     transform: { target: "es2023" },
-    output: { file: join(root, "dist/client/browser.js"), minify: true },
+    output: { file: join(root, "dist/client/browser.js"), minify: true, comments: false },
   });
 }
