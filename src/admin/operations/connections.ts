@@ -4,6 +4,7 @@ import type { QueueConsumer } from "../../core/session/consumer.ts";
 import type { CoreSession } from "../../core/session/session.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { count, idOf, input, nameOf, page, paging, text, time, timeOf } from "../fields.ts";
+import { searchFor, searchIn } from "../listing.ts";
 import { type Call, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
 import { mayBrowse } from "./observing.ts";
@@ -103,18 +104,40 @@ export const connectionOperations = [
     summary: "list the clients' connections, oldest first",
     permission: "vhost",
     changes: false,
-    input: input({ user: text.optional().describe("only this user's"), ...paging(count) }),
+    input: input({
+      user: text.optional().describe("only this user's"),
+      search: searchIn("their protocol, user, client id or address"),
+      ...paging(count),
+    }),
     output: page(connection),
     http: { method: "GET", path: "/connections" },
     cli: { command: ["connections", "list"], columns: Object.keys(connection.shape) },
-    handle: ({ user, cursor = 0, limit }, call) =>
-      pageBy(sessionsOf(call), call.slices, {
+    handle({ user, search, cursor = 0, limit }, call) {
+      const matches = searchFor(search);
+      return pageBy(sessionsOf(call), call.slices, {
         after: cursor,
         limit,
         keyOf: ({ id }) => id,
-        keeps: ({ options }) => user === undefined || options.user === user,
+        keeps: ({ options }) =>
+          (user === undefined || options.user === user) &&
+          matches(options.protocol, options.user, options.clientId, options.remoteAddress),
         describe: describeConnection,
-      }),
+      });
+    },
+  }),
+
+  operation({
+    name: "connections.inspect",
+    summary: "show one connection",
+    permission: "vhost",
+    changes: false,
+    input: input({ id: idOf("connection") }),
+    output: connection,
+    http: { method: "GET", path: "/connections/{id}" },
+    cli: { command: ["connections", "inspect"] },
+    async handle({ id }, call) {
+      return describeConnection(await findOne(sessionsOf(call), call, `connection ${id}`, (each) => each.id === id));
+    },
   }),
 
   operation({

@@ -13,6 +13,7 @@ import type { VirtualHost } from "../../core/virtual-host.ts";
 import { quote } from "../../message/errors.ts";
 import { TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
 import { count, counted, flag, gatherTable, input, page, paging } from "../fields.ts";
+import { greatestFirst, searchFor, searchIn, sortBy } from "../listing.ts";
 import { AS_OVER_AMQP, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
 
@@ -39,17 +40,18 @@ export const exchangeOperations = [
     summary: "list the exchanges, by name",
     permission: "filtered",
     changes: false,
-    input: input(paging(z.string())),
+    input: input({ search: searchIn("their name"), sort: sortBy(["bindingCount"]), ...paging(z.string()) }),
     output: page(summary),
     http: { method: "GET", path: "/exchanges" },
     cli: { command: ["exchanges", "list"], columns: ["name", "type", "durable", "internal", "bindingCount"] },
-    handle({ cursor = "", limit }, { host, access, slices }) {
+    handle({ cursor = "", limit, search, sort }, { host, access, slices }) {
+      const matches = searchFor(search);
       const guard = new Guard(access);
       return pageBy(host.exchanges.all(), slices, {
         after: cursor,
         limit,
-        keyOf: ({ name }) => name,
-        keeps: ({ name }) => name === TOPIC_EXCHANGE || mayKnow(guard, wholeExchange(name)),
+        keyOf: ({ name, links }) => (sort ? greatestFirst(links.size, name) : name),
+        keeps: ({ name }) => matches(name) && (name === TOPIC_EXCHANGE || mayKnow(guard, wholeExchange(name))),
         describe: (exchange) => summarise(host, exchange),
       });
     },

@@ -1,20 +1,14 @@
 import * as z from "zod";
-import { FirstByName } from "../../core/inspect/first-by-name.ts";
-import {
-  deleteQueue,
-  existingQueue,
-  figuresOf,
-  purge,
-  queueNamesAfter,
-  unacknowledgedSince,
-} from "../../core/inspect/queues.ts";
+import { deleteQueue, existingQueue, figuresOf, purge, unacknowledgedSince } from "../../core/inspect/queues.ts";
 import { originsOf } from "../../core/live/origins.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import { quote } from "../../message/errors.ts";
-import { counted, cursorFor, input, nameOf, page, paging } from "../fields.ts";
+import { counted, input, nameOf, page, paging } from "../fields.ts";
+import { greatestFirst, searchFor, searchIn } from "../listing.ts";
 import { type Call, onName, operation } from "../operation.ts";
+import { pageBy } from "../pages.ts";
 import { counters, countersOf, describePolicy, figures, origins, policy, removal } from "./figures.ts";
-import { trends, trendsOf, wantsSeries } from "./trends.ts";
+import { queueSort, trends, trendsOf, wantsSeries, weightOf } from "./trends.ts";
 
 const oneQueue = input({ name: nameOf("queue") });
 
@@ -49,20 +43,25 @@ export const queueOperations = [
     summary: "list the queues, by name",
     permission: "filtered",
     changes: false,
-    input: input({ ...paging(z.string()), series: wantsSeries }),
+    input: input({ search: searchIn("their name"), sort: queueSort, ...paging(z.string()), series: wantsSeries }),
     output: page(summary),
     http: { method: "GET", path: "/queues" },
     cli: { command: ["queues", "list"], columns: ["name", ...Object.keys(figures)] },
-    async handle({ cursor = "", limit, series }, call) {
+    async handle({ cursor = "", limit, series, search, sort }, call) {
       const { host, access, slices } = call;
-      const names = await queueNamesAfter(host, slices, new FirstByName(cursor, limit + 1, access));
-      const queues = names.slice(0, limit).flatMap((name) => host.queues.find(name) ?? []);
+      const matches = searchFor(search);
+      const { items: queues, next } = await pageBy(host.queues.all(), slices, {
+        after: cursor,
+        limit,
+        keyOf: (queue) =>
+          sort ? greatestFirst(weightOf(queue, sort, call), queue.destination.name) : queue.destination.name,
+        keeps: ({ destination }) =>
+          matches(destination.name) && (!access.isRestricted || access.allows("browse", destination)),
+        describe: (queue) => queue,
+      });
       const items: z.output<typeof summary>[] = [];
-      for (const queue of queues) items.push(await summarise(queue, call, series));
-      return {
-        items,
-        next: cursorFor(names[limit] && names[limit - 1]?.name),
-      };
+      for (const queue of queues) if (!queue.isDeleted) items.push(await summarise(queue, call, series));
+      return { items, next };
     },
   }),
 

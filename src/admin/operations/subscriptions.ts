@@ -5,10 +5,12 @@ import { figuresOf, purge } from "../../core/inspect/queues.ts";
 import { deleteSubscriber, everySubscriber, type Subscriber, topicsOf } from "../../core/inspect/topics.ts";
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
-import { count, counted, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
+import { counted, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
+import { greatestFirst, searchFor, searchIn } from "../listing.ts";
 import { type Call, type Operation, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
 import { counters, countersOf, describePolicy, figures, policy } from "./figures.ts";
+import { queueSort, trends, trendsOf, wantsSeries, weightOf } from "./trends.ts";
 
 const oneSubscription = input({ id: idOf("subscription") });
 const selector = z.string("must be text").optional().describe("the condition that a message must meet");
@@ -27,6 +29,8 @@ export const subscriptionSummary = z.object({
   ...figures,
   counters,
 });
+
+const withTrends = subscriptionSummary.extend(trends);
 
 /** Without `maySee`, the caller is known to be allowed all of it. */
 export function describeSubscription(
@@ -55,6 +59,11 @@ function definitionOf(subscriber: Subscriber) {
   if (!(subscriber instanceof QueueInbox)) return subscriber.definition;
   const { name, kind } = subscriber;
   return { name, clientId: kind === "session" ? name : null, selector: null, owner: null, shared: kind === "group" };
+}
+
+function namesOf(subscriber: Subscriber) {
+  const { name, clientId } = definitionOf(subscriber);
+  return [name, clientId, ...topicsOf(subscriber).map((topic) => topic.name)];
 }
 
 /** An MQTT session may hold what earlier filters brought, so it is judged by its own name, under `$sessions`. */
@@ -107,23 +116,39 @@ export const subscriptionOperations = [
     summary: "list the subscriptions, MQTT sessions among them",
     permission: "filtered",
     changes: false,
-    input: input({ topic: nameOf("topic").optional().describe("only those that name this topic"), ...paging(count) }),
-    output: page(subscriptionSummary),
+    input: input({
+      topic: nameOf("topic").optional().describe("only those that name this topic"),
+      search: searchIn("their name, client id or topics"),
+      sort: queueSort,
+      ...paging(z.string()),
+      series: wantsSeries,
+    }),
+    output: page(withTrends),
     http: { method: "GET", path: "/subscriptions" },
     cli: {
       command: ["subscriptions", "list"],
       columns: ["id", "name", "clientId", "topics", "durable", "ready", "unacknowledged", "consumers"],
     },
-    handle: ({ topic, cursor = 0, limit }, { host, slices, access }) =>
-      pageBy(everySubscriber(host), slices, {
+    async handle({ topic, search, sort, series, cursor = "", limit }, call) {
+      const { host, slices, access } = call;
+      const matches = searchFor(search);
+      const { items: subscribers, next } = await pageBy(everySubscriber(host), slices, {
         after: cursor,
         limit,
-        keyOf: ({ queue }) => queue.table.id,
+        keyOf: ({ queue }) => greatestFirst(sort ? weightOf(queue, sort, call) : 0, queue.table.id),
         keeps: (subscriber) =>
           (topic === undefined || topicsOf(subscriber).some(({ key }) => key === topic.key)) &&
+          (search === undefined || namesOf(subscriber).some((name) => matches(name))) &&
           guardedBy(subscriber).every((each) => access.allows("browse", each)),
-        describe: describeSubscription,
-      }),
+        describe: (subscriber) => subscriber,
+      });
+      const items: z.output<typeof withTrends>[] = [];
+      for (const each of subscribers) {
+        if (!each.queue.isDeleted)
+          items.push({ ...describeSubscription(each), ...(await trendsOf(each.queue, call, series)) });
+      }
+      return { items, next };
+    },
   }),
 
   operation({
@@ -131,13 +156,17 @@ export const subscriptionOperations = [
     summary: "show a subscription's figures and the settings in effect",
     permission: "filtered",
     changes: false,
-    input: oneSubscription,
-    output: subscriptionSummary.extend({ policy }),
+    input: oneSubscription.extend({ series: wantsSeries }),
+    output: withTrends.extend({ policy }),
     http: { method: "GET", path: "/subscriptions/{id}" },
     cli: { command: ["subscriptions", "inspect"] },
-    async handle({ id }, call) {
+    async handle({ id, series }, call) {
       const subscriber = await findSubscriber(id, "browse", call);
-      return { ...describeSubscription(subscriber), policy: describePolicy(subscriber.queue.policy, "topic") };
+      return {
+        ...describeSubscription(subscriber),
+        ...(await trendsOf(subscriber.queue, call, series)),
+        policy: describePolicy(subscriber.queue.policy, "topic"),
+      };
     },
   }),
 

@@ -7,14 +7,17 @@ import {
   gatherTopic,
   gatherTopics,
   purgeTopic,
+  subscriptionCounts,
   type Topic,
   topicExists,
   topicNamesAfter,
   topicsOf,
 } from "../../core/inspect/topics.ts";
 import { originsOf } from "../../core/live/origins.ts";
+import type { Destination } from "../../message/destination.ts";
 import { quote } from "../../message/errors.ts";
 import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
+import { greatestFirst, searchFor, searchIn, sortBy } from "../listing.ts";
 import { onName, operation } from "../operation.ts";
 import { describePolicy, origins, policy, removal } from "./figures.ts";
 import { mayBrowse } from "./observing.ts";
@@ -47,16 +50,21 @@ export const topicOperations = [
     summary: "list the topics that are declared, have a subscription or retain a message",
     permission: "filtered",
     changes: false,
-    input: input(paging(z.string())),
+    input: input({ search: searchIn("their name"), sort: sortBy(["subscriptionCount"]), ...paging(z.string()) }),
     output: page(summary),
     http: { method: "GET", path: "/topics" },
     cli: { command: ["topics", "list"], columns: Object.keys(summary.shape) },
-    async handle({ cursor = "", limit }, { host, access, slices }) {
-      const names = await topicNamesAfter(host, slices, new FirstByName(cursor, limit + 1, access));
+    async handle({ cursor = "", limit, search, sort }, { host, access, slices }) {
+      const matches = searchFor(search);
+      const counts = sort && (await subscriptionCounts(host, slices));
+      const keyOf = ({ name }: Destination) => (counts ? greatestFirst(counts.get(name) ?? 0, name) : name);
+      const keeps = (topic: Destination) =>
+        matches(topic.name) && (!access.isRestricted || access.allows("browse", topic));
+      const names = await topicNamesAfter(host, slices, new FirstByName(cursor, limit + 1, { keyOf, keeps }));
       const topics = await gatherTopics(host, slices, names.slice(0, limit));
       return {
         items: topics.filter(topicExists).map(summarise),
-        next: cursorFor(names[limit] && names[limit - 1]?.name),
+        next: cursorFor(names[limit] && keyOf(names[limit - 1] as Destination)),
       };
     },
   }),

@@ -1,8 +1,10 @@
 // How a queue's figures move.
 import * as z from "zod";
 import { oldestAge } from "../../core/inspect/oldest.ts";
+import { figuresOf } from "../../core/inspect/queues.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import { count, flag, time, timeOf } from "../fields.ts";
+import { sortBy } from "../listing.ts";
 import type { Call } from "../operation.ts";
 
 export const rates = z
@@ -27,6 +29,22 @@ export const trends = {
     .optional()
     .describe("up to five minutes of its depth and rates; null if it has been quiet for so long"),
 };
+
+export const queueSort = sortBy([
+  "ready",
+  "unacknowledged",
+  "scheduled",
+  "consumers",
+  "bytes",
+  "enqueued",
+  "acknowledged",
+]);
+
+/** `enqueued` and `acknowledged` are the rates, here in hundredths. */
+export function weightOf(queue: Queue, sort: NonNullable<z.output<typeof queueSort>>, { host }: Call): number {
+  const isRate = sort === "enqueued" || sort === "acknowledged";
+  return isRate ? host.context.activity.ratesOf(queue)[sort] * 100 : figuresOf(queue)[sort];
+}
 
 export function describeSeries<Columns>(series: { start: number; stepSeconds: number; columns: Columns }) {
   return { start: timeOf(series.start * 1000), step: series.stepSeconds * 1000, ...series.columns };

@@ -6,7 +6,6 @@ import type { Queue } from "../queue/queue.ts";
 import type { QueueDelivery } from "../session/delivery.ts";
 import { EVENT } from "../trace/events.ts";
 import type { VirtualHost } from "../virtual-host.ts";
-import type { FirstByName } from "./first-by-name.ts";
 import type { Slices } from "./slices.ts";
 
 const PURGEABLE = WAITING | (1 << DELAYED);
@@ -47,11 +46,6 @@ export function existingQueue(host: VirtualHost, destination: Destination): Queu
 export function noSuch({ kind, name }: Destination): BrokerError {
   const hint = name.startsWith(`${kind}:`) ? ` Leave out "${kind}:".` : "";
   return new BrokerError("NOT_FOUND", `There is no ${kind} named ${quote(name)}.${hint}`);
-}
-
-export async function queueNamesAfter(host: VirtualHost, slices: Slices, first: FirstByName) {
-  await slices.each(host.queues.all(), (queue) => first.offer(queue.destination));
-  return first.sorted();
 }
 
 /** Removes what is waiting or scheduled, and returns how many. What consumers hold, and what comes meanwhile, stays. */

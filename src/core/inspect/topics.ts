@@ -32,6 +32,15 @@ export async function topicNamesAfter(host: VirtualHost, slices: Slices, first: 
   return first.sorted();
 }
 
+/** By the topic's name. */
+export async function subscriptionCounts(host: VirtualHost, slices: Slices): Promise<Map<string, number>> {
+  const counts = new Map<string, number>();
+  await slices.each(subscribedTopics(host), ({ topic }) => {
+    counts.set(topic.name, (counts.get(topic.name) ?? 0) + 1);
+  });
+  return counts;
+}
+
 export async function gatherTopics(host: VirtualHost, slices: Slices, names: readonly Destination[]): Promise<Topic[]> {
   const byKey = new Map<string, Topic>();
   await slices.each(names, (destination) => {
