@@ -1,12 +1,11 @@
 // What a fresh clone needs before it can run. This file may use nothing but Node itself.
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const compiler = join(root, "node_modules/typescript/bin/tsc");
-const stamp = join(root, "dist/.sources");
 
 /** Installs the dependencies unless each is there in the version that the lock file names. */
 export function installIfNeeded() {
@@ -22,14 +21,24 @@ export function installIfNeeded() {
   run(`npm ci ${flags}`, [], { shell: true });
 }
 
-/** Builds dist/ from src/ unless nothing has changed since the last time. */
+/** Builds dist/ from src/ and console/, unless nothing has changed since the last time. */
 export async function buildIfStale() {
-  const sources = describeSources();
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === sources) return;
+  await ifStale("dist/.sources", ["tsconfig.json", "scripts/bundle.js", ...sourcesIn("src")], async () => {
+    const { bundle } = await import("./bundle.js");
+    await bundle(root);
+  });
 
-  const { bundle } = await import("./bundle.js");
-  await bundle(root);
-  writeFileSync(stamp, sources);
+  // The console is built apart, since the step above empties dist/.
+  const built = join(root, ".cache/console/files");
+  const sources = ["scripts/bundle-console.js", ...sourcesIn("console")];
+  await ifStale("dist/.console-sources", sources, async () => {
+    await ifStale(".cache/console/sources", sources, async () => {
+      const { bundleConsole } = await import("./bundle-console.js");
+      await bundleConsole(root, built);
+    });
+    rmSync(join(root, "dist/console"), { recursive: true, force: true });
+    cpSync(built, join(root, "dist/console"), { recursive: true });
+  });
 }
 
 /** Only the package's users need these, and they take much longer than the build, which removes the old ones. */
@@ -39,12 +48,21 @@ export function declareTypesIfMissing() {
   run(process.execPath, [compiler, "--noCheck", "--emitDeclarationOnly"]);
 }
 
-function describeSources() {
-  const sources = readdirSync(join(root, "src"), { recursive: true })
-    .filter((file) => file.endsWith(".ts") && !file.endsWith(".test.ts"))
-    .map((file) => join("src", file));
-  const files = ["tsconfig.json", "package-lock.json", "scripts/bundle.js", ...sources.sort()];
-  return files.map((file) => `${file} ${statSync(join(root, file)).mtimeMs}`).join("\n");
+/** Does the work unless the stamp says that it was done for these very files. */
+async function ifStale(stampFile, files, work) {
+  const stamp = join(root, stampFile);
+  const times = ["package-lock.json", ...files].map((file) => `${file} ${statSync(join(root, file)).mtimeMs}`).join("\n");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === times) return;
+  rmSync(stamp, { force: true });
+  await work();
+  writeFileSync(stamp, times);
+}
+
+function sourcesIn(folder) {
+  return readdirSync(join(root, folder), { recursive: true })
+    .filter((file) => /\.(tsx?|css|html|svg|json)$/.test(file) && !file.endsWith(".test.ts"))
+    .map((file) => join(folder, file))
+    .sort();
 }
 
 function installedVersion(folder) {

@@ -1,0 +1,16 @@
+import { call, type Input, type Name, type Output } from "./call.ts";
+
+export type Job = Output<"jobs.inspect">;
+export type JobWatcher = (job: Job) => void;
+type JobName = { [N in Name]: "background" extends keyof Input<N> ? N : never }[Name];
+
+/** Runs long work in the background, where it goes on if the page is closed, and follows it to its end. */
+export async function runJob<N extends JobName>(name: N, fields: Input<N>, watch: JobWatcher): Promise<Output<N>> {
+  let { job } = (await call(name, { ...fields, background: true })) as unknown as { job: Job };
+  while (job.state === "running") {
+    watch(job);
+    job = await call("jobs.inspect", { id: job.id, wait: "500ms" });
+  }
+  if (job.result === null) throw new Error(job.error?.detail);
+  return job.result as Output<N>;
+}
