@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { connect } from "../../src/client/index.ts";
+import { connectAsync } from "mqtt";
+import { expect, onTestFinished, test } from "vitest";
 import { startBroker } from "../../src/index.ts";
 import { act, everyPage, fill, get, http, post } from "./support.ts";
 
@@ -54,8 +54,10 @@ test("exchanges are searched and sorted", async () => {
 
 test("connections are searched, and each can be asked for by its id", async () => {
   await using broker = await start();
-  await using _till = await connect(broker, { clientId: "till-7" });
-  await using _van = await connect(broker, { clientId: "van-2" });
+  for (const clientId of ["till-7", "van-2"]) {
+    const client = await connectAsync(`mqtt://127.0.0.1:${broker.port}`, { clientId, reconnectPeriod: 0 });
+    onTestFinished(() => client.endAsync(true));
+  }
 
   const { items } = await get(broker, "connections?search=TILL");
 

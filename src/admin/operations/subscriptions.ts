@@ -5,7 +5,7 @@ import { figuresOf, purge } from "../../core/inspect/queues.ts";
 import { deleteSubscriber, everySubscriber, type Subscriber, topicsOf } from "../../core/inspect/topics.ts";
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
-import { counted, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
+import { count, counted, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
 import { greatestFirst, searchFor, searchIn } from "../listing.ts";
 import { type Call, type Operation, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";

@@ -5,6 +5,10 @@ export interface Operations {
   "queues.list": {
     route: "GET /queues";
     input: {
+      /** only those with this text in their name, in upper or lower case */
+      search?: string;
+      /** the greatest first, by one of ready, unacknowledged, scheduled, consumers, bytes, enqueued, acknowledged */
+      sort?: "ready" | "unacknowledged" | "scheduled" | "consumers" | "bytes" | "enqueued" | "acknowledged";
       /** the most items that the page may have */
       limit?: number;
       /** the "next" of the page before */
@@ -163,6 +167,10 @@ export interface Operations {
   "topics.list": {
     route: "GET /topics";
     input: {
+      /** only those with this text in their name, in upper or lower case */
+      search?: string;
+      /** the greatest first, by one of subscriptionCount */
+      sort?: "subscriptionCount";
       /** the most items that the page may have */
       limit?: number;
       /** the "next" of the page before */
@@ -431,6 +439,10 @@ export interface Operations {
   "exchanges.list": {
     route: "GET /exchanges";
     input: {
+      /** only those with this text in their name, in upper or lower case */
+      search?: string;
+      /** the greatest first, by one of bindingCount */
+      sort?: "bindingCount";
       /** the most items that the page may have */
       limit?: number;
       /** the "next" of the page before */
@@ -694,10 +706,16 @@ export interface Operations {
     input: {
       /** only those that name this topic */
       topic?: string;
+      /** only those with this text in their name, client id or topics, in upper or lower case */
+      search?: string;
+      /** the greatest first, by one of ready, unacknowledged, scheduled, consumers, bytes, enqueued, acknowledged */
+      sort?: "ready" | "unacknowledged" | "scheduled" | "consumers" | "bytes" | "enqueued" | "acknowledged";
       /** the most items that the page may have */
       limit?: number;
       /** the "next" of the page before */
       cursor?: string;
+      /** add up to five minutes of each queue's depth and rates */
+      series?: boolean;
       /** the virtual host (default: /) */
       vhost?: string;
     };
@@ -731,6 +749,24 @@ export interface Operations {
           deadLettered: number;
           dropped: number;
         };
+        /** milliseconds since its oldest ready or unacknowledged message came */
+        oldestAge: number | null;
+        /** messages a second, over the last five seconds */
+        rates: {
+          enqueued: number;
+          delivered: number;
+          acknowledged: number;
+        };
+        /** up to five minutes of its depth and rates; null if it has been quiet for so long */
+        series?: {
+          /** when the first point's step began */
+          start: string;
+          /** the milliseconds from one point to the next */
+          step: number;
+          depth: Array<number>;
+          enqueued: Array<number>;
+          acknowledged: Array<number>;
+        } | null;
       }>;
       /** the cursor for the next page, or null after the last */
       next: string | null;
@@ -744,6 +780,8 @@ export interface Operations {
       id: string;
       /** the virtual host (default: /) */
       vhost?: string;
+      /** add up to five minutes of each queue's depth and rates */
+      series?: boolean;
     };
     output: {
       id: string;
@@ -774,6 +812,24 @@ export interface Operations {
         deadLettered: number;
         dropped: number;
       };
+      /** milliseconds since its oldest ready or unacknowledged message came */
+      oldestAge: number | null;
+      /** messages a second, over the last five seconds */
+      rates: {
+        enqueued: number;
+        delivered: number;
+        acknowledged: number;
+      };
+      /** up to five minutes of its depth and rates; null if it has been quiet for so long */
+      series?: {
+        /** when the first point's step began */
+        start: string;
+        /** the milliseconds from one point to the next */
+        step: number;
+        depth: Array<number>;
+        enqueued: Array<number>;
+        acknowledged: Array<number>;
+      } | null;
       /** the settings in effect, named as in the configuration, in milliseconds and bytes */
       policy: {
         [name: string]: unknown;
@@ -994,6 +1050,8 @@ export interface Operations {
     input: {
       /** only this user's */
       user?: string;
+      /** only those with this text in their protocol, user, client id or address, in upper or lower case */
+      search?: string;
       /** the most items that the page may have */
       limit?: number;
       /** the "next" of the page before */
@@ -1014,6 +1072,26 @@ export interface Operations {
       }>;
       /** the cursor for the next page, or null after the last */
       next: string | null;
+    };
+  };
+  /** show one connection */
+  "connections.inspect": {
+    route: "GET /connections/{id}";
+    input: {
+      /** the connection's id */
+      id: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      id: string;
+      protocol: string;
+      user: string | null;
+      clientId: string | null;
+      address: string | null;
+      connectedAt: string;
+      consumers: number;
+      unacknowledged: number;
     };
   };
   /** close a connection; what it holds goes back to its queues */
