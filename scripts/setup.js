@@ -51,7 +51,9 @@ export function declareTypesIfMissing() {
 /** Does the work unless the stamp says that it was done for these very files. */
 async function ifStale(stampFile, files, work) {
   const stamp = join(root, stampFile);
-  const times = ["package-lock.json", ...files].map((file) => `${file} ${statSync(join(root, file)).mtimeMs}`).join("\n");
+  const times = ["package-lock.json", ...files]
+    .map((file) => `${file} ${statSync(join(root, file)).mtimeMs}`)
+    .join("\n");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === times) return;
   rmSync(stamp, { force: true });
   await work();

@@ -18,7 +18,10 @@ export async function call<N extends Name>(name: N, fields: Input<N>, sending: S
 
 export function prepare<N extends Name>(name: N, fields: Input<N>) {
   const [method = "", template = "", takesJson] = ROUTES[name].split(" ");
-  const rest: Record<string, unknown> = { vhost: OF_THE_WHOLE_BROKER.test(name) ? undefined : currentVhost(), ...fields };
+  const rest: Record<string, unknown> = {
+    vhost: OF_THE_WHOLE_BROKER.test(name) ? undefined : currentVhost(),
+    ...fields,
+  };
   const path = template.replace(/\{(\w+)\}/g, (_, field: string) => {
     const value = String(rest[field]);
     // A browser would take these for steps in the path, and so ask for something else.

@@ -23,7 +23,11 @@ export interface Polled<Data> {
 }
 
 /** Loads what `key` stands for, and again every so often while the tab is visible; with `everyMs` 0, once. */
-export function usePolled<Data>(key: string, everyMs: number, load: (signal: AbortSignal) => Promise<Data>): Polled<Data> {
+export function usePolled<Data>(
+  key: string,
+  everyMs: number,
+  load: (signal: AbortSignal) => Promise<Data>,
+): Polled<Data> {
   const [state, setState] = useState<Polled<Data> & { key?: string }>({});
   const change = useStore(changes);
   const isResting = !useStore(isVisible) && everyMs > 0 && state.key === key;

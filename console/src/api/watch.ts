@@ -7,7 +7,11 @@ interface Watcher<Data> {
 }
 
 /** Follows a topic until the signal or the broker ends it. `EventSource` would not say why the broker refuses. */
-export async function watchTopic<Data>(fields: Input<"topics.watch">, signal: AbortSignal, watcher: Watcher<Data>): Promise<never> {
+export async function watchTopic<Data>(
+  fields: Input<"topics.watch">,
+  signal: AbortSignal,
+  watcher: Watcher<Data>,
+): Promise<never> {
   const { method, url } = prepare("topics.watch", fields);
   const { body } = await request(method, url, { signal });
   const reader = (body as ReadableStream<BufferSource>).pipeThrough(new TextDecoderStream()).getReader();

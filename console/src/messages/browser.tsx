@@ -17,7 +17,11 @@ const STATES = ["ready", "unacknowledged", "scheduled"] as const;
 
 const COLUMNS: Column<Message>[] = [
   { title: "Body", kind: "preview", cell: (message) => <BodyPreview of={message} /> },
-  { title: "State", minor: true, cell: ({ state, death }) => <Badge tone={death ? "bad" : "neutral"}>{death?.reason ?? state}</Badge> },
+  {
+    title: "State",
+    minor: true,
+    cell: ({ state, death }) => <Badge tone={death ? "bad" : "neutral"}>{death?.reason ?? state}</Badge>,
+  },
   { title: "Received", kind: "number", cell: ({ receivedAt }) => <When time={receivedAt} /> },
   { title: "Size", kind: "number", minor: true, cell: ({ bodyBytes }) => size(bodyBytes) },
 ];
@@ -53,7 +57,11 @@ export function Browser({ queue, mayManage }: { queue: string; mayManage: boolea
   const link: Column<Message> = {
     title: "Id",
     kind: "id",
-    cell: ({ id, position }) => <a aria-label={`Message ${id}`} href={href(["queues", queue, "messages", id], { position })}>{id}</a>,
+    cell: ({ id, position }) => (
+      <a aria-label={`Message ${id}`} href={href(["queues", queue, "messages", id], { position })}>
+        {id}
+      </a>
+    ),
   };
 
   function browse(typed: Typed): void {
@@ -70,31 +78,53 @@ export function Browser({ queue, mayManage }: { queue: string; mayManage: boolea
       {(reason || origin) && (
         <Notice tone="neutral">
           Only dead letters: {[reason, origin, subscription].filter(Boolean).join(", ")}.{" "}
-          <a href={hrefWith({ reason: undefined, origin: undefined, subscription: undefined, cursor: undefined })}>Show all messages</a>
+          <a href={hrefWith({ reason: undefined, origin: undefined, subscription: undefined, cursor: undefined })}>
+            Show all messages
+          </a>
         </Notice>
       )}
       <section>
-        {mayManage && shown.length > 0 && <Actions queue={queue} choice={choice} hasDeadLetters={shown.some(({ death }) => death)} />}
+        {mayManage && shown.length > 0 && (
+          <Actions queue={queue} choice={choice} hasDeadLetters={shown.some(({ death }) => death)} />
+        )}
         <PagedTable
           label="Messages"
           from={messages}
           columns={[...(mayManage ? [tick] : []), link, ...COLUMNS]}
           keyOf={({ position }) => position}
-          empty={isFiltered || state ? <Empty>No message matches.</Empty> : <Empty command={`posthorn send ${shellWord(queue)} 'two coffees'`}>The queue is empty.</Empty>}
+          empty={
+            isFiltered || state ? (
+              <Empty>No message matches.</Empty>
+            ) : (
+              <Empty command={`posthorn send ${shellWord(queue)} 'two coffees'`}>The queue is empty.</Empty>
+            )
+          }
         />
       </section>
     </>
   );
 }
 
-function Actions({ queue, choice, hasDeadLetters }: { queue: string; choice: Choice | undefined; hasDeadLetters: boolean }) {
+function Actions({
+  queue,
+  choice,
+  hasDeadLetters,
+}: {
+  queue: string;
+  choice: Choice | undefined;
+  hasDeadLetters: boolean;
+}) {
   if (choice === undefined) return <p class="row toolbar muted">Select messages to move or delete them.</p>;
   const which = choice.ids ? "selected" : choice.all ? "all" : "all matching";
   return (
     <div class="row toolbar">
-      {hasDeadLetters && <DialogButton dialog={<SendBackDialog queue={queue} choice={choice} />}>Send back {which}</DialogButton>}
+      {hasDeadLetters && (
+        <DialogButton dialog={<SendBackDialog queue={queue} choice={choice} />}>Send back {which}</DialogButton>
+      )}
       <DialogButton dialog={<MoveDialog queue={queue} choice={choice} />}>Move {which}</DialogButton>
-      <DialogButton kind="danger" dialog={<DeleteDialog queue={queue} choice={choice} />}>Delete {which}</DialogButton>
+      <DialogButton kind="danger" dialog={<DeleteDialog queue={queue} choice={choice} />}>
+        Delete {which}
+      </DialogButton>
       {choice.ids && <span class="muted">{counted(choice.ids.length, "message")} selected</span>}
     </div>
   );

@@ -30,21 +30,37 @@ export function EditDialog({ queue, id, position, leadsTo }: EditProps) {
       confirm="Send back"
       isReady={letter.data !== undefined}
       leadsTo={leadsTo}
-      dryRun={async (typed) => describeOutcome("Would send back", await call("deadLetters.retry", { ...fieldsFor(typed), dryRun: true }))}
+      dryRun={async (typed) =>
+        describeOutcome("Would send back", await call("deadLetters.retry", { ...fieldsFor(typed), dryRun: true }))
+      }
       run={async (typed, watch) => sumUp("Sent back", await runJob("deadLetters.retry", fieldsFor(typed), watch))}
     >
       <Loaded from={letter}>
         {(data) => (
           <>
             {data.truncated ? (
-              <Notice tone="neutral">A body of more than {size(MAX_EDITED_BYTES)} cannot be edited here, and stays as it is.</Notice>
+              <Notice tone="neutral">
+                A body of more than {size(MAX_EDITED_BYTES)} cannot be edited here, and stays as it is.
+              </Notice>
             ) : (
               <>
-                <Field label="Body" name="body" rows={9} initial={data.body} hint={data.encoding === "base64" && "It is binary, and written in Base64."} />
+                <Field
+                  label="Body"
+                  name="body"
+                  rows={9}
+                  initial={data.body}
+                  hint={data.encoding === "base64" && "It is binary, and written in Base64."}
+                />
                 <Field label="Content type" name="contentType" initial={data.headers.contentType} />
               </>
             )}
-            <Field label="Properties" name="properties" rows={4} initial={JSON.stringify(propertiesOf(data), null, 2)} hint="A JSON object. An edited message names you as its user." />
+            <Field
+              label="Properties"
+              name="properties"
+              rows={4}
+              initial={JSON.stringify(propertiesOf(data), null, 2)}
+              hint="A JSON object. An edited message names you as its user."
+            />
           </>
         )}
       </Loaded>
@@ -70,5 +86,10 @@ function editOf(letter: Letter, { body = "", contentType, properties }: Typed): 
   const hasNewType = contentType !== undefined && contentType !== letter.headers.contentType;
   if (letter.truncated || !(hasNewBody || hasNewType)) return edit;
   const keepsItsKind = !hasNewType && (letter.bodyKind === "text" || letter.bodyKind === "bytes");
-  return { ...edit, body: hasNewBody ? body : letter.body, encoding: letter.encoding, contentType: keepsItsKind ? undefined : contentType };
+  return {
+    ...edit,
+    body: hasNewBody ? body : letter.body,
+    encoding: letter.encoding,
+    contentType: keepsItsKind ? undefined : contentType,
+  };
 }

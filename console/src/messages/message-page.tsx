@@ -19,14 +19,19 @@ export function MessagePage({ queue, id }: { queue: string; id: string }) {
   const { data } = message;
   const actions = (
     <>
-      <a class="button" href={href(["trace", id], { by: "id" })}>Follow its trace</a>
+      <a class="button" href={href(["trace", id], { by: "id" })}>
+        Follow its trace
+      </a>
       {data && data.state !== "unacknowledged" && may("manage") && <Actions queue={queue} message={data} />}
     </>
   );
   return (
     <Page
       title={`Message ${id}`}
-      trail={[["Queues", ["queues"]], [queue, ["queues", queue, "messages"]]]}
+      trail={[
+        ["Queues", ["queues"]],
+        [queue, ["queues", queue, "messages"]],
+      ]}
       badges={data && <Badge>{data.state}</Badge>}
       actions={actions}
     >
@@ -60,11 +65,17 @@ function Actions({ queue, message: { id, position, death } }: { queue: string; m
   return (
     <>
       <DialogButton dialog={<MoveDialog {...one} />}>Move</DialogButton>
-      <DialogButton kind="danger" dialog={<DeleteDialog {...one} />}>Delete</DialogButton>
+      <DialogButton kind="danger" dialog={<DeleteDialog {...one} />}>
+        Delete
+      </DialogButton>
       {death && (
         <>
-          <DialogButton dialog={<EditDialog queue={queue} id={id} position={position} leadsTo={trace} />}>Edit</DialogButton>
-          <DialogButton kind="primary" dialog={<SendBackDialog {...one} leadsTo={trace} />}>Send back</DialogButton>
+          <DialogButton dialog={<EditDialog queue={queue} id={id} position={position} leadsTo={trace} />}>
+            Edit
+          </DialogButton>
+          <DialogButton kind="primary" dialog={<SendBackDialog {...one} leadsTo={trace} />}>
+            Send back
+          </DialogButton>
         </>
       )}
     </>

@@ -12,7 +12,12 @@ const PREVIEW_LENGTH = 256;
 
 export function BodyPreview({ of: { body, encoding, bodyBytes } }: { of: Message }) {
   if (bodyBytes === 0) return <span class="muted">Empty</span>;
-  if (encoding === "base64" || body === "") return <span class="muted">{encoding === "base64" ? "Binary" : "Large"}, {size(bodyBytes)}</span>;
+  if (encoding === "base64" || body === "")
+    return (
+      <span class="muted">
+        {encoding === "base64" ? "Binary" : "Large"}, {size(bodyBytes)}
+      </span>
+    );
   return <code>{body.slice(0, PREVIEW_LENGTH)}</code>;
 }
 
@@ -22,7 +27,9 @@ export function MessageDetails({ message, download }: { message: Message; downlo
     <>
       <Body message={message} download={download} />
       <div class="pair">
-        <Section title="Properties">{properties.length === 0 ? <Empty>It has none.</Empty> : <Facts of={properties} />}</Section>
+        <Section title="Properties">
+          {properties.length === 0 ? <Empty>It has none.</Empty> : <Facts of={properties} />}
+        </Section>
         <Section title="Headers">
           <Facts
             of={[
@@ -45,17 +52,37 @@ export function MessageDetails({ message, download }: { message: Message; downlo
 function Body({ message, download }: { message: Message; download: string | undefined }) {
   const [view, setView] = useState(bestView(message));
   const text = useMemo(() => BODY_VIEWS[view](message), [view, message]);
-  if (message.bodyBytes === 0) return <Section title="Body"><Empty>The body is empty.</Empty></Section>;
+  if (message.bodyBytes === 0)
+    return (
+      <Section title="Body">
+        <Empty>The body is empty.</Empty>
+      </Section>
+    );
   const actions = (
     <>
-      <Switch label="Show the body as" choices={Object.keys(BODY_VIEWS) as BodyView[]} chosen={view} onChoose={setView} />
-      {download && <a class="button" href={download} download>Download</a>}
+      <Switch<BodyView>
+        label="Show the body as"
+        choices={Object.keys(BODY_VIEWS) as BodyView[]}
+        chosen={view}
+        onChoose={setView}
+      />
+      {download && (
+        <a class="button" href={download} download>
+          Download
+        </a>
+      )}
     </>
   );
   return (
     <Section title="Body" actions={actions}>
-      <Listing label="Body" wraps={view !== "Hex"}>{text}</Listing>
-      {message.truncated && <p class="muted">This is the first {size(bytesOf(message).length)} of {size(message.bodyBytes)}.</p>}
+      <Listing label="Body" wraps={view !== "Hex"}>
+        {text}
+      </Listing>
+      {message.truncated && (
+        <p class="muted">
+          This is the first {size(bytesOf(message).length)} of {size(message.bodyBytes)}.
+        </p>
+      )}
     </Section>
   );
 }

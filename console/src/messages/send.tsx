@@ -9,9 +9,19 @@ export function SendDialog({ kind, name }: { kind: "queue" | "topic"; name: stri
   async function send({ body = "", type = "", properties, priority, delay, ttl }: Typed) {
     // The text goes as it was typed, so that the broker can refuse a number that JavaScript would round.
     jsonObjectIn("Properties", properties);
-    const fields = { name, properties: properties as Input<"queues.send">["properties"], priority: wholeNumberIn("Priority", priority), delay, ttl };
+    const fields = {
+      name,
+      properties: properties as Input<"queues.send">["properties"],
+      priority: wholeNumberIn("Priority", priority),
+      delay,
+      ttl,
+    };
     const { id } = await call(`${kind}s.send`, fields, { content: { type, text: body } });
-    return <>Sent message {id}. <a href={href(["trace", id], { by: "id" })}>Follow its trace</a></>;
+    return (
+      <>
+        Sent message {id}. <a href={href(["trace", id], { by: "id" })}>Follow its trace</a>
+      </>
+    );
   }
   return (
     <ActionDialog title={`Send a message to ${name}`} confirm="Send" run={send}>

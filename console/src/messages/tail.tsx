@@ -6,7 +6,7 @@ import { href, useQuery } from "../state/place.ts";
 import { useStore } from "../state/store.ts";
 import { counted, shellWord, timeOfDay } from "../text/format.ts";
 import { Button, Field, Question } from "../ui/controls.tsx";
-import { Badge, Empty, Failure, Notice } from "../ui/parts.tsx";
+import { Badge, Empty, Failure } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { BodyPreview, type Message, MessageDetails } from "./message.tsx";
 
@@ -36,15 +36,27 @@ function Messages({ topic, selector }: { topic: string; selector: string | undef
     { title: "Time", kind: "id", cell: ({ receivedAt }) => timeOfDay(receivedAt) },
     { title: "Topic", minor: true, cell: ({ destination }) => destination.replace(/^topic:/, "") },
     { title: "Body", kind: "preview", cell: (message) => <BodyPreview of={message} /> },
-    { title: "Actions", kind: "actions", cell: (message) => <Button label={`Open message ${message.id}`} onClick={() => setOpened(message)}>Open</Button> },
+    {
+      title: "Actions",
+      kind: "actions",
+      cell: (message) => (
+        <Button label={`Open message ${message.id}`} onClick={() => setOpened(message)}>
+          Open
+        </Button>
+      ),
+    },
   ];
 
   if (opened) {
     return (
       <>
         <div class="row">
-          <button type="button" ref={focus} onClick={() => setOpened(undefined)}>Back to the tail</button>
-          <a class="button" href={href(["trace", opened.id], { by: "id" })}>Follow its trace</a>
+          <button type="button" ref={focus} onClick={() => setOpened(undefined)}>
+            Back to the tail
+          </button>
+          <a class="button" href={href(["trace", opened.id], { by: "id" })}>
+            Follow its trace
+          </a>
         </div>
         <MessageDetails message={opened} />
       </>
@@ -55,13 +67,17 @@ function Messages({ topic, selector }: { topic: string; selector: string | undef
       <div class="row">
         <Button onClick={() => setPaused(!isPaused)}>{isPaused ? "Resume" : "Pause"}</Button>
         <Badge tone={isOpen ? "good" : "neutral"}>{isOpen ? "Live" : "Not listening"}</Badge>
-        <span class="muted">{counted(count, "message")} seen{count > KEPT && `, the latest ${KEPT} shown`}</span>
+        <span class="muted">
+          {counted(count, "message")} seen{count > KEPT && `, the latest ${KEPT} shown`}
+        </span>
       </div>
       <Failure error={error} />
       {messages.length > 0 ? (
         <Table label="Live messages" rows={messages} columns={columns} keyOf={({ id }) => id} />
       ) : (
-        <Empty command={`posthorn send ${shellWord(`topic:${topic.replace(/[*#>]/g, "test")}`)} hello`}>Messages appear here as they are published.</Empty>
+        <Empty command={`posthorn send ${shellWord(`topic:${topic.replace(/[*#>]/g, "test")}`)} hello`}>
+          Messages appear here as they are published.
+        </Empty>
       )}
     </section>
   );
@@ -94,12 +110,19 @@ function useTail(name: string, selector: string | undefined) {
       const arrived = fresh.reverse();
       fresh = [];
       if (arrived.length === 0) return;
-      setSeen(({ messages, count }) => ({ messages: [...arrived, ...messages].slice(0, KEPT), count: count + arrived.length }));
-      if (arrived.length > MAX_PER_DRAW) stop(new Error("Messages come too fast to follow. Narrow them with a selector."));
+      setSeen(({ messages, count }) => ({
+        messages: [...arrived, ...messages].slice(0, KEPT),
+        count: count + arrived.length,
+      }));
+      if (arrived.length > MAX_PER_DRAW)
+        stop(new Error("Messages come too fast to follow. Narrow them with a selector."));
     }
 
     function listen(): void {
-      const watcher = { opened: () => setStatus({ isOpen: true }), received: (events: Message[]) => fresh.push(...events) };
+      const watcher = {
+        opened: () => setStatus({ isOpen: true }),
+        received: (events: Message[]) => fresh.push(...events),
+      };
       watchTopic({ name, selector, preview: PREVIEW_BYTES }, leaving.signal, watcher).catch((error: Error) => {
         if (leaving.signal.aborted) return;
         if (error instanceof Problem && !error.mayPass) return stop(error);

@@ -8,7 +8,10 @@ import { Field, type Typed, wholeNumberIn } from "../ui/controls.tsx";
 import { ActionDialog } from "../ui/dialog.tsx";
 import { Failure, type Parent } from "../ui/parts.tsx";
 
-export type Choice = Pick<Input<"messages.delete">, "ids" | "position" | "selector" | "reason" | "origin" | "subscription" | "all">;
+export type Choice = Pick<
+  Input<"messages.delete">,
+  "ids" | "position" | "selector" | "reason" | "origin" | "subscription" | "all"
+>;
 type Outcome = Output<"messages.move">;
 
 interface TransferProps {
@@ -41,9 +44,16 @@ export function MoveDialog({ queue: name, choice, leadsTo }: TransferProps) {
       confirm="Move"
       isReady={forecast.data !== undefined}
       leadsTo={leadsTo}
-      run={async (typed, watch) => sumUp("Moved", await runJob("messages.move", { name, ...choice, to: typed.to?.trim() ?? "", rate: rateIn(typed) }, watch))}
+      run={async (typed, watch) =>
+        sumUp(
+          "Moved",
+          await runJob("messages.move", { name, ...choice, to: typed.to?.trim() ?? "", rate: rateIn(typed) }, watch),
+        )
+      }
     >
-      <Forecast of={forecast} verb="moves">to the end of another destination</Forecast>
+      <Forecast of={forecast} verb="moves">
+        to the end of another destination
+      </Forecast>
       <Field label="Move to" name="to" required hint="A queue, or topic:name." />
       <RateField choice={choice} />
     </ActionDialog>
@@ -61,7 +71,9 @@ export function DeleteDialog({ queue: name, choice, leadsTo }: TransferProps) {
       leadsTo={leadsTo}
       run={async (_, watch) => sumUp("Deleted", await runJob("messages.delete", { name, ...choice }, watch))}
     >
-      <Forecast of={forecast} verb="removes">for good, and makes no dead letters</Forecast>
+      <Forecast of={forecast} verb="removes">
+        for good, and makes no dead letters
+      </Forecast>
     </ActionDialog>
   );
 }
@@ -74,10 +86,16 @@ export function SendBackDialog({ queue, choice, leadsTo }: TransferProps) {
       confirm="Send back"
       isReady={forecast.data !== undefined}
       leadsTo={leadsTo}
-      dryRun={async () => describeOutcome("Would send back", await call("deadLetters.retry", { queue, ...choice, dryRun: true }))}
-      run={async (typed, watch) => sumUp("Sent back", await runJob("deadLetters.retry", { queue, ...choice, rate: rateIn(typed) }, watch))}
+      dryRun={async () =>
+        describeOutcome("Would send back", await call("deadLetters.retry", { queue, ...choice, dryRun: true }))
+      }
+      run={async (typed, watch) =>
+        sumUp("Sent back", await runJob("deadLetters.retry", { queue, ...choice, rate: rateIn(typed) }, watch))
+      }
     >
-      <Forecast of={forecast} verb="sends">back to where each died, with its attempts counted from 0</Forecast>
+      <Forecast of={forecast} verb="sends">
+        back to where each died, with its attempts counted from 0
+      </Forecast>
       <RateField choice={choice} />
     </ActionDialog>
   );
@@ -87,13 +105,21 @@ function Forecast({ of: { data, error }, verb, children }: Parent & { of: Polled
   if (error) return <Failure error={error} />;
   return (
     <p aria-live="polite">
-      {data === undefined ? "Counting…" : <>This {verb} <strong>{counted(data.count, "message")}</strong> {children}.</>}
+      {data === undefined ? (
+        "Counting…"
+      ) : (
+        <>
+          This {verb} <strong>{counted(data.count, "message")}</strong> {children}.
+        </>
+      )}
     </p>
   );
 }
 
 function RateField({ choice }: { choice: Choice }) {
-  return choice.ids?.length === 1 ? null : <Field label="Messages a second" name="rate" placeholder="As fast as possible" />;
+  return choice.ids?.length === 1 ? null : (
+    <Field label="Messages a second" name="rate" placeholder="As fast as possible" />
+  );
 }
 
 function rateIn({ rate }: Typed): number | undefined {

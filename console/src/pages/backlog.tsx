@@ -6,9 +6,16 @@ import { None, Stat, Stats } from "../ui/parts.tsx";
 import { type Column, figureColumn } from "../ui/table.tsx";
 
 type Queue = Item<"queues.list">;
-export type Backlog = Pick<Queue, "ready" | "unacknowledged" | "scheduled" | "consumers" | "bytes" | "oldestAge" | "rates" | "series">;
+export type Backlog = Pick<
+  Queue,
+  "ready" | "unacknowledged" | "scheduled" | "consumers" | "bytes" | "oldestAge" | "rates" | "series"
+>;
 
-export function depthOf({ ready, unacknowledged, scheduled }: Pick<Backlog, "ready" | "unacknowledged" | "scheduled">): number {
+export function depthOf({
+  ready,
+  unacknowledged,
+  scheduled,
+}: Pick<Backlog, "ready" | "unacknowledged" | "scheduled">): number {
   return ready + unacknowledged + scheduled;
 }
 
@@ -19,7 +26,12 @@ export const BACKLOG_COLUMNS: readonly Column<Backlog>[] = [
   figureColumn("Consumers", (row) => row.consumers, { sort: "consumers", minor: true }),
   figureColumn("In/s", (row) => row.rates.enqueued, { sort: "enqueued" }, rate),
   figureColumn("Out/s", (row) => row.rates.acknowledged, { sort: "acknowledged" }, rate),
-  { title: "Oldest", kind: "number", minor: true, cell: ({ oldestAge }) => (oldestAge === null ? <None /> : duration(oldestAge)) },
+  {
+    title: "Oldest",
+    kind: "number",
+    minor: true,
+    cell: ({ oldestAge }) => (oldestAge === null ? <None /> : duration(oldestAge)),
+  },
   { title: "Depth, 5 min", minor: true, cell: ({ series }) => <Sparkline label="Depth" points={series?.depth} /> },
 ];
 
@@ -31,16 +43,35 @@ export function BacklogFigures({ of }: { of: Backlog & Pick<Queue, "counters"> }
   return (
     <>
       <Stats>
-        <Stat label="Ready" note={`${size(of.bytes)} in all`}>{number(of.ready)}</Stat>
-        <Stat label="Unacknowledged" note={counted(of.consumers, "consumer")}>{number(of.unacknowledged)}</Stat>
-        <Stat label="Oldest message" note={`${number(of.scheduled)} scheduled`}>{of.oldestAge === null ? <None /> : duration(of.oldestAge)}</Stat>
-        <Stat label="In" note={`${number(counters.enqueued)} since the start`}>{rate(rates.enqueued)}/s</Stat>
-        <Stat label="Out" note={`${number(counters.acknowledged)} since the start`}>{rate(rates.acknowledged)}/s</Stat>
-        <Stat label="Dead-lettered" note={lost > 0 && `${number(counters.expired)} expired, ${number(counters.dropped)} dropped`}>{number(counters.deadLettered)}</Stat>
+        <Stat label="Ready" note={`${size(of.bytes)} in all`}>
+          {number(of.ready)}
+        </Stat>
+        <Stat label="Unacknowledged" note={counted(of.consumers, "consumer")}>
+          {number(of.unacknowledged)}
+        </Stat>
+        <Stat label="Oldest message" note={`${number(of.scheduled)} scheduled`}>
+          {of.oldestAge === null ? <None /> : duration(of.oldestAge)}
+        </Stat>
+        <Stat label="In" note={`${number(counters.enqueued)} since the start`}>
+          {rate(rates.enqueued)}/s
+        </Stat>
+        <Stat label="Out" note={`${number(counters.acknowledged)} since the start`}>
+          {rate(rates.acknowledged)}/s
+        </Stat>
+        <Stat
+          label="Dead-lettered"
+          note={lost > 0 && `${number(counters.expired)} expired, ${number(counters.dropped)} dropped`}
+        >
+          {number(counters.deadLettered)}
+        </Stat>
       </Stats>
       {series && (
         <div class="pair">
-          <Chart title="Depth" timeline={series} lines={[{ label: "Messages", colour: "blue", points: series.depth }]} />
+          <Chart
+            title="Depth"
+            timeline={series}
+            lines={[{ label: "Messages", colour: "blue", points: series.depth }]}
+          />
           <Chart
             title="Messages a second"
             timeline={series}

@@ -2,7 +2,7 @@ import { SLOW, useCall } from "../api/use-call.ts";
 import { useQuery } from "../state/place.ts";
 import { plain } from "../text/format.ts";
 import { Search } from "../ui/controls.tsx";
-import { Empty, Facts, Loaded, Notice, Page, Section } from "../ui/parts.tsx";
+import { Empty, Facts, Loaded, Notice, Page } from "../ui/parts.tsx";
 
 const MAX_SHOWN = 2000;
 
@@ -13,7 +13,8 @@ export function ConfigurationPage() {
   return (
     <Page title="Configuration" actions={<Search label="Search settings" />}>
       <p class="muted">
-        What is in force, with secrets hidden. Durations are in milliseconds and sizes in bytes. To change it, use <code>posthorn config apply</code>.
+        What is in force, with secrets hidden. Durations are in milliseconds and sizes in bytes. To change it, use{" "}
+        <code>posthorn config apply</code>.
       </p>
       <Loaded from={useCall("config.show", {}, 6 * SLOW)}>
         {({ config }) => {
@@ -21,7 +22,9 @@ export function ConfigurationPage() {
           if (found.length === 0) return <Empty>No setting matches.</Empty>;
           return (
             <>
-              {found.length > MAX_SHOWN && <Notice tone="neutral">Only the first settings are shown. Search for the others.</Notice>}
+              {found.length > MAX_SHOWN && (
+                <Notice tone="neutral">Only the first settings are shown. Search for the others.</Notice>
+              )}
               <Facts of={found.slice(0, MAX_SHOWN)} />
             </>
           );

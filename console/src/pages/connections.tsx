@@ -11,7 +11,10 @@ import { Consumers } from "./consumers.tsx";
 type Connection = Item<"connections.list">;
 
 const COLUMNS: Column<Connection>[] = [
-  { title: "Client", cell: (connection) => <a href={href(["connections", connection.id])}>{clientName(connection)}</a> },
+  {
+    title: "Client",
+    cell: (connection) => <a href={href(["connections", connection.id])}>{clientName(connection)}</a>,
+  },
   { title: "Protocol", kind: "id", cell: ({ protocol }) => <Badge>{protocol}</Badge> },
   { title: "User", minor: true, cell: ({ user }) => user ?? <None /> },
   { title: "Address", minor: true, cell: ({ address }) => address ?? <None /> },
@@ -21,7 +24,11 @@ const COLUMNS: Column<Connection>[] = [
   {
     title: "Actions",
     kind: "actions",
-    cell: (connection) => <DialogButton label={`Close connection ${connection.id}`} dialog={<Close {...connection} />}>Close</DialogButton>,
+    cell: (connection) => (
+      <DialogButton label={`Close connection ${connection.id}`} dialog={<Close {...connection} />}>
+        Close
+      </DialogButton>
+    ),
   },
 ];
 
@@ -46,7 +53,13 @@ export function ConnectionPage({ id }: { id: string }) {
     <Page
       title={data ? clientName(data) : `Connection ${id}`}
       trail={[["Connections", ["connections"]]]}
-      actions={data && <DialogButton kind="danger" dialog={<Close {...data} />}>Close connection</DialogButton>}
+      actions={
+        data && (
+          <DialogButton kind="danger" dialog={<Close {...data} />}>
+            Close connection
+          </DialogButton>
+        )
+      }
     >
       <Loaded from={connection}>
         {({ protocol, user, clientId, address, connectedAt, unacknowledged }) => (
@@ -78,9 +91,13 @@ function Close(connection: Connection) {
       confirm="Close connection"
       isDestructive
       leadsTo={href(["connections"])}
-      run={({ reason }) => call("connections.close", { id: connection.id, reason }).then(() => "Closed the connection.")}
+      run={({ reason }) =>
+        call("connections.close", { id: connection.id, reason }).then(() => "Closed the connection.")
+      }
     >
-      <p>It holds <strong>{counted(connection.unacknowledged, "message")}</strong>, which will go back to their queues.</p>
+      <p>
+        It holds <strong>{counted(connection.unacknowledged, "message")}</strong>, which will go back to their queues.
+      </p>
       <Field label="Reason" name="reason" hint="The client is told this." />
     </ActionDialog>
   );

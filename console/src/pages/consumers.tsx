@@ -14,7 +14,11 @@ const CLIENT: Column<Consumer> = {
   title: "Client",
   cell: (consumer) => (
     <>
-      {managesVhost() ? <a href={href(["connections", consumer.connection])}>{clientName(consumer)}</a> : clientName(consumer)}{" "}
+      {managesVhost() ? (
+        <a href={href(["connections", consumer.connection])}>{clientName(consumer)}</a>
+      ) : (
+        clientName(consumer)
+      )}{" "}
       <Badge>{consumer.protocol}</Badge> <Traits of={consumer} />
     </>
   ),
@@ -24,7 +28,9 @@ const SOURCE: Column<Consumer> = {
   title: "Reads",
   cell: (consumer) => (
     <div class="row">
-      {consumer.sources.map((source) => <DestinationLink key={source} to={source} />)}
+      {consumer.sources.map((source) => (
+        <DestinationLink key={source} to={source} />
+      ))}
       {consumer.subscription} <Traits of={consumer} />
     </div>
   ),
@@ -41,7 +47,9 @@ const CLOSE: Column<Consumer> = {
   title: "Actions",
   kind: "actions",
   cell: (consumer) => (
-    <DialogButton label={`Close consumer ${consumer.id}`} dialog={<CloseConsumer {...consumer} />}>Close</DialogButton>
+    <DialogButton label={`Close consumer ${consumer.id}`} dialog={<CloseConsumer {...consumer} />}>
+      Close
+    </DialogButton>
   ),
 };
 
@@ -60,7 +68,8 @@ export function Consumers({ of, empty }: { of: Input<"consumers.list">; empty: C
 function Traits({ of: { browsing, exclusive, selector } }: { of: Consumer }) {
   return (
     <>
-      {browsing && <Badge>Browsing</Badge>} {exclusive && <Badge>Exclusive</Badge>} {selector && <code>{selector}</code>}
+      {browsing && <Badge>Browsing</Badge>} {exclusive && <Badge>Exclusive</Badge>}{" "}
+      {selector && <code>{selector}</code>}
     </>
   );
 }
@@ -68,8 +77,15 @@ function Traits({ of: { browsing, exclusive, selector } }: { of: Consumer }) {
 function CloseConsumer(consumer: Consumer) {
   const close = () => call("consumers.close", { id: consumer.id }).then(() => "Closed the consumer.");
   return (
-    <ActionDialog title={`Close the consumer of ${clientName(consumer)}?`} confirm="Close consumer" isDestructive run={close}>
-      <p>It holds <strong>{counted(consumer.unacknowledged, "message")}</strong>, which will be delivered again.</p>
+    <ActionDialog
+      title={`Close the consumer of ${clientName(consumer)}?`}
+      confirm="Close consumer"
+      isDestructive
+      run={close}
+    >
+      <p>
+        It holds <strong>{counted(consumer.unacknowledged, "message")}</strong>, which will be delivered again.
+      </p>
     </ActionDialog>
   );
 }

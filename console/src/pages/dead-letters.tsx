@@ -41,7 +41,11 @@ export function DeadLettersPage() {
         from={useCall("deadLetters.list", usePaging(), SLOW)}
         columns={COLUMNS}
         keyOf={({ queue, origin, subscription, reason }) => JSON.stringify([queue, origin, subscription, reason])}
-        empty={<Empty command="posthorn send orders 'too late' --ttl 1s">There are no dead letters. A message becomes one when it fails too often, is rejected or expires.</Empty>}
+        empty={
+          <Empty command="posthorn send orders 'too late' --ttl 1s">
+            There are no dead letters. A message becomes one when it fails too often, is rejected or expires.
+          </Empty>
+        }
       />
     </Page>
   );
@@ -53,9 +57,13 @@ function Actions({ queue, origin, subscription, reason }: Group) {
   const which = `${reason} in ${origin}${subscription === null ? "" : `, ${subscription}`}`;
   return (
     <>
-      <a class="button" aria-label={`Inspect: ${which}`} href={href(["queues", queue, "messages"], choice)}>Inspect</a>
+      <a class="button" aria-label={`Inspect: ${which}`} href={href(["queues", queue, "messages"], choice)}>
+        Inspect
+      </a>
       {(managesVhost() || may("manage")) && (
-        <DialogButton label={`Send back: ${which}`} dialog={<SendBackDialog queue={queue} choice={choice} />}>Send back</DialogButton>
+        <DialogButton label={`Send back: ${which}`} dialog={<SendBackDialog queue={queue} choice={choice} />}>
+          Send back
+        </DialogButton>
       )}
     </>
   );

@@ -12,7 +12,11 @@ type Exchange = Item<"exchanges.list">;
 type Binding = Item<"bindings.list">;
 
 const COLUMNS: Column<Exchange>[] = [
-  { title: "Name", sort: "", cell: ({ name }) => (name ? <a href={href(["exchanges", name])}>{name}</a> : "The default exchange") },
+  {
+    title: "Name",
+    sort: "",
+    cell: ({ name }) => (name ? <a href={href(["exchanges", name])}>{name}</a> : "The default exchange"),
+  },
   { title: "Type", cell: ({ type }) => type },
   { title: "Features", minor: true, cell: (exchange) => <Badges of={exchange} /> },
   figureColumn("Bindings", (row) => row.bindingCount, { sort: "bindingCount" }),
@@ -21,14 +25,20 @@ const COLUMNS: Column<Exchange>[] = [
 const BINDING_COLUMNS: Column<Binding>[] = [
   { title: "Key", cell: ({ key }) => (key ? <code>{key}</code> : <None />) },
   { title: "Leads to", cell: (binding) => <DestinationLink to={targetOf(binding)} /> },
-  { title: "Arguments", minor: true, cell: (binding) => (Object.keys(binding.arguments).length > 0 ? <code>{plain(binding.arguments)}</code> : <None />) },
+  {
+    title: "Arguments",
+    minor: true,
+    cell: (binding) => (Object.keys(binding.arguments).length > 0 ? <code>{plain(binding.arguments)}</code> : <None />),
+  },
 ];
 
 const UNBIND: Column<Binding> = {
   title: "Actions",
   kind: "actions",
   cell: (binding) => (
-    <DialogButton label={`Unbind ${targetOf(binding)} ${binding.key}`} dialog={<Unbind binding={binding} />}>Unbind</DialogButton>
+    <DialogButton label={`Unbind ${targetOf(binding)} ${binding.key}`} dialog={<Unbind binding={binding} />}>
+      Unbind
+    </DialogButton>
   ),
 };
 
@@ -55,23 +65,39 @@ export function ExchangePage({ name }: { name: string }) {
     <>
       {mayBind && <DialogButton dialog={<Bind exchange={name} />}>Bind a queue</DialogButton>}
       {mayBind && may("create") && !name.startsWith("amq.") && (
-        <DialogButton kind="danger" dialog={<Delete exchange={exchange.data} />}>Delete</DialogButton>
+        <DialogButton kind="danger" dialog={<Delete exchange={exchange.data} />}>
+          Delete
+        </DialogButton>
       )}
     </>
   );
   return (
-    <Page title={name} trail={[["Exchanges", ["exchanges"]]]} badges={exchange.data && <Badges of={exchange.data} />} actions={actions}>
+    <Page
+      title={name}
+      trail={[["Exchanges", ["exchanges"]]]}
+      badges={exchange.data && <Badges of={exchange.data} />}
+      actions={actions}
+    >
       <Loaded from={exchange}>
         {(data) => (
           <>
-            <Facts of={[["Type", data.type], ...Object.entries(data.arguments).map(([key, value]) => [key, plain(value)] as const)]} />
+            <Facts
+              of={[
+                ["Type", data.type],
+                ...Object.entries(data.arguments).map(([key, value]) => [key, plain(value)] as const),
+              ]}
+            />
             <Section title="Bindings">
               <PagedTable
                 label="Bindings"
                 from={bindings}
                 columns={mayBind ? [...BINDING_COLUMNS, UNBIND] : BINDING_COLUMNS}
                 keyOf={plain}
-                empty={<Empty command={`posthorn bindings create ${shellWord(name)} --queue orders`}>Nothing is bound to it.</Empty>}
+                empty={
+                  <Empty command={`posthorn bindings create ${shellWord(name)} --queue orders`}>
+                    Nothing is bound to it.
+                  </Empty>
+                }
               />
             </Section>
           </>
@@ -88,7 +114,8 @@ function targetOf({ queue, toExchange }: Binding): string {
 function Badges({ of: { durable, autoDelete, internal } }: { of: Exchange }) {
   return (
     <>
-      {durable && <Badge>Durable</Badge>} {autoDelete && <Badge>Auto-delete</Badge>} {internal && <Badge>Internal</Badge>}
+      {durable && <Badge>Durable</Badge>} {autoDelete && <Badge>Auto-delete</Badge>}{" "}
+      {internal && <Badge>Internal</Badge>}
     </>
   );
 }
@@ -109,9 +136,20 @@ function Bind({ exchange }: { exchange: string }) {
 
 function Unbind({ binding }: { binding: Binding }) {
   const { exchange, key, queue, toExchange } = binding;
-  const fields = { exchange, key, queue: queue ?? undefined, toExchange: toExchange ?? undefined, arguments: binding.arguments };
+  const fields = {
+    exchange,
+    key,
+    queue: queue ?? undefined,
+    toExchange: toExchange ?? undefined,
+    arguments: binding.arguments,
+  };
   return (
-    <ActionDialog title={`Unbind ${queue ?? toExchange}?`} confirm="Unbind" isDestructive run={() => call("bindings.delete", fields).then(() => "Removed the binding.")}>
+    <ActionDialog
+      title={`Unbind ${queue ?? toExchange}?`}
+      confirm="Unbind"
+      isDestructive
+      run={() => call("bindings.delete", fields).then(() => "Removed the binding.")}
+    >
       <p>No waiting message is affected, but new ones will no longer take this way.</p>
     </ActionDialog>
   );
@@ -121,7 +159,9 @@ function Delete({ exchange: { name, bindingCount } }: { exchange: Exchange }) {
   const remove = () => call("exchanges.delete", { name }).then(() => `Deleted the exchange ${name}.`);
   return (
     <ActionDialog title={`Delete ${name}?`} confirm="Delete" isDestructive leadsTo={href(["exchanges"])} run={remove}>
-      <p>This removes <strong>{counted(bindingCount, "binding")}</strong>. Messages that are in queues stay there.</p>
+      <p>
+        This removes <strong>{counted(bindingCount, "binding")}</strong>. Messages that are in queues stay there.
+      </p>
     </ActionDialog>
   );
 }

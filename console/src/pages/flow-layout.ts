@@ -22,7 +22,8 @@ export function layOut({ nodes, edges }: Flow): Layout {
   const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, edgesep: 8, ranksep: 44, marginx: 2, marginy: 2 });
   // The answer has the busiest first, an order that keeps changing.
   for (const id of nodes.map((node) => node.id).sort()) graph.setNode(id, { ...NODE });
-  for (const { from, to } of edges.toSorted((a, b) => (a.from + a.to < b.from + b.to ? -1 : 1))) graph.setEdge(from, to, { ...LABEL });
+  for (const { from, to } of edges.toSorted((a, b) => (a.from + a.to < b.from + b.to ? -1 : 1)))
+    graph.setEdge(from, to, { ...LABEL });
   layout(graph);
 
   const { width, height } = graph.graph();

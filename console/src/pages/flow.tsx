@@ -26,16 +26,26 @@ export function FlowPage() {
   const actions = (
     <>
       <Search label="Search the map" />
-      <Switch label="View" choices={["Map", "Table"]} chosen={view ?? "Map"} onChoose={(chosen) => narrow({ view: chosen })} />
+      <Switch
+        label="View"
+        choices={["Map", "Table"]}
+        chosen={view ?? "Map"}
+        onChoose={(chosen) => narrow({ view: chosen })}
+      />
     </>
   );
   return (
     <Page title="Flow map" actions={actions}>
-      {flow.data?.truncated && <Notice tone="neutral">Only the busiest {flow.data.edges.length} ways are shown.</Notice>}
-      {flow.data?.measured === false && <Notice tone="warning">The trace is off, so there are no producers or rates.</Notice>}
+      {flow.data?.truncated && (
+        <Notice tone="neutral">Only the busiest {flow.data.edges.length} ways are shown.</Notice>
+      )}
+      {flow.data?.measured === false && (
+        <Notice tone="warning">The trace is off, so there are no producers or rates.</Notice>
+      )}
       <Loaded from={flow}>
         {(whole) => {
-          if (whole.edges.length === 0) return <Empty command="posthorn send orders 'two coffees'">No messages are flowing.</Empty>;
+          if (whole.edges.length === 0)
+            return <Empty command="posthorn send orders 'two coffees'">No messages are flowing.</Empty>;
           const shown = search === undefined ? whole : around(whole, search.toLowerCase());
           if (shown.edges.length === 0) return <Empty>Nothing matches “{search}”.</Empty>;
           if (view === "Table") return <FlowTable {...shown} />;
@@ -63,7 +73,10 @@ function around({ nodes, edges }: Flow, text: string): Flow {
 
 function FlowMap({ flow, arrange }: { flow: Flow; arrange: typeof layOut }) {
   // Nothing moves while only the rates change.
-  const shape = flow.edges.map(({ from, to }) => JSON.stringify([from, to])).sort().join();
+  const shape = flow.edges
+    .map(({ from, to }) => JSON.stringify([from, to]))
+    .sort()
+    .join();
   const layout = useMemo(() => arrange(flow), [shape]);
   const { width, height } = layout;
   return (
@@ -71,11 +84,24 @@ function FlowMap({ flow, arrange }: { flow: Flow; arrange: typeof layOut }) {
     <section class="card scrolls flow" aria-label="Flow map" tabIndex={0}>
       <svg viewBox={`0 0 ${width} ${height}`} style={{ maxWidth: `${width}px`, minWidth: `${width * MIN_SCALE}px` }}>
         <title>Messages flow from left to right</title>
-        <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto">
+        <marker
+          id="arrow"
+          viewBox="0 0 8 8"
+          refX="7"
+          refY="4"
+          markerWidth="8"
+          markerHeight="8"
+          markerUnits="userSpaceOnUse"
+          orient="auto"
+        >
           <path d="M0 0 8 4 0 8z" />
         </marker>
-        {flow.edges.map((edge) => <Way key={JSON.stringify([edge.from, edge.to])} edge={edge} layout={layout} />)}
-        {flow.nodes.map((node) => <Station key={node.id} node={node} box={layout.boxOf(node)} />)}
+        {flow.edges.map((edge) => (
+          <Way key={JSON.stringify([edge.from, edge.to])} edge={edge} layout={layout} />
+        ))}
+        {flow.nodes.map((node) => (
+          <Station key={node.id} node={node} box={layout.boxOf(node)} />
+        ))}
       </svg>
     </section>
   );
@@ -86,7 +112,11 @@ function Way({ edge, layout }: { edge: Edge; layout: Layout }) {
   return (
     <g class={`edge ${edge.kind} ${edge.rate === 0 ? "quiet" : ""}`}>
       <path d={path} stroke-width={Math.min(4, 1 + Math.log10(1 + edge.rate))} marker-end="url(#arrow)" />
-      {edge.rate > 0 && <text x={middle.x} y={middle.y + 4}>{edge.rate < 1000 ? rate(edge.rate) : compact(edge.rate)}/s</text>}
+      {edge.rate > 0 && (
+        <text x={middle.x} y={middle.y + 4}>
+          {edge.rate < 1000 ? rate(edge.rate) : compact(edge.rate)}/s
+        </text>
+      )}
     </g>
   );
 }
@@ -98,16 +128,28 @@ function Station({ node, box }: { node: Node; box: Box }) {
     <g class={`node kind-${kind}`} transform={`translate(${box.x - box.width / 2} ${box.y - box.height / 2})`}>
       <title>{name}</title>
       <rect width={box.width} height={box.height} rx={client ? 14 : 5} />
-      <text class="title" x={10} y={17}>{name.length > MAX_NAME_LENGTH ? `${name.slice(0, MAX_NAME_LENGTH - 1)}…` : name}</text>
-      <text class="detail" x={10} y={32}>{kind}{detail && ` · ${detail}`}</text>
+      <text class="title" x={10} y={17}>
+        {name.length > MAX_NAME_LENGTH ? `${name.slice(0, MAX_NAME_LENGTH - 1)}…` : name}
+      </text>
+      <text class="detail" x={10} y={32}>
+        {kind}
+        {detail && ` · ${detail}`}
+      </text>
     </g>
   );
   const target = linkTo(node);
-  return target === undefined ? drawn : <a href={target} aria-label={`${kind} ${name}`}>{drawn}</a>;
+  return target === undefined ? (
+    drawn
+  ) : (
+    <a href={target} aria-label={`${kind} ${name}`}>
+      {drawn}
+    </a>
+  );
 }
 
 function linkTo({ id, kind, name, client }: Node): string | undefined {
-  if (client) return managesVhost() && client.protocol !== "http" ? href(["connections", client.connection]) : undefined;
+  if (client)
+    return managesVhost() && client.protocol !== "http" ? href(["connections", client.connection]) : undefined;
   return href([`${kind}s`, kind === "subscription" ? id.slice("subscription:".length) : name]);
 }
 

@@ -1,8 +1,6 @@
-import { useRef } from "preact/hooks";
-import { call, type Output } from "../api/call.ts";
-import { usePolled } from "../api/polling.ts";
+import type { Output } from "../api/call.ts";
 import { LIVE, SLOW, useCall } from "../api/use-call.ts";
-import { href, hrefOf, narrow, useQuery } from "../state/place.ts";
+import { href, narrow, useQuery } from "../state/place.ts";
 import { counted, number, rate, size } from "../text/format.ts";
 import { Chart } from "../ui/chart.tsx";
 import { Switch } from "../ui/controls.tsx";
@@ -43,7 +41,12 @@ export function OverviewPage() {
               {overview.busiest.length === 0 ? (
                 <Empty command="posthorn send orders 'two coffees'">No messages are moving or waiting.</Empty>
               ) : (
-                <Table label="Busiest" rows={overview.busiest} columns={[PLACE, ...UNSORTED_BACKLOG_COLUMNS]} keyOf={(row) => overview.busiest.indexOf(row)} />
+                <Table
+                  label="Busiest"
+                  rows={overview.busiest}
+                  columns={[PLACE, ...UNSORTED_BACKLOG_COLUMNS]}
+                  keyOf={(row) => overview.busiest.indexOf(row)}
+                />
               )}
             </Section>
           </>
@@ -67,7 +70,8 @@ function Attention({ attention, attentionCount }: Overview) {
       </ul>
       {attentionCount > attention.length && (
         <p>
-          There are {number(attentionCount - attention.length)} more. See the <a href={href(["queues"], { sort: "ready" })}>deepest queues</a>.
+          There are {number(attentionCount - attention.length)} more. See the{" "}
+          <a href={href(["queues"], { sort: "ready" })}>deepest queues</a>.
         </p>
       )}
     </Section>
@@ -78,16 +82,37 @@ function Totals({ totals, rates, memory, disk }: Overview) {
   const connections = totals.connections === null ? "" : `, ${counted(totals.connections, "connection")}`;
   return (
     <Stats>
-      <Stat label="In" note={counted(totals.queues, "queue") + connections}>{rate(rates.enqueued)}/s</Stat>
-      <Stat label="Out" note={counted(totals.consumers, "consumer")}>{rate(rates.acknowledged)}/s</Stat>
-      <Stat label="Backlog" note={`${number(totals.unacknowledged)} unacknowledged, ${number(totals.scheduled)} scheduled`}>{number(depthOf(totals))}</Stat>
-      <Stat label="Memory" note={<Gauge label="Memory used" used={memory.used} limit={memory.limit} words={`Alarm at ${size(memory.limit)}`} />}>
+      <Stat label="In" note={counted(totals.queues, "queue") + connections}>
+        {rate(rates.enqueued)}/s
+      </Stat>
+      <Stat label="Out" note={counted(totals.consumers, "consumer")}>
+        {rate(rates.acknowledged)}/s
+      </Stat>
+      <Stat
+        label="Backlog"
+        note={`${number(totals.unacknowledged)} unacknowledged, ${number(totals.scheduled)} scheduled`}
+      >
+        {number(depthOf(totals))}
+      </Stat>
+      <Stat
+        label="Memory"
+        note={
+          <Gauge label="Memory used" used={memory.used} limit={memory.limit} words={`Alarm at ${size(memory.limit)}`} />
+        }
+      >
         {size(memory.used)}
       </Stat>
       {disk && (
         <Stat
           label="Disk"
-          note={<Gauge label="Disk used" used={disk.used} limit={disk.used + Math.max(0, disk.free - disk.minFree)} words={`${size(disk.free)} free, alarm at ${size(disk.minFree)}`} />}
+          note={
+            <Gauge
+              label="Disk used"
+              used={disk.used}
+              limit={disk.used + Math.max(0, disk.free - disk.minFree)}
+              words={`${size(disk.free)} free, alarm at ${size(disk.minFree)}`}
+            />
+          }
         >
           {size(disk.used)}
         </Stat>
@@ -110,7 +135,12 @@ function History() {
   const span = SPAN_NAMES.find((name) => name === asked) ?? "5 min";
   const history = useCall("overview.history", SPANS[span].fields, SPANS[span].everyMs);
   return (
-    <Section title="Traffic" actions={<Switch label="Time span" choices={SPAN_NAMES} chosen={span} onChoose={(chosen) => narrow({ span: chosen })} />}>
+    <Section
+      title="Traffic"
+      actions={
+        <Switch label="Time span" choices={SPAN_NAMES} chosen={span} onChoose={(chosen) => narrow({ span: chosen })} />
+      }
+    >
       <Loaded from={history}>
         {(series) => (
           <div class="pair">

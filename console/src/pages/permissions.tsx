@@ -9,7 +9,10 @@ const ACTIONS = ["send", "receive", "browse", "create", "manage"] as const;
 
 const COLUMNS: Column<Item<"permissions.list">>[] = [
   { title: "Rule", kind: "id", cell: ({ rule }) => rule },
-  { title: "For", cell: ({ user, group }) => [...user, ...group.map((name) => `group ${name}`)].join(", ") || "Every user" },
+  {
+    title: "For",
+    cell: ({ user, group }) => [...user, ...group.map((name) => `group ${name}`)].join(", ") || "Every user",
+  },
   { title: "Allows", cell: ({ allow }) => allow.join(", ") },
   { title: "On", cell: ({ on }) => <code>{on.join(", ")}</code> },
 ];
@@ -25,7 +28,9 @@ export function PermissionsPage() {
           <Field label="Action" name="action" choices={ACTIONS} initial={action} />
           <Field label="Destination" name="destination" initial={destination} placeholder="queue:orders" required />
         </Question>
-        <div role="status">{user && destination && <Verdict user={user} action={action} destination={destination} />}</div>
+        <div role="status">
+          {user && destination && <Verdict user={user} action={action} destination={destination} />}
+        </div>
       </Section>
       <Section title="Rules">
         <PagedTable
@@ -33,7 +38,11 @@ export function PermissionsPage() {
           from={useCall("permissions.list", usePaging(), SLOW)}
           columns={COLUMNS}
           keyOf={({ rule }) => rule}
-          empty={<Empty command={'permissions: [{ group: admins, allow: manage, on: "#" }]'}>There are no rules. They are written in the configuration, like this.</Empty>}
+          empty={
+            <Empty command={'permissions: [{ group: admins, allow: manage, on: "#" }]'}>
+              There are no rules. They are written in the configuration, like this.
+            </Empty>
+          }
         />
       </Section>
     </Page>
@@ -45,7 +54,8 @@ function Verdict(question: Input<"permissions.check">) {
     <Loaded from={useCall("permissions.check", question, ONCE)}>
       {({ user, action, destination, allowed, rule }) => (
         <Notice tone={allowed ? "good" : "bad"}>
-          <strong>{allowed ? "Yes." : "No."}</strong> {user} {allowed ? "has" : "does not have"} “{action}” on {destination}
+          <strong>{allowed ? "Yes." : "No."}</strong> {user} {allowed ? "has" : "does not have"} “{action}” on{" "}
+          {destination}
           {rule !== null && `, by rule ${rule}`}.
         </Notice>
       )}

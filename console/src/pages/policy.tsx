@@ -2,7 +2,8 @@ import { duration, number, plain, size } from "../text/format.ts";
 import { None } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 
-const DURATIONS = /^(ttl|ackTimeout|idleTimeout|subscriptionExpiry|redelivery\.(delay|max)|dedup\.window|history\.age)$/;
+const DURATIONS =
+  /^(ttl|ackTimeout|idleTimeout|subscriptionExpiry|redelivery\.(delay|max)|dedup\.window|history\.age)$/;
 const SIZES = /^(maxBytes|history\.size|slowSubscribers\.backlog)$/;
 const ORIGIN_WORDS: Record<string, string> = { api: "Its own settings", declaration: "A client's declaration" };
 
@@ -19,7 +20,7 @@ export function Policy({ policy, origins }: PolicyProps) {
   const settings = flatten(policy).sort((a, b) => isSet(b) - isSet(a));
   const columns: Column<Setting>[] = [
     { title: "Setting", cell: ([name]) => name },
-    { title: "Value", cell: valueOf },
+    { title: "Value", cell: describeValue },
   ];
   if (origins) columns.push({ title: "Given by", cell: ([name]) => <Origin origin={origins[name]} /> });
   return <Table label="Settings" rows={settings} columns={columns} keyOf={([name]) => name} />;
@@ -32,9 +33,15 @@ function flatten(settings: object, prefix = ""): Setting[] {
   });
 }
 
-function valueOf([name, value]: Setting) {
+function describeValue([name, value]: Setting) {
   if (typeof value === "number") {
-    const format = DURATIONS.test(name) ? duration : SIZES.test(name) ? size : Number.isInteger(value) ? number : String;
+    const format = DURATIONS.test(name)
+      ? duration
+      : SIZES.test(name)
+        ? size
+        : Number.isInteger(value)
+          ? number
+          : String;
     return <span title={String(value)}>{format(value)}</span>;
   }
   if (Array.isArray(value)) return value.join(", ") || <None />;

@@ -36,7 +36,12 @@ export function QueuePage({ name, tab }: { name: string; tab: string | undefined
     </>
   );
   return (
-    <Page title={name} trail={[["Queues", ["queues"]]]} badges={queue.data && <QueueBadges of={queue.data} />} actions={actions}>
+    <Page
+      title={name}
+      trail={[["Queues", ["queues"]]]}
+      badges={queue.data && <QueueBadges of={queue.data} />}
+      actions={actions}
+    >
       <Tabs label="Queue" base={["queues", name]} tabs={TABS} current={tab} />
       <Loaded from={queue}>
         {(data) => {
@@ -57,7 +62,10 @@ function Summary({ queue }: { queue: Queue }) {
       <Notice tone={why ? (TONES[why.cause] ?? "warning") : "neutral"}>{why?.explanation ?? "…"}</Notice>
       <BacklogFigures of={queue} />
       <Section title="Consumers">
-        <Consumers of={{ queue: name }} empty={<Empty command={`posthorn receive ${shellWord(name)}`}>Nobody is consuming from this queue.</Empty>} />
+        <Consumers
+          of={{ queue: name }}
+          empty={<Empty command={`posthorn receive ${shellWord(name)}`}>Nobody is consuming from this queue.</Empty>}
+        />
       </Section>
     </>
   );
@@ -70,7 +78,9 @@ function Management({ queue }: { queue: Queue }) {
       title={`Purge ${name}?`}
       confirm="Purge"
       isDestructive
-      run={async (_, watch) => `Removed ${counted((await runJob("queues.purge", { name }, watch)).removed, "message")}.`}
+      run={async (_, watch) =>
+        `Removed ${counted((await runJob("queues.purge", { name }, watch)).removed, "message")}.`
+      }
     >
       <PurgeWarning of={queue} />
     </ActionDialog>
@@ -87,12 +97,19 @@ function Management({ queue }: { queue: Queue }) {
       {queue.declared && <p>If the configuration declares it, it comes back at once, empty.</p>}
     </ActionDialog>
   );
-  const toggle = () => act(call(paused ? "queues.resume" : "queues.pause", { name }), `${paused ? "Resumed" : "Paused"} ${name}.`);
+  const toggle = () =>
+    act(call(paused ? "queues.resume" : "queues.pause", { name }), `${paused ? "Resumed" : "Paused"} ${name}.`);
   return (
     <>
       <Button onClick={toggle}>{paused ? "Resume" : "Pause"}</Button>
-      <DialogButton kind="danger" dialog={purge}>Purge</DialogButton>
-      {!temporary && <DialogButton kind="danger" dialog={remove}>Delete</DialogButton>}
+      <DialogButton kind="danger" dialog={purge}>
+        Purge
+      </DialogButton>
+      {!temporary && (
+        <DialogButton kind="danger" dialog={remove}>
+          Delete
+        </DialogButton>
+      )}
     </>
   );
 }

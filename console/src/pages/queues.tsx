@@ -30,12 +30,14 @@ export function QueuesPage() {
   );
   return (
     <Page title="Queues" actions={actions}>
-      <PagedTable
+      <PagedTable<Queue>
         label="Queues"
         from={queues}
         columns={[NAME, ...BACKLOG_COLUMNS]}
         keyOf={({ name }) => name}
-        empty={<Empty command="posthorn send orders 'two coffees'">There are no queues. Sending a message makes one.</Empty>}
+        empty={
+          <Empty command="posthorn send orders 'two coffees'">There are no queues. Sending a message makes one.</Empty>
+        }
       />
     </Page>
   );
@@ -52,7 +54,11 @@ export function QueueBadges({ of: { paused, temporary } }: { of: Queue }) {
 function NewQueue() {
   async function create({ name = "" }: Typed) {
     const made = await call("queues.create", { name: name.trim() });
-    return <>Created the queue <a href={href(["queues", made.name])}>{made.name}</a>.</>;
+    return (
+      <>
+        Created the queue <a href={href(["queues", made.name])}>{made.name}</a>.
+      </>
+    );
   }
   return (
     <ActionDialog title="New queue" confirm="Create" run={create}>

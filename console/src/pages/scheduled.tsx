@@ -34,8 +34,12 @@ const ACTIONS: Column<Waiting> = {
     const deliver = () => act(call("scheduled.deliver", choiceOf(waiting)), `Message ${id} is due now.`);
     return (
       <>
-        <Button label={`Deliver now: message ${id}`} onClick={deliver}>Deliver now</Button>
-        <DialogButton kind="danger" label={`Cancel message ${id}`} dialog={<Cancel {...waiting} />}>Cancel</DialogButton>
+        <Button label={`Deliver now: message ${id}`} onClick={deliver}>
+          Deliver now
+        </Button>
+        <DialogButton kind="danger" label={`Cancel message ${id}`} dialog={<Cancel {...waiting} />}>
+          Cancel
+        </DialogButton>
       </>
     );
   },
@@ -78,7 +82,9 @@ function Cancel(waiting: Waiting) {
       title={`Cancel message ${waiting.id}?`}
       confirm="Remove message"
       isDestructive
-      run={async (_, watch) => `Removed ${counted((await runJob("scheduled.cancel", choiceOf(waiting), watch)).removed, "message")}.`}
+      run={async (_, watch) =>
+        `Removed ${counted((await runJob("scheduled.cancel", choiceOf(waiting), watch)).removed, "message")}.`
+      }
     >
       <p>
         This removes <strong>1 message</strong> for good{waiting.recurrence && ", with all its later deliveries"}

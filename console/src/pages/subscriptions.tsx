@@ -21,7 +21,10 @@ const NAME: Column<Subscription> = {
   cell: (subscription) => (
     <>
       <a href={href(["subscriptions", subscription.id])}>{nameOf(subscription)}</a> <Badges of={subscription} />
-      <small>{subscription.topics.slice(0, 3).join(", ")}{subscription.topics.length > 3 && ", …"}</small>
+      <small>
+        {subscription.topics.slice(0, 3).join(", ")}
+        {subscription.topics.length > 3 && ", …"}
+      </small>
     </>
   ),
 };
@@ -33,7 +36,9 @@ function nameOf({ id, name }: Subscription): string {
 export function SubscriptionsPage() {
   return (
     <Page title="Subscriptions" actions={<Search label="Search subscriptions" />}>
-      <Subscriptions empty={<Empty command="posthorn subscriptions create 'prices.#' audit">There are no subscriptions.</Empty>} />
+      <Subscriptions
+        empty={<Empty command="posthorn subscriptions create 'prices.#' audit">There are no subscriptions.</Empty>}
+      />
     </Page>
   );
 }
@@ -41,7 +46,7 @@ export function SubscriptionsPage() {
 export function Subscriptions({ topic, empty }: { topic?: string; empty: ComponentChildren }) {
   const listing = useListing<Input<"subscriptions.list">["sort"]>();
   return (
-    <PagedTable
+    <PagedTable<Subscription>
       label="Subscriptions"
       from={useCall("subscriptions.list", { ...listing, topic, series: true })}
       columns={[NAME, ...BACKLOG_COLUMNS]}
@@ -70,7 +75,16 @@ export function SubscriptionPage({ id }: { id: string }) {
               <Section title="Definition">
                 <Facts
                   of={[
-                    ["Topics", <div key="topics" class="row">{data.topics.map((topic) => <a key={topic} href={href(["topics", topic])}>{topic}</a>)}</div>],
+                    [
+                      "Topics",
+                      <div key="topics" class="row">
+                        {data.topics.map((topic) => (
+                          <a key={topic} href={href(["topics", topic])}>
+                            {topic}
+                          </a>
+                        ))}
+                      </div>,
+                    ],
                     ["Selector", data.selector],
                     ["Client id", data.clientId],
                     ["Owner", data.owner],
@@ -91,7 +105,8 @@ export function SubscriptionPage({ id }: { id: string }) {
 function Badges({ of: { durable, shared, paused } }: { of: Subscription }) {
   return (
     <>
-      {durable && <Badge>Durable</Badge>} {shared && <Badge>Shared</Badge>} {paused && <Badge tone="warning">Paused</Badge>}
+      {durable && <Badge>Durable</Badge>} {shared && <Badge>Shared</Badge>}{" "}
+      {paused && <Badge tone="warning">Paused</Badge>}
     </>
   );
 }
@@ -104,7 +119,9 @@ function Management({ subscription }: { subscription: Subscription }) {
       title={`Purge ${name}?`}
       confirm="Purge"
       isDestructive
-      run={async (_, watch) => `Removed ${counted((await runJob("subscriptions.purge", { id }, watch)).removed, "message")}.`}
+      run={async (_, watch) =>
+        `Removed ${counted((await runJob("subscriptions.purge", { id }, watch)).removed, "message")}.`
+      }
     >
       <PurgeWarning of={subscription} />
     </ActionDialog>
@@ -115,17 +132,27 @@ function Management({ subscription }: { subscription: Subscription }) {
       confirm="Delete"
       isDestructive
       leadsTo={href(["subscriptions"])}
-      run={async () => `Deleted the subscription and ${counted((await call("subscriptions.delete", { id })).removed, "message")}.`}
+      run={async () =>
+        `Deleted the subscription and ${counted((await call("subscriptions.delete", { id })).removed, "message")}.`
+      }
     >
       <DeleteWarning of={subscription} />
     </ActionDialog>
   );
-  const toggle = () => act(call(paused ? "subscriptions.resume" : "subscriptions.pause", { id }), `${paused ? "Resumed" : "Paused"} ${name}.`);
+  const toggle = () =>
+    act(
+      call(paused ? "subscriptions.resume" : "subscriptions.pause", { id }),
+      `${paused ? "Resumed" : "Paused"} ${name}.`,
+    );
   return (
     <>
       <Button onClick={toggle}>{paused ? "Resume" : "Pause"}</Button>
-      <DialogButton kind="danger" dialog={purge}>Purge</DialogButton>
-      <DialogButton kind="danger" dialog={remove}>Delete</DialogButton>
+      <DialogButton kind="danger" dialog={purge}>
+        Purge
+      </DialogButton>
+      <DialogButton kind="danger" dialog={remove}>
+        Delete
+      </DialogButton>
     </>
   );
 }

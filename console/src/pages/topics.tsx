@@ -1,8 +1,7 @@
-import { call, type Input, type Item, type Output } from "../api/call.ts";
+import type { Input, Item, Output } from "../api/call.ts";
 import { runJob } from "../api/jobs.ts";
 import { useMay } from "../api/session.ts";
 import { useCall } from "../api/use-call.ts";
-import { Problem } from "../api/http.ts";
 import { SendDialog } from "../messages/send.tsx";
 import { Tail } from "../messages/tail.tsx";
 import { go, href } from "../state/place.ts";
@@ -33,7 +32,11 @@ export function TopicsPage() {
         from={useCall("topics.list", useListing<Input<"topics.list">["sort"]>())}
         columns={COLUMNS}
         keyOf={({ name }) => name}
-        empty={<Empty command="posthorn receive 'topic:prices.#'">No topic is declared, has a subscription or retains a message.</Empty>}
+        empty={
+          <Empty command="posthorn receive 'topic:prices.#'">
+            No topic is declared, has a subscription or retains a message.
+          </Empty>
+        }
       />
       <Section title="Watch any topic">
         <Question submit="Watch" onAsk={({ topic = "" }) => go(href(["topics", topic, "tail"]))}>
@@ -61,7 +64,14 @@ export function TopicPage({ name, tab }: { name: string; tab: string | undefined
     if (tab === "tail") return <Tail topic={name} />;
     if (tab === "scheduled") return <Scheduled destination={`topic:${name}`} mayManage={may("manage")} />;
     if (tab === "settings") return <Loaded from={topic}>{(data) => <Policy {...data} />}</Loaded>;
-    return <Subscriptions topic={name} empty={<Empty command={command}>No subscription has this very name, though one to a pattern may match it.</Empty>} />;
+    return (
+      <Subscriptions
+        topic={name}
+        empty={
+          <Empty command={command}>No subscription has this very name, though one to a pattern may match it.</Empty>
+        }
+      />
+    );
   }
 
   return (
@@ -78,7 +88,8 @@ function Management({ topic: { name, retained, subscriptions, subscriptionCount 
   const atLeast = subscriptionCount > subscriptions.length ? "at least " : "";
   const warning = (count: number) => (
     <>
-      This removes <strong>{atLeast + counted(count, "message")}</strong> for good, and any that are scheduled for the topic.
+      This removes <strong>{atLeast + counted(count, "message")}</strong> for good, and any that are scheduled for the
+      topic.
     </>
   );
   const purge = (
@@ -86,7 +97,9 @@ function Management({ topic: { name, retained, subscriptions, subscriptionCount 
       title={`Purge ${name}?`}
       confirm="Purge"
       isDestructive
-      run={async (_, watch) => `Removed ${counted((await runJob("topics.purge", { name }, watch)).removed, "message")}.`}
+      run={async (_, watch) =>
+        `Removed ${counted((await runJob("topics.purge", { name }, watch)).removed, "message")}.`
+      }
     >
       <p>{warning(waiting)} A subscription to several topics keeps the messages of the others.</p>
     </ActionDialog>
@@ -97,15 +110,23 @@ function Management({ topic: { name, retained, subscriptions, subscriptionCount 
       confirm="Delete"
       isDestructive
       leadsTo={href(["topics"])}
-      run={async (_, watch) => `Deleted the topic and ${counted((await runJob("topics.delete", { name }, watch)).removed, "message")}.`}
+      run={async (_, watch) =>
+        `Deleted the topic and ${counted((await runJob("topics.delete", { name }, watch)).removed, "message")}.`
+      }
     >
-      <p>{warning(waiting + held)} It ends {counted(subscriptionCount, "subscription")}, durable ones too.</p>
+      <p>
+        {warning(waiting + held)} It ends {counted(subscriptionCount, "subscription")}, durable ones too.
+      </p>
     </ActionDialog>
   );
   return (
     <>
-      <DialogButton kind="danger" dialog={purge}>Purge</DialogButton>
-      <DialogButton kind="danger" dialog={remove}>Delete</DialogButton>
+      <DialogButton kind="danger" dialog={purge}>
+        Purge
+      </DialogButton>
+      <DialogButton kind="danger" dialog={remove}>
+        Delete
+      </DialogButton>
     </>
   );
 }

@@ -34,7 +34,9 @@ export function TracePage({ id }: { id: string | undefined }) {
         <Field label="Message id or correlation id" name="id" initial={id} required />
       </Question>
       {id === undefined ? (
-        <Empty command="posthorn send orders 'two coffees'">Give the broker's id for a message, its sender's id or a correlation id, to see where it went.</Empty>
+        <Empty command="posthorn send orders 'two coffees'">
+          Give the broker's id for a message, its sender's id or a correlation id, to see where it went.
+        </Empty>
       ) : (
         <Life id={id} />
       )}
@@ -50,15 +52,25 @@ function Life({ id }: { id: string }) {
         const hasSeveral = events.some((event) => event.id !== events[0]?.id);
         return (
           <>
-            {!complete && <Notice tone="warning">The trace reaches back only to {dateAndTime(since)}, and this message is older.</Notice>}
-            {truncated && <Notice tone="warning">There is more than one answer can hold. These are the oldest events.</Notice>}
+            {!complete && (
+              <Notice tone="warning">
+                The trace reaches back only to {dateAndTime(since)}, and this message is older.
+              </Notice>
+            )}
+            {truncated && (
+              <Notice tone="warning">There is more than one answer can hold. These are the oldest events.</Notice>
+            )}
             <Section title="Now">
               {now.length === 0 && <Notice tone="neutral">No queue or subscription holds it any more.</Notice>}
-              {now.map((copy, index) => <Copy key={index} {...copy} />)}
+              {now.map((copy, index) => (
+                <Copy key={index} {...copy} />
+              ))}
             </Section>
             <Section title="Timeline">
               <ol class="card timeline" aria-label="Timeline">
-                {events.map((event, index) => <Step key={index} event={event} before={events[index - 1]} showsId={hasSeveral} />)}
+                {events.map((event, index) => (
+                  <Step key={index} event={event} before={events[index - 1]} showsId={hasSeveral} />
+                ))}
               </ol>
             </Section>
           </>
@@ -72,11 +84,16 @@ function Copy({ id, state, destination, subscription, client, dueAt }: Trace["no
   const queue = /^queue:(.*)/s.exec(destination)?.[1];
   return (
     <Notice tone="neutral">
-      {queue === undefined ? `Message ${id}` : <a href={href(["queues", queue, "messages", id])}>Message {id}</a>} is <strong>{state}</strong> in{" "}
-      <DestinationLink to={destination} />
+      {queue === undefined ? `Message ${id}` : <a href={href(["queues", queue, "messages", id])}>Message {id}</a>} is{" "}
+      <strong>{state}</strong> in <DestinationLink to={destination} />
       {subscription && `, subscription ${subscription}`}
       {client && `, with ${describe(client)}`}
-      {dueAt && <>, due <When time={dueAt} /></>}.
+      {dueAt && (
+        <>
+          , due <When time={dueAt} />
+        </>
+      )}
+      .
     </Notice>
   );
 }
@@ -96,12 +113,19 @@ function Step({ event, before, showsId }: { event: Event; before: Event | undefi
   return (
     <li class={tone}>
       <div class="when">
-        <time dateTime={at} title={dateAndTime(at)}>{timeOfDay(at)}</time>
+        <time dateTime={at} title={dateAndTime(at)}>
+          {timeOfDay(at)}
+        </time>
         {gap > 0 && <small>+{duration(gap)}</small>}
       </div>
       <div class="what">
         <p>
-          <strong>{event.event}</strong> <DestinationLink to={destination} /> {to && <>to <DestinationLink to={to} /></>}{" "}
+          <strong>{event.event}</strong> <DestinationLink to={destination} />{" "}
+          {to && (
+            <>
+              to <DestinationLink to={to} />
+            </>
+          )}{" "}
           {reason && <Badge tone={tone}>{reason}</Badge>}
         </p>
         <small>{details.filter(Boolean).join(", ")}</small>

@@ -24,7 +24,12 @@ export function TransactionsPage() {
         from={useCall("transactions.list", usePaging())}
         columns={COLUMNS}
         keyOf={({ xid }) => xid}
-        empty={<Empty>No XA transaction is waiting for its manager. One that was prepared, and then neither committed nor rolled back, would be here.</Empty>}
+        empty={
+          <Empty>
+            No XA transaction is waiting for its manager. One that was prepared, and then neither committed nor rolled
+            back, would be here.
+          </Empty>
+        }
       />
     </Page>
   );
@@ -35,19 +40,43 @@ function Actions({ xid, state, sends, receives }: Transaction) {
   const doubt = "If its manager decides otherwise, the systems that took part will disagree.";
   const button = (label: string, operation: "commit" | "rollback" | "forget", effect: string, done: string) => {
     const dialog = (
-      <ActionDialog title={`${label} this transaction?`} confirm={label} isDestructive run={() => call(`transactions.${operation}`, { xid }).then(() => done)}>
+      <ActionDialog
+        title={`${label} this transaction?`}
+        confirm={label}
+        isDestructive
+        run={() => call(`transactions.${operation}`, { xid }).then(() => done)}
+      >
         <code>{xid}</code>
         <p>{effect}</p>
       </ActionDialog>
     );
-    return <DialogButton label={`${label} ${xid}`} dialog={dialog}>{label}</DialogButton>;
+    return (
+      <DialogButton label={`${label} ${xid}`} dialog={dialog}>
+        {label}
+      </DialogButton>
+    );
   };
   if (state !== "prepared")
-    return button("Forget", "forget", "No message is affected, but its manager can no longer learn the outcome.", "Forgot the transaction.");
+    return button(
+      "Forget",
+      "forget",
+      "No message is affected, but its manager can no longer learn the outcome.",
+      "Forgot the transaction.",
+    );
   return (
     <>
-      {button("Commit", "commit", `This delivers ${sent} and removes ${received}. ${doubt}`, "Committed the transaction.")}
-      {button("Roll back", "rollback", `This drops ${sent} and puts back ${received}. ${doubt}`, "Rolled the transaction back.")}
+      {button(
+        "Commit",
+        "commit",
+        `This delivers ${sent} and removes ${received}. ${doubt}`,
+        "Committed the transaction.",
+      )}
+      {button(
+        "Roll back",
+        "rollback",
+        `This drops ${sent} and puts back ${received}. ${doubt}`,
+        "Rolled the transaction back.",
+      )}
     </>
   );
 }

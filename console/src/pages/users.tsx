@@ -21,8 +21,12 @@ const COLUMNS: Column<User>[] = [
     cell: (user) =>
       !user.configured && (
         <>
-          <DialogButton label={`Change ${user.name}`} dialog={<ChangeUser {...user} />}>Change</DialogButton>
-          <DialogButton kind="danger" label={`Delete ${user.name}`} dialog={<DeleteUser {...user} />}>Delete</DialogButton>
+          <DialogButton label={`Change ${user.name}`} dialog={<ChangeUser {...user} />}>
+            Change
+          </DialogButton>
+          <DialogButton kind="danger" label={`Delete ${user.name}`} dialog={<DeleteUser {...user} />}>
+            Delete
+          </DialogButton>
         </>
       ),
   },
@@ -36,14 +40,21 @@ export function UsersPage() {
         from={useCall("users.list", usePaging(), SLOW)}
         columns={COLUMNS}
         keyOf={({ name }) => name}
-        empty={<Empty command="posthorn users create root --groups admins">There are no users. The first needs a permission in the configuration that lets it manage everything.</Empty>}
+        empty={
+          <Empty command="posthorn users create root --groups admins">
+            There are no users. The first needs a permission in the configuration that lets it manage everything.
+          </Empty>
+        }
       />
     </Page>
   );
 }
 
 function groupsIn(text = ""): string[] {
-  return text.split(",").map((group) => group.trim()).filter(Boolean);
+  return text
+    .split(",")
+    .map((group) => group.trim())
+    .filter(Boolean);
 }
 
 function NewUser() {
@@ -67,14 +78,25 @@ function ChangeUser({ name, groups }: User) {
   return (
     <ActionDialog title={`Change ${name}`} confirm="Save" run={change}>
       <Field label="Groups" name="groups" initial={groups.join(", ")} hint="With commas between them." />
-      <Field label="New password" name="password" secret autocomplete="new-password" hint="Leave it empty to keep the old one. A new one ends the user's connections." />
+      <Field
+        label="New password"
+        name="password"
+        secret
+        autocomplete="new-password"
+        hint="Leave it empty to keep the old one. A new one ends the user's connections."
+      />
     </ActionDialog>
   );
 }
 
 function DeleteUser({ name }: User) {
   return (
-    <ActionDialog title={`Delete ${name}?`} confirm="Delete" isDestructive run={() => call("users.delete", { name }).then(() => `Deleted the user ${name}.`)}>
+    <ActionDialog
+      title={`Delete ${name}?`}
+      confirm="Delete"
+      isDestructive
+      run={() => call("users.delete", { name }).then(() => `Deleted the user ${name}.`)}
+    >
       <p>The user's connections end at once, and the messages that they hold go back to their queues.</p>
     </ActionDialog>
   );

@@ -46,7 +46,12 @@ function Console() {
     scrollTo(0, 0);
   }, [page]);
 
-  if (current === undefined) return <main class="alone"><Loaded from={checked}>{() => null}</Loaded></main>;
+  if (current === undefined)
+    return (
+      <main class="alone">
+        <Loaded from={checked}>{() => null}</Loaded>
+      </main>
+    );
   return (
     <div class="shell">
       <div class="skip">

@@ -21,9 +21,18 @@ export function Login() {
         <img src={logo} alt="" width={40} height={40} />
         <h1>Log in to Posthorn</h1>
         <Field label="User" name="user" autocomplete="username" />
-        <Field label="Password" name="password" secret required autocomplete="current-password" hint="Or a token, with no user." />
+        <Field
+          label="Password"
+          name="password"
+          secret
+          required
+          autocomplete="current-password"
+          hint="Or a token, with no user."
+        />
         <Failure error={state.error} />
-        <button type="submit" class="primary" aria-disabled={state.isBusy}>Log in</button>
+        <button type="submit" class="primary" aria-disabled={state.isBusy}>
+          Log in
+        </button>
       </form>
     </main>
   );

@@ -13,10 +13,40 @@ type Link = readonly [path: string, label: string, isShown?: boolean];
 function groupsFor({ managesBroker }: Session): [string, Link[]][] {
   const manages = managesVhost();
   return [
-    ["Broker", [["", "Overview"], ["flow", "Flow map"]]],
-    ["Destinations", [["queues", "Queues"], ["topics", "Topics"], ["subscriptions", "Subscriptions"], ["exchanges", "Exchanges"]]],
-    ["Messages", [["dead-letters", "Dead letters"], ["scheduled", "Scheduled", manages], ["trace", "Trace"]]],
-    ["Manage", [["connections", "Connections", manages], ["transactions", "Transactions", manages], ["users", "Users", managesBroker], ["permissions", "Permissions", manages], ["configuration", "Configuration", managesBroker]]],
+    [
+      "Broker",
+      [
+        ["", "Overview"],
+        ["flow", "Flow map"],
+      ],
+    ],
+    [
+      "Destinations",
+      [
+        ["queues", "Queues"],
+        ["topics", "Topics"],
+        ["subscriptions", "Subscriptions"],
+        ["exchanges", "Exchanges"],
+      ],
+    ],
+    [
+      "Messages",
+      [
+        ["dead-letters", "Dead letters"],
+        ["scheduled", "Scheduled", manages],
+        ["trace", "Trace"],
+      ],
+    ],
+    [
+      "Manage",
+      [
+        ["connections", "Connections", manages],
+        ["transactions", "Transactions", manages],
+        ["users", "Users", managesBroker],
+        ["permissions", "Permissions", manages],
+        ["configuration", "Configuration", managesBroker],
+      ],
+    ],
   ];
 }
 
@@ -34,18 +64,30 @@ export function Sidebar({ session }: { session: Session }) {
           <strong>Posthorn</strong>
           <small>{session.brokerName}</small>
         </div>
-        <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>Menu</button>
+        <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          Menu
+        </button>
       </div>
       {session.vhosts.length > 1 && (
         <div class="field">
           <label for="vhost">Virtual host</label>
-          <select id="vhost" value={currentVhost()} onChange={(event) => go(href([section], { vhost: event.currentTarget.value }))}>
-            {session.vhosts.map(({ name }) => <option key={name} value={name}>{name}</option>)}
+          <select
+            id="vhost"
+            value={currentVhost()}
+            onChange={(event) => go(href([section], { vhost: event.currentTarget.value }))}
+          >
+            {session.vhosts.map(({ name }) => (
+              <option key={name} value={name}>
+                {name}
+              </option>
+            ))}
           </select>
         </div>
       )}
       <nav aria-label="Main">
-        {groupsFor(session).map(([title, links]) => <Group key={title} title={title} links={links} section={section} />)}
+        {groupsFor(session).map(([title, links]) => (
+          <Group key={title} title={title} links={links} section={section} />
+        ))}
       </nav>
       <Account session={session} />
     </header>
@@ -61,7 +103,9 @@ function Group({ title, links, section }: { title: string; links: Link[]; sectio
       <ul aria-label={title}>
         {shown.map(([path, label]) => (
           <li key={path}>
-            <a href={href([path])} aria-current={path === section ? "page" : undefined}>{label}</a>
+            <a href={href([path])} aria-current={path === section ? "page" : undefined}>
+              {label}
+            </a>
           </li>
         ))}
       </ul>

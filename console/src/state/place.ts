@@ -34,7 +34,9 @@ export function useQuery(): Place["query"] {
 
 /** It stays in the present virtual host, unless the query names another. */
 export function href(path: readonly string[], query: Query = {}): string {
-  const given = Object.entries({ vhost: place.value.query.vhost, ...query }).filter(([, value]) => (value ?? "") !== "");
+  const given = Object.entries({ vhost: place.value.query.vhost, ...query }).filter(
+    ([, value]) => (value ?? "") !== "",
+  );
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
   return `#/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
 }

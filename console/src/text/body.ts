@@ -12,7 +12,9 @@ const HEX_ROW_BYTES = 16;
 const newLine = (depth: number): string => `\n${"  ".repeat(Math.max(0, Math.min(depth, MAX_INDENT)))}`;
 
 export function bytesOf({ body, encoding }: Body): Uint8Array {
-  return encoding === "utf8" ? new TextEncoder().encode(body) : Uint8Array.from(atob(body), (byte) => byte.charCodeAt(0));
+  return encoding === "utf8"
+    ? new TextEncoder().encode(body)
+    : Uint8Array.from(atob(body), (byte) => byte.charCodeAt(0));
 }
 
 export function asText(body: Body): string {

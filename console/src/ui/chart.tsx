@@ -70,7 +70,11 @@ function clock(second: number, withSeconds: boolean): string {
 }
 
 /** A canvas knows no style sheet, so each colour is read from an element whenever it is drawn. */
-function optionsFor(frame: HTMLElement, swatches: Element[], point: (index: number | undefined) => void): UPlot.Options {
+function optionsFor(
+  frame: HTMLElement,
+  swatches: Element[],
+  point: (index: number | undefined) => void,
+): UPlot.Options {
   const axis = { font: FONT, stroke: () => getComputedStyle(frame).color, ticks: { show: false } };
   const grid = { width: 1, stroke: () => getComputedStyle(frame).borderTopColor };
   return {
@@ -81,10 +85,23 @@ function optionsFor(frame: HTMLElement, swatches: Element[], point: (index: numb
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     scales: { y: { range: (_plot, _min, max) => [0, Math.max(1, (max ?? 0) * 1.1)] } },
     axes: [
-      { ...axis, size: 28, space: 80, grid: { show: false }, values: (_plot, ticks, _axis, _space, gap) => ticks.map((tick) => clock(tick, gap < 60)) },
+      {
+        ...axis,
+        size: 28,
+        space: 80,
+        grid: { show: false },
+        values: (_plot, ticks, _axis, _space, gap) => ticks.map((tick) => clock(tick, gap < 60)),
+      },
       { ...axis, size: 48, grid, values: (_plot, ticks) => ticks.map(compact) },
     ],
-    series: [{}, ...swatches.map((swatch) => ({ width: 1.5, points: { show: false }, stroke: () => getComputedStyle(swatch).color }))],
+    series: [
+      {},
+      ...swatches.map((swatch) => ({
+        width: 1.5,
+        points: { show: false },
+        stroke: () => getComputedStyle(swatch).color,
+      })),
+    ],
     hooks: { setCursor: [({ cursor }) => point(cursor.idx ?? undefined)] },
   };
 }
@@ -93,9 +110,16 @@ function optionsFor(frame: HTMLElement, swatches: Element[], point: (index: numb
 export function Sparkline({ label, points = [] }: { label: string; points: readonly number[] | undefined }) {
   const greatest = Math.max(0, ...points);
   const shown = points.length > 1 ? points : [0, 0];
-  const corners = shown.map((value, index) => `${(100 * index) / (shown.length - 1)},${19 - (18 * value) / (greatest || 1)}`);
+  const corners = shown.map(
+    (value, index) => `${(100 * index) / (shown.length - 1)},${19 - (18 * value) / (greatest || 1)}`,
+  );
   return (
-    <svg class={greatest > 0 ? "sparkline blue" : "sparkline flat"} viewBox="0 0 100 20" role="img" aria-label={`${label}: at most ${rate(greatest)}`}>
+    <svg
+      class={greatest > 0 ? "sparkline blue" : "sparkline flat"}
+      viewBox="0 0 100 20"
+      role="img"
+      aria-label={`${label}: at most ${rate(greatest)}`}
+    >
       <polygon points={`0,20 ${corners.join(" ")} 100,20`} />
       <polyline points={corners.join(" ")} />
     </svg>

@@ -42,7 +42,9 @@ export function Field({ label, hint, initial, secret, rows, choices, ...attribut
       {choices ? (
         <select {...common}>
           {choices.map((choice) => (
-            <option key={choice} ref={(option) => void option?.toggleAttribute("selected", choice === initial)}>{choice}</option>
+            <option key={choice} ref={(option) => void option?.toggleAttribute("selected", choice === initial)}>
+              {choice}
+            </option>
           ))}
         </select>
       ) : rows ? (
@@ -84,13 +86,21 @@ export function jsonObjectIn(label: string, text = "{}"): Record<string, unknown
 }
 
 /** A form whose fields go into the address. */
-export function Question({ submit, onAsk = narrow, children }: Parent & { submit: string; onAsk?(typed: Typed): void }) {
+export function Question({
+  submit,
+  onAsk = narrow,
+  children,
+}: Parent & { submit: string; onAsk?(typed: Typed): void }) {
   return (
     <form
       class="question"
       onSubmit={(event) => {
         event.preventDefault();
-        onAsk(Object.fromEntries([...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()])));
+        onAsk(
+          Object.fromEntries(
+            [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()]),
+          ),
+        );
       }}
     >
       {children}

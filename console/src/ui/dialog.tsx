@@ -31,7 +31,16 @@ interface ActionProps extends Parent {
   dryRun?(typed: Typed): Promise<ComponentChildren>;
 }
 
-export function ActionDialog({ title, confirm, isDestructive, isReady = true, leadsTo, run, dryRun, children }: ActionProps) {
+export function ActionDialog({
+  title,
+  confirm,
+  isDestructive,
+  isReady = true,
+  leadsTo,
+  run,
+  dryRun,
+  children,
+}: ActionProps) {
   const titleId = useId();
   const dialog = useRef<HTMLDialogElement>(null);
   const form = useRef<HTMLFormElement>(null);
@@ -68,15 +77,26 @@ export function ActionDialog({ title, confirm, isDestructive, isReady = true, le
       >
         <h2 id={titleId}>{title}</h2>
         {children}
-        {state.forecast && <p class="notice neutral" role="status">{state.forecast}</p>}
+        {state.forecast && (
+          <p class="notice neutral" role="status">
+            {state.forecast}
+          </p>
+        )}
         {state.job && <Progress job={state.job} />}
         <Failure error={state.error} />
         <div class="row buttons">
           <Button onClick={() => dialog.current?.close()}>{state.isBusy ? "Close" : "Cancel"}</Button>
           {dryRun && (
-            <Button onClick={() => attempt(async (typed) => setState({ forecast: await dryRun(typed) }))}>Dry run</Button>
+            <Button onClick={() => attempt(async (typed) => setState({ forecast: await dryRun(typed) }))}>
+              Dry run
+            </Button>
           )}
-          <button type="submit" class={isDestructive ? "primary danger" : "primary"} disabled={!isReady} aria-disabled={state.isBusy}>
+          <button
+            type="submit"
+            class={isDestructive ? "primary danger" : "primary"}
+            disabled={!isReady}
+            aria-disabled={state.isBusy}
+          >
             {confirm}
           </button>
         </div>

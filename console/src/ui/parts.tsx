@@ -28,7 +28,9 @@ export function Page({ title, trail, badges, actions, children }: PageProps) {
           {trail && (
             <nav class="trail" aria-label="Breadcrumb">
               {trail.map(([label, path]) => (
-                <a key={path.length} href={href(path)}>{label}</a>
+                <a key={path.length} href={href(path)}>
+                  {label}
+                </a>
               ))}
             </nav>
           )}
@@ -67,12 +69,16 @@ export function Notice({ tone, children }: Parent & { tone: Tone }) {
 }
 
 export function Failure({ error }: { error: Error | undefined }) {
-  return error ? <p class="notice bad" role="alert">{error.message}</p> : null;
+  return error ? (
+    <p class="notice bad" role="alert">
+      {error.message}
+    </p>
+  ) : null;
 }
 
 export function Loaded<Data>({ from, children }: { from: Polled<Data>; children: (data: Data) => ComponentChildren }) {
   if (from.error) return <Failure error={from.error} />;
-  return from.data === undefined ? <p class="loading">Loading…</p> : <>{children(from.data)}</>;
+  return from.data === undefined ? <p class="loading">Loading…</p> : children(from.data);
 }
 
 export function Empty({ command, children }: Parent & { command?: string }) {
@@ -134,7 +140,13 @@ interface TabsProps {
 }
 
 export function When({ time }: { time: string | null }) {
-  return time === null ? <None /> : <time dateTime={time} title={dateAndTime(time)}>{fromNow(time)}</time>;
+  return time === null ? (
+    <None />
+  ) : (
+    <time dateTime={time} title={dateAndTime(time)}>
+      {fromNow(time)}
+    </time>
+  );
 }
 
 export function None() {

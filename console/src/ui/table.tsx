@@ -18,7 +18,12 @@ export interface Column<Row> {
   readonly sort?: string;
 }
 
-export function figureColumn<Row>(title: string, figure: (row: Row) => number, more: Partial<Column<Row>> = {}, format = number): Column<Row> {
+export function figureColumn<Row>(
+  title: string,
+  figure: (row: Row) => number,
+  more: Partial<Column<Row>> = {},
+  format = number,
+): Column<Row> {
   const cell = (row: Row) => <span class={figure(row) === 0 ? "muted" : undefined}>{format(figure(row))}</span>;
   return { title, kind: "number", cell, ...more };
 }
@@ -36,14 +41,18 @@ export function Table<Row>({ label, columns, rows, keyOf }: TableProps<Row> & { 
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map((column) => <Heading key={column.title} column={column} />)}
+            {columns.map((column) => (
+              <Heading key={column.title} column={column} />
+            ))}
           </tr>
         </thead>
         <tbody>
           {rows.map((row) => (
             <tr key={keyOf(row)}>
               {columns.map((column) => (
-                <td key={column.title} class={classOf(column)}>{column.cell(row)}</td>
+                <td key={column.title} class={classOf(column)}>
+                  {column.cell(row)}
+                </td>
               ))}
             </tr>
           ))}
@@ -66,7 +75,9 @@ function Heading<Row>({ column }: { column: Column<Row> }) {
       {sort === undefined ? (
         <span class={kind === "actions" || kind === "tick" ? "unseen" : undefined}>{title}</span>
       ) : (
-        <button type="button" onClick={() => narrow({ sort })}>{title}</button>
+        <button type="button" onClick={() => narrow({ sort })}>
+          {title}
+        </button>
       )}
     </th>
   );
@@ -113,9 +124,21 @@ export function PagedTable<Row>({ from, empty, cursorName = "cursor", ...table }
           )}
           {(next || cursor) && (
             <nav class="row pager" aria-label={`Pages of ${table.label}`}>
-              {cursor && <a class="button" href={hrefWith({ [cursorName]: undefined })}>First page</a>}
-              {before.get(cursor) && <a class="button" href={hrefWith({ [cursorName]: before.get(cursor) })}>Previous page</a>}
-              {next && <a class="button" href={hrefWith({ [cursorName]: next })}>Next page</a>}
+              {cursor && (
+                <a class="button" href={hrefWith({ [cursorName]: undefined })}>
+                  First page
+                </a>
+              )}
+              {before.get(cursor) && (
+                <a class="button" href={hrefWith({ [cursorName]: before.get(cursor) })}>
+                  Previous page
+                </a>
+              )}
+              {next && (
+                <a class="button" href={hrefWith({ [cursorName]: next })}>
+                  Next page
+                </a>
+              )}
             </nav>
           )}
         </>
