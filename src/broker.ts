@@ -16,12 +16,13 @@ import { Scheduler } from "./core/scheduler.ts";
 import { TraceRing } from "./core/trace/ring.ts";
 import { HttpService } from "./http/service.ts";
 import { BrokerError } from "./message/errors.ts";
-import { CONNECT_IN_PROCESS, type InProcessBroker } from "./message/in-process.ts";
+import { CONNECT_IN_PROCESS } from "./message/in-process.ts";
 import { amqp10, amqp10Format } from "./protocols/amqp10/index.ts";
 import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
 import { createOpenWire, openWireFormat } from "./protocols/openwire/index.ts";
 import { stomp, stompFormat } from "./protocols/stomp/index.ts";
+import type { Broker } from "./running-broker.ts";
 import { loadRules, type Rules } from "./security/rules.ts";
 import { Security } from "./security/security.ts";
 import { brokerIdOf } from "./store/broker-id.ts";
@@ -41,7 +42,7 @@ import { WorkerXPath } from "./system/xpath.ts";
 import { HeldService } from "./transport/held-service.ts";
 import { listenEarly } from "./transport/listeners.ts";
 import { OutputPool } from "./transport/output-pool.ts";
-import { type ListenAddress, urlOf } from "./transport/peer.ts";
+import { urlOf } from "./transport/peer.ts";
 import type { Protocol } from "./transport/protocol.ts";
 import { type BrokerContext, ProtocolService } from "./transport/protocol-service.ts";
 import { Transport } from "./transport/transport.ts";
@@ -51,23 +52,6 @@ const createProtocols = (): Protocol[] => [amqp091, amqp10, stomp, createMqtt(),
 export const FORMATS = [amqp10Format, stompFormat, mqttFormat, amqp091Format, openWireFormat];
 /** How a message that came in no protocol's form is stored. */
 export const COMMON_FORMAT = amqp10Format;
-
-/** A running broker. */
-export interface Broker extends InProcessBroker, AsyncDisposable {
-  readonly name: string;
-  /** Where it listens, in the order of `listen`, with the ports that it was given for `port: 0`. */
-  readonly addresses: readonly ListenAddress[];
-  /** The first listener's port, if there is one. */
-  readonly port: number | undefined;
-  /** The first listener's address, as in `amqp://127.0.0.1:5672` or with TLS `amqps://…`, if there is one. */
-  readonly url: string | undefined;
-  /** Settles once the broker has stopped, and rejects if a failure of the store stopped it. It may be ignored. */
-  readonly closed: Promise<void>;
-  /** Puts a whole new configuration in force, and says what that changed. One with a mistake changes nothing. */
-  reconfigure(config: BrokerConfig): Promise<Plan>;
-  /** Tells the clients, syncs the store, and frees the ports and the data directory. It may be called again. */
-  close(): Promise<void>;
-}
 
 export interface AssembledBroker extends Broker {
   /** Reads the file of its `origin` again. */
@@ -92,11 +76,6 @@ export interface Surroundings {
   /** Ports in `listen` that are done without, with a warning, if they cannot be had. */
   readonly optionalPorts?: readonly number[];
   readonly origin?: Origin;
-}
-
-/** Resolves once the stored messages are recovered and every listener is open. */
-export function startBroker(config: BrokerConfig = {}): Promise<Broker> {
-  return assembleBroker(config, {});
 }
 
 export async function assembleBroker(config: BrokerConfig, surroundings: Surroundings): Promise<AssembledBroker> {

@@ -1,11 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { AssembledBroker, Broker } from "../broker.ts";
+import type { AssembledBroker } from "../broker.ts";
 import { DEFAULT_CONFIG, DEFAULT_DATA, DEFAULT_HOST, DEFAULT_PORT, OTHER_CUSTOMARY_PORTS } from "../config/defaults.ts";
 import { describeEffect } from "../config/live/plan-text.ts";
 import type { BrokerConfig } from "../config/schema.ts";
 import { type StartConfig, type StartOptions, startConfig } from "../config/start-config.ts";
 import type { Logger } from "../core/logger.ts";
 import { BrokerError, quote } from "../message/errors.ts";
+import type { Broker } from "../running-broker.ts";
 import { consoleLogger, LOG_FORMATS, LOG_LEVELS } from "../system/console-logger.ts";
 import { describeError } from "../system/describe-error.ts";
 import { VERSION } from "../system/version.ts";

@@ -1,6 +1,5 @@
 // The public types of plug-ins.
 import type { X509Certificate } from "node:crypto";
-import type { Action } from "../core/api/access.ts";
 import type { PropertyValue } from "../message/js-values.ts";
 
 /** Every method is optional. All but `setup` and `authenticate` run for each message, so they cannot wait for anything. */
@@ -52,7 +51,7 @@ export interface PluginClient {
 }
 
 export interface PluginRequest extends PluginClient {
-  readonly action: Action;
+  readonly action: "send" | "receive" | "browse" | "create" | "manage";
   /** Such as `queue:orders`, `exchange:logs` or the pattern `topic:prices.#`; `#` for the whole virtual host. */
   readonly destination: string;
 }

@@ -1,9 +1,10 @@
-import { assembleBroker, type Broker, type Insides } from "../broker.ts";
-import type { BrokerConfig } from "../config/schema.ts";
+import { assembleBroker, type Insides } from "../broker.ts";
+import type { BrokerConfig } from "../config/public-types.ts";
 import { BrokerError } from "../message/errors.ts";
 import { CONNECT_IN_PROCESS, type InProcessListener, type InProcessStream } from "../message/in-process.ts";
 import { parseDestination } from "../message/parse-destination.ts";
 import { type Duration, parseDuration } from "../message/units.ts";
+import type { Broker } from "../running-broker.ts";
 import { MemoryLog } from "../store/log/memory-log.ts";
 import { untilIdle } from "./idle.ts";
 import { SentLog, type SentMessage } from "./sent.ts";

@@ -6,6 +6,7 @@ import { checkConfig } from "../../src/config/check-config.ts";
 import { parseConfig } from "../../src/config/file/parse-config.ts";
 import { Policies } from "../../src/core/policy.ts";
 import { parseDestination } from "../../src/message/parse-destination.ts";
+import { publicTypes } from "./public-types.ts";
 import { jsonSchema, referenceTables } from "./reference.ts";
 
 // After a change to the schema: npx vitest run test/config/reference --update
@@ -18,6 +19,10 @@ const examples = ["docs/configuration.md", "docs/queues.md"].flatMap((page) =>
 
 test("the JSON Schema in the package is up to date", async () => {
   await expect(jsonSchema()).toMatchFileSnapshot("../../posthorn.schema.json");
+});
+
+test("the public types are up to date", async () => {
+  await expect(publicTypes()).toMatchFileSnapshot("../../src/config/public-types.ts");
 });
 
 test("the reference page is up to date", async () => {

@@ -1,5 +1,6 @@
-import { assembleBroker, type Broker, type Surroundings } from "../../src/broker.ts";
+import { assembleBroker, type Surroundings } from "../../src/broker.ts";
 import type { BrokerConfig } from "../../src/config/schema.ts";
+import type { Broker } from "../../src/running-broker.ts";
 import type { Disk } from "../../src/store/disk/disk.ts";
 import { FileLog } from "../../src/store/log/file-log.ts";
 import { consoleLogger } from "../../src/system/console-logger.ts";

@@ -1,0 +1,355 @@
+// Made from the schemas by test/config/reference.test.ts. Do not edit it.
+// Written out, these show each setting's meaning in an editor, and bring neither Zod nor the broker's insides with them.
+import type { Plugin } from "../security/plugin.ts";
+
+/** The configuration as it is written. */
+export type BrokerConfig = {
+  /** The name that clients are told. Default: the machine's name. */
+  name?: string | undefined;
+  /** Where messages are kept. It is created if need be, and serves one broker at a time. Default: `./posthorn-data`. */
+  data?: string | undefined;
+  /** Keeps nothing on disk and ignores `data`. Every message goes when the broker stops. Default: files in `data`. */
+  store?: "memory" | undefined;
+  /** Compresses the bodies that are stored in files of their own. Clients see no difference. Default: `false`. */
+  compressLargeBodies?: boolean | undefined;
+  /** Where clients connect. Default: the customary ports; for `startBroker`, none. */
+  listen?: ReadonlyArray<{
+    /** An address, or a name that resolves to one. Default: `127.0.0.1`. */
+    host?: string | undefined;
+    /** `0` picks a free port. */
+    port: number;
+    /** The protocols that this listener serves. Default: all. */
+    protocols?: ReadonlyArray<"amqp" | "amqp091" | "mqtt" | "openwire" | "stomp" | "http"> | undefined;
+    tls?: {
+      /** A PEM file with the broker's certificate, followed by any intermediate ones. */
+      cert: string;
+      /** A PEM file with its private key. */
+      key: string;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** A PEM file with the authorities that sign clients' certificates. Default: none. */
+      ca?: string | undefined;
+      /** Whether a client must show a certificate. Default: with `ca`, `optional`. */
+      clientCertificates?: "optional" | "required" | undefined;
+      /** The oldest version that a client may use. Default: `TLSv1.2`. */
+      minVersion?: "TLSv1.2" | "TLSv1.3" | undefined;
+    } | undefined;
+  }> | undefined;
+  limits?: {
+    /** Larger messages are refused. Default: `128MB`. */
+    messageSize?: number | string | undefined;
+    /** What messages may take in memory before producers are held back. Default: `512MB`, or less in a small container or machine. */
+    memory?: number | string | undefined;
+    /** Producers are held back while the data directory's volume has less free space than this. Default: `256MB`. */
+    minFreeDisk?: number | string | undefined;
+    /** An XA transaction that is not prepared within this time of its start is rolled back. Default: `10m`. */
+    xaTimeout?: number | string | undefined;
+    perUser?: {
+      /** How many connections one user may have at once. Default: `unlimited`. */
+      connections?: "unlimited" | number | undefined;
+      /** How many messages a second one user may send. Further sends wait. Default: `unlimited`. */
+      sendRate?: "unlimited" | number | undefined;
+    } | null | undefined;
+  } | null | undefined;
+  /** Lets clients in with no login: beyond loopback, or beside users. They can never manage from there. Default: `false`. */
+  allowAnonymous?: boolean | undefined;
+  /** The web pages that may open a WebSocket to the broker. Default: none. */
+  allowedOrigins?: ReadonlyArray<string> | undefined;
+  /** [Schemas](schemas.md) by name, each `{ json: … }` or `{ xml: … }`. Default: none. */
+  schemas?: {
+    [name: string]: {
+      /** A JSON Schema. Default: none. */
+      json?: string | {
+        [name: string]: unknown;
+      } | undefined;
+      /** An XML Schema. Default: none. */
+      xml?: string | undefined;
+    };
+  } | null | undefined;
+  log?: {
+    /** With `json`, each line of the log is an object. Default: `text`. */
+    format?: "text" | "json" | undefined;
+    /** The least that is logged. Default: `info`; for `startBroker`, `warn`. */
+    level?: "info" | "warn" | "error" | undefined;
+  } | null | undefined;
+  trace?: {
+    /** Records what happens to each message, for `posthorn trace`. Default: `true`. */
+    enabled?: boolean | undefined;
+    /** How many of the latest events are kept, at 40 bytes each. A message that is sent and consumed has four. Default: `250000`. */
+    events?: number | undefined;
+  } | null | undefined;
+  /** Users by name. With any, a client must log in. Default: none. */
+  users?: {
+    [name: string]: {
+      /** Itself, or a hash from `posthorn hash-password`. Without one, the user logs in some other way. Default: none. */
+      password?: string | undefined;
+      /** Added to any that come with the login. Default: none. */
+      groups?: ReadonlyArray<string> | undefined;
+      limits?: {
+        /** How many connections one user may have at once. Default: `limits.perUser`. */
+        connections?: "unlimited" | number | undefined;
+        /** How many messages a second one user may send. Further sends wait. Default: `limits.perUser`. */
+        sendRate?: "unlimited" | number | undefined;
+      } | null | undefined;
+    } | null;
+  } | null | undefined;
+  authentication?: {
+    /** Where logins are checked. The first source that knows the user decides. Default: those that are set up, in the order shown. */
+    order?: ReadonlyArray<"plugins" | "certificate" | "jwt" | "users" | "ldap"> | undefined;
+    certificate?: {
+      /** The part of a client's certificate that names its user. The last three are alternative names. Default: `commonName`. */
+      userFrom?: "commonName" | "subject" | "dns" | "email" | "uri" | undefined;
+    } | null | undefined;
+    jwt?: {
+      /** What a token's `iss` must be. With none of the next three, keys are found by OIDC discovery. */
+      issuer: string;
+      /** What tokens are signed with. Default: none. */
+      secret?: string | undefined;
+      /** A PEM file with the issuer's key or certificate. Default: none. */
+      publicKey?: string | undefined;
+      /** Where the issuer publishes its keys. Default: none. */
+      jwksUrl?: string | undefined;
+      /** A token's `aud` must have one of these. */
+      audience: string | ReadonlyArray<string>;
+      /** How a token may be signed. Default: with `secret`, `HS256`; otherwise all but `HS…`. */
+      algorithms?: ReadonlyArray<"HS256" | "HS384" | "HS512" | "RS256" | "RS384" | "RS512" | "PS256" | "PS384" | "PS512" | "ES256" | "ES384" | "ES512" | "EdDSA"> | undefined;
+      /** The claim that names the user. Default: `sub`. */
+      userClaim?: string | undefined;
+      /** The claim that lists groups. Dots lead inwards, as in `realm_access.roles`. Default: `groups`. */
+      groupsClaim?: string | undefined;
+    } | undefined;
+    ldap?: {
+      /** The directory: `ldap://…` or `ldaps://…`. */
+      url: string;
+      /** Turns an `ldap://` connection into TLS before anything is sent. Default: `false`. */
+      startTls?: boolean | undefined;
+      /** A PEM file with the authorities that sign its certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** The account that searches. Default: none. */
+      bindDn?: string | undefined;
+      /** That account's password. Default: none. */
+      bindPassword?: string | undefined;
+      /** Where users are searched for. Default: none. */
+      userBase?: string | undefined;
+      /** What finds a user there. Default: `userAttribute` equals `{user}`. */
+      userFilter?: string | undefined;
+      /** What to bind as, with `{user}` in it, in place of searching first. Default: none. */
+      userDn?: string | undefined;
+      /** The attribute that has the user's name, as the broker is to know it. Default: `uid`. */
+      userAttribute?: string | undefined;
+      /** Where groups are searched for. Default: the user's `memberOf`. */
+      groupBase?: string | undefined;
+      /** What finds a user's groups there, with `{dn}` or `{user}` in it. Default: by `member`, `uniqueMember` or `memberUid`. */
+      groupFilter?: string | undefined;
+      /** How long the directory may take over one login. Default: `5s`. */
+      timeout?: number | string | undefined;
+      /** How many logins are checked at once. Default: `8`. */
+      connections?: number | undefined;
+      /** How long a login that was right is remembered. Default: `30s`. */
+      cache?: number | string | undefined;
+    } | undefined;
+  } | null | undefined;
+  audit?: {
+    /** Where admin actions and refusals go, as lines of JSON. Default: the broker's log. */
+    file?: string | undefined;
+  } | null | undefined;
+  /** Paths or package names; for `startBroker`, also the objects themselves. Default: none. */
+  plugins?: ReadonlyArray<string | Plugin> | undefined;
+  /** Once there are users, anything that no rule here allows is refused. Default: none. */
+  permissions?: ReadonlyArray<{
+    /** Whom it is for. Default: with no `group`, every user. */
+    user?: string | ReadonlyArray<string> | undefined;
+    /** Whose members it is for. A client with no login is in `anonymous`. Default: none. */
+    group?: string | ReadonlyArray<string> | undefined;
+    /** What they may do. */
+    allow: "send" | "receive" | "browse" | "create" | "manage" | ReadonlyArray<"send" | "receive" | "browse" | "create" | "manage">;
+    /** Where: `queue:`, `topic:` or `exchange:` and a pattern, which may hold `{user}` and `{clientId}`; or `"#"` for everything. */
+    on: string | ReadonlyArray<string>;
+  }> | undefined;
+  /** Whether destinations that are not declared are made on first use. Default: `true`. */
+  autoCreate?: boolean | undefined;
+  /** Settings by queue name or pattern. A plain name declares the queue. Default: none. */
+  queues?: {
+    [name: string]: {
+      /** Whether a destination that is not declared is made on first use. Default: the virtual host's. */
+      autoCreate?: boolean | undefined;
+      /** After this many failed deliveries a message goes to `deadLetter`. Default: `10`. */
+      maxDeliveries?: "unlimited" | number | undefined;
+      redelivery?: {
+        /** The wait before a message that failed is delivered again. Default: `0ms`. */
+        delay?: number | string | undefined;
+        /** Each further wait is this many times the one before. Default: `1`. */
+        multiplier?: number | undefined;
+        /** The longest wait. Default: `unlimited`. */
+        max?: "unlimited" | number | string | undefined;
+      } | null | undefined;
+      /** Where a message goes when it cannot be delivered. Default: `queue:dlq.{queue}`. */
+      deadLetter?: string | undefined;
+      /** The longest that a message waits, from when it becomes deliverable. Default: `unlimited`. */
+      ttl?: "unlimited" | number | string | undefined;
+      /** A consumer that holds a delivery for longer is closed. Default: `unlimited`. */
+      ackTimeout?: "unlimited" | number | string | undefined;
+      /** The most messages it holds. Default: `unlimited`. */
+      maxMessages?: "unlimited" | number | undefined;
+      /** The most that its messages may add up to. Default: `unlimited`. */
+      maxBytes?: "unlimited" | number | string | undefined;
+      /** What a send does at `maxMessages` or `maxBytes`. Default: `block`. */
+      whenFull?: "block" | "reject" | "drop-oldest" | "dead-letter" | undefined;
+      /** Whether one consumer at a time gets all the messages. Default: `false`. */
+      exclusive?: boolean | undefined;
+      /** Whether a consumer may hold several messages of one group at once. Default: `prefetch`. */
+      groupDelivery?: "prefetch" | "one-at-a-time" | undefined;
+      dedup?: {
+        /** How long an `x-dedup-id` is remembered. Default: `10m`. */
+        window?: number | string | undefined;
+        /** How many ids are remembered. The oldest go first. Default: `100000`. */
+        maxIds?: number | undefined;
+      } | null | undefined;
+      /** The property that is the last-value key of a message that has none. Default: none. */
+      lastValueProperty?: string | undefined;
+      /** The name of the [schema](schemas.md) that bodies must meet. Default: none. */
+      schema?: string | undefined;
+      /** Destinations that get whatever is sent here. Default: none. */
+      forwardTo?: string | ReadonlyArray<string> | undefined;
+      /** With `forwardTo`: whether this destination itself gets nothing. Default: `true`. */
+      forwardOnly?: boolean | undefined;
+      /** A topic that gets a copy of each message. Default: none. */
+      mirror?: string | undefined;
+      /** How long a queue made on first use stays, once it is empty and unused. Default: `1h`. */
+      idleTimeout?: "unlimited" | number | string | undefined;
+    } | null;
+  } | null | undefined;
+  /** Settings by topic name or pattern. A plain name declares the topic. Default: none. */
+  topics?: {
+    [name: string]: {
+      /** Whether a destination that is not declared is made on first use. Default: the virtual host's. */
+      autoCreate?: boolean | undefined;
+      /** After this many failed deliveries a message goes to `deadLetter`. Default: `10`. */
+      maxDeliveries?: "unlimited" | number | undefined;
+      redelivery?: {
+        /** The wait before a message that failed is delivered again. Default: `0ms`. */
+        delay?: number | string | undefined;
+        /** Each further wait is this many times the one before. Default: `1`. */
+        multiplier?: number | undefined;
+        /** The longest wait. Default: `unlimited`. */
+        max?: "unlimited" | number | string | undefined;
+      } | null | undefined;
+      /** Where a message goes when it cannot be delivered. Default: `queue:dlq.{queue}`. */
+      deadLetter?: string | undefined;
+      /** The longest that a message waits, from when it becomes deliverable. Default: `unlimited`. */
+      ttl?: "unlimited" | number | string | undefined;
+      /** A consumer that holds a delivery for longer is closed. Default: `unlimited`. */
+      ackTimeout?: "unlimited" | number | string | undefined;
+      /** The most messages it holds. Default: `unlimited`. */
+      maxMessages?: "unlimited" | number | undefined;
+      /** The most that its messages may add up to. Default: `unlimited`. */
+      maxBytes?: "unlimited" | number | string | undefined;
+      /** What a send does at `maxMessages` or `maxBytes`. Default: `block`. */
+      whenFull?: "block" | "reject" | "drop-oldest" | "dead-letter" | undefined;
+      /** Whether one consumer at a time gets all the messages. Default: `false`. */
+      exclusive?: boolean | undefined;
+      /** Whether a consumer may hold several messages of one group at once. Default: `prefetch`. */
+      groupDelivery?: "prefetch" | "one-at-a-time" | undefined;
+      dedup?: {
+        /** How long an `x-dedup-id` is remembered. Default: `10m`. */
+        window?: number | string | undefined;
+        /** How many ids are remembered. The oldest go first. Default: `100000`. */
+        maxIds?: number | undefined;
+      } | null | undefined;
+      /** The property that is the last-value key of a message that has none. Default: none. */
+      lastValueProperty?: string | undefined;
+      /** The name of the [schema](schemas.md) that bodies must meet. Default: none. */
+      schema?: string | undefined;
+      /** Destinations that get whatever is sent here. Default: none. */
+      forwardTo?: string | ReadonlyArray<string> | undefined;
+      /** With `forwardTo`: whether this destination itself gets nothing. Default: `true`. */
+      forwardOnly?: boolean | undefined;
+      /** How many of the topic's latest messages a new subscription starts with. Default: `0`. */
+      retain?: "last" | number | undefined;
+      history?: {
+        /** How long a message stays in the history. Default: no limit. */
+        age?: "unlimited" | number | string | undefined;
+        /** The most that each topic's history holds. The oldest go first. Default: 1 GB, once `history` is there. */
+        size?: "unlimited" | number | string | undefined;
+      } | null | undefined;
+      /** Where a message goes that no subscription wants. Default: `discard`. */
+      unroutable?: string | undefined;
+      slowSubscribers?: {
+        /** What happens to a subscription that is not durable, once it is `backlog` behind. Default: `spool`. */
+        policy?: "spool" | "drop" | "disconnect" | undefined;
+        /** How much may wait for it before the policy applies. Default: `16MB`. */
+        backlog?: number | string | undefined;
+      } | null | undefined;
+      /** How long a durable subscription stays with no consumer. Default: `unlimited`. */
+      subscriptionExpiry?: "unlimited" | number | string | undefined;
+    } | null;
+  } | null | undefined;
+  /** Durable exchanges by name. Default: none. */
+  exchanges?: {
+    [name: string]: {
+      /** How it chooses among its bindings. Default: `direct`. */
+      type?: "direct" | "fanout" | "topic" | "headers" | "x-consistent-hash" | "x-delayed-message" | (string & {}) | undefined;
+      /** Whether only other exchanges may send to it. Default: `false`. */
+      internal?: boolean | undefined;
+      /** Whether it ends with its last binding, until the next reload or start. Default: `false`. */
+      autoDelete?: boolean | undefined;
+      /** As a client would give them, such as `alternate-exchange`. Default: none. */
+      arguments?: {
+        [name: string]: unknown;
+      } | undefined;
+    } | null;
+  } | null | undefined;
+  /** Bindings that last for as long as they are listed here. Default: none. */
+  bindings?: ReadonlyArray<{
+    /** One under `exchanges`, or a built-in one such as `amq.topic`. */
+    exchange: string;
+    /** Where it leads: a queue that `queues` declares. Default: none. */
+    queue?: string | undefined;
+    /** In place of `queue`: an exchange. Default: none. */
+    toExchange?: string | undefined;
+    /** The routing key, or its pattern. Default: empty. */
+    key?: string | undefined;
+    /** For a headers exchange, what to match. Default: none. */
+    arguments?: {
+      [name: string]: unknown;
+    } | undefined;
+  }> | undefined;
+  /** Further namespaces by name, each with its own `permissions` and the five settings above. Default: none. */
+  vhosts?: {
+    [name: string]: Pick<BrokerConfig, "autoCreate" | "queues" | "topics" | "exchanges" | "bindings" | "permissions"> | null;
+  } | null | undefined;
+};
+
+/** What a new configuration changes in a running broker. */
+export type Plan = {
+  changes: Array<{
+    setting: string;
+    /** absent for a setting that is added */
+    from?: unknown;
+    /** absent for a setting that is removed */
+    to?: unknown;
+    /** now; or only once it is in the broker's own file, and that is reloaded or the broker restarted */
+    takesEffect: "now" | "reload" | "restart";
+  }>;
+  /** what happens to messages that are waiting */
+  messages: Array<{
+    vhost: string;
+    destination: string;
+    subscription: string | null;
+    /** the setting that has this effect */
+    setting: string;
+    outcome: "drop" | "dead-letter" | "block" | "reject" | "disconnect" | "overflow";
+    /** how many are dropped or dead-lettered, or else how many are over the limit */
+    messages: number;
+    /** how long consumers have to take them first */
+    afterMs: number;
+  }>;
+  /** the connections that end */
+  connections: Array<{
+    vhost: string;
+    user: string | null;
+    protocol: string;
+    address: string;
+    reason: string;
+  }>;
+};
