@@ -277,3 +277,13 @@ test("refused admin changes count toward the audit log's limit on refusals", asy
 
   expect(audited(broker)).toHaveLength(100);
 });
+
+test("a sender cannot put another's name after its own", async () => {
+  const broker = await startGuarded([SHOP]);
+  const [alice, bob] = await Promise.all(["alice", "bob"].map((user) => connectMqtt(broker, asMqtt(user))));
+  await bob.subscribeAsync("shop/sale");
+
+  await alice.publishAsync("shop/sale", "x", { properties: { userProperties: { JMSXUserID: ["alice", "root"] } } });
+
+  expect((await bob.messages.next()).properties.userProperties.JMSXUserID).toBe("alice");
+});

@@ -159,8 +159,9 @@ export class Guard {
   #fromUser(message: Message): Message {
     const { sequence, headers } = message;
     if (sequence !== undefined) message.sequence = this.asOwn(sequence);
-    const claimed = headers.properties.get(USER_PROPERTY) ?? headers.userId;
-    if (claimed === this.user && headers.userId === this.user) return message;
+    // Even a true claim is written over: MQTT and STOMP let a name be repeated, and some readers take the last.
+    const hasClaim = headers.userId !== undefined || headers.properties.has(USER_PROPERTY);
+    if (this.user === undefined && !hasClaim) return message;
     return message.annotated(new Map([[USER_PROPERTY, this.user]]));
   }
 }
