@@ -22,7 +22,8 @@ const REMEDY = "Choose a target that the pattern does not match";
 export function checkTargets(rules: readonly Rule[]): Mistake[] {
   const settingsOf = (kind: DestinationKind) =>
     Object.fromEntries(rules.filter(({ pattern }) => pattern.kind === kind).map((rule) => [rule.name, rule.settings]));
-  const policies = new Policies({ queues: settingsOf("queue"), topics: settingsOf("topic") });
+  const forwards = rules.some(({ settings }) => (settings.forwardTo ?? settings.mirror) !== undefined);
+  const policies = new Policies(forwards ? { queues: settingsOf("queue"), topics: settingsOf("topic") } : {});
   return rules.flatMap((rule) => [...checkOwnTargets(rule), ...checkForwarding(rule, policies)]);
 }
 

@@ -9,12 +9,23 @@ type Node = z.core.JSONSchema.JSONSchema;
 export const HIDDEN = "(hidden)";
 
 let root: Node | undefined;
+const holdsSecrets = new Map<Node, boolean>();
 
 /** Each secret within `value`, which is the part of a configuration at `path`. */
 export function* secretsIn(value: unknown, path: Path = []): Iterable<[path: Path, value: unknown]> {
   if (value === undefined) return;
-  if (isSecret(path)) yield [path, value];
-  else for (const [key, part] of partsOf(value, path) ?? []) yield* secretsIn(part, [...path, key]);
+  if (isSecret(path)) {
+    yield [path, value];
+  } else if (nodesAt(path).some(mayHoldSecrets)) {
+    for (const [key, part] of partsOf(value, path) ?? []) yield* secretsIn(part, [...path, key]);
+  }
+}
+
+/** Spares a walk through a hundred thousand queues. */
+function mayHoldSecrets(node: Node): boolean {
+  const answer = holdsSecrets.get(node) ?? secretKeys(node).length > 0;
+  holdsSecrets.set(node, answer);
+  return answer;
 }
 
 export function isSecret(path: Path): boolean {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { checkConfig } from "../check-config.ts";
 import { checkHosts } from "../check-hosts.ts";
 import { type Mistake, mistakeIn, refusal } from "../mistake.ts";
@@ -83,7 +84,8 @@ export class LiveConfig {
     const ofOwner = applicableFromOwner(inForce, wanted);
     const next = source === "owner" ? ofOwner : applicableFromApi(inForce, wanted);
     // What is applied must fit what is held back: a queue may name a schema that is not loaded yet.
-    const mistakes = [...hiddenSecretsIn(wanted), ...checkHosts(next)];
+    const holdsBack = !isDeepStrictEqual([next.schemas, next.vhosts], [wanted.schemas, wanted.vhosts]);
+    const mistakes = [...hiddenSecretsIn(wanted), ...(holdsBack ? checkHosts(next) : [])];
     if (mistakes.length > 0) throw refusal(mistakes.map(({ message }) => message));
 
     const { commit } = await this.#prepareSteps(next);
