@@ -3,7 +3,6 @@ import { Store, useStore } from "../state/store.ts";
 import { Problem } from "./http.ts";
 
 const RETRY_MS = 2000;
-const PATIENCE_MS = 20_000;
 /** The pause after an answer is so many times as long as it took, so that a broker under strain is asked less. */
 const REST_FACTOR = 20;
 const MAX_REST_MS = 30_000;
@@ -41,7 +40,7 @@ export function usePolled<Data>(
       const start = performance.now();
       let pause = everyMs;
       try {
-        const data = await load(AbortSignal.any([leaving.signal, AbortSignal.timeout(PATIENCE_MS)]));
+        const data = await load(leaving.signal);
         if (leaving.signal.aborted) return;
         setState({ key, data });
         if (pause > 0) pause = Math.max(pause, Math.min(MAX_REST_MS, REST_FACTOR * (performance.now() - start)));

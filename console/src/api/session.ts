@@ -14,9 +14,13 @@ export interface Session {
 
 export type Action = "send" | "receive" | "browse" | "create" | "manage";
 
+/** Other requests may rightly take long. If this one does, the connection counts as lost. */
+const PATIENCE_MS = 10_000;
+
 export const session = new Store<Session | undefined>(undefined);
 
-export async function loadSession(signal: AbortSignal): Promise<void> {
+export async function loadSession(leaving: AbortSignal): Promise<void> {
+  const signal = AbortSignal.any([leaving, AbortSignal.timeout(PATIENCE_MS)]);
   session.set(await (await request("GET", urlOf("/session"), { signal })).json());
 }
 

@@ -1,8 +1,8 @@
-// Loaded only by the flow map, since the library is as large as the rest of the console's own code.
+// Loaded only by the flow map, so that no other page waits for the library.
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import type { Edge, Flow, Node } from "./flow.tsx";
 
-const NODE = { width: 150, height: 40 };
+const NODE = { width: 176, height: 40 };
 const LABEL = { width: 36, height: 12, labelpos: "c" };
 
 export interface Box extends Point {
@@ -19,7 +19,7 @@ export interface Layout {
 }
 
 export function layOut({ nodes, edges }: Flow): Layout {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, edgesep: 8, ranksep: 44, marginx: 2, marginy: 2 });
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, edgesep: 14, ranksep: 52, marginx: 2, marginy: 2 });
   // The answer has the busiest first, an order that keeps changing.
   for (const id of nodes.map((node) => node.id).sort()) graph.setNode(id, { ...NODE });
   for (const { from, to } of edges.toSorted((a, b) => (a.from + a.to < b.from + b.to ? -1 : 1)))

@@ -15,7 +15,7 @@ export type Node = Flow["nodes"][number];
 export type Edge = Flow["edges"][number];
 
 const EVERY_MS = 3000;
-const MAX_NAME_LENGTH = 18;
+const MAX_NAME_LENGTH = 20;
 /** A map that is wider than the page shrinks to this, and then scrolls. */
 const MIN_SCALE = 0.8;
 
@@ -129,7 +129,7 @@ function Station({ node, box }: { node: Node; box: Box }) {
       <title>{name}</title>
       <rect width={box.width} height={box.height} rx={client ? 14 : 5} />
       <text class="title" x={10} y={17}>
-        {name.length > MAX_NAME_LENGTH ? `${name.slice(0, MAX_NAME_LENGTH - 1)}…` : name}
+        {shortened(name)}
       </text>
       <text class="detail" x={10} y={32}>
         {kind}
@@ -145,6 +145,12 @@ function Station({ node, box }: { node: Node; box: Box }) {
       {drawn}
     </a>
   );
+}
+
+/** Names often differ only at their ends. */
+function shortened(name: string): string {
+  const half = MAX_NAME_LENGTH / 2;
+  return name.length > MAX_NAME_LENGTH ? `${name.slice(0, half + 3)}…${name.slice(4 - half)}` : name;
 }
 
 function linkTo({ id, kind, name, client }: Node): string | undefined {

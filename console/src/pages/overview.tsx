@@ -4,7 +4,7 @@ import { href, narrow, useQuery } from "../state/place.ts";
 import { counted, number, rate, size } from "../text/format.ts";
 import { Chart } from "../ui/chart.tsx";
 import { Switch } from "../ui/controls.tsx";
-import { DestinationLink, Empty, Loaded, Notice, Page, Section, Stat, Stats } from "../ui/parts.tsx";
+import { Empty, Loaded, Notice, Page, PlaceLink, Section, Stat, Stats } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { depthOf, UNSORTED_BACKLOG_COLUMNS } from "./backlog.tsx";
 
@@ -20,9 +20,9 @@ const SPAN_NAMES = Object.keys(SPANS) as (keyof typeof SPANS)[];
 
 const PLACE: Column<Overview["busiest"][number]> = {
   title: "Name",
-  cell: ({ destination, subscription }) => (
+  cell: (place) => (
     <>
-      <DestinationLink to={destination} /> {subscription && <span class="muted">{subscription}</span>}
+      <PlaceLink {...place} /> {place.subscription && <span class="muted">subscription</span>}
     </>
   ),
 };
@@ -60,11 +60,11 @@ function Attention({ attention, attentionCount }: Overview) {
   if (attention.length === 0) return <Notice tone="good">Nothing needs attention.</Notice>;
   return (
     <Section title="Needs attention">
-      <ul class="attention">
-        {attention.map(({ cause, explanation, destination }, index) => (
-          <li key={index} class={cause === "alarm" ? "notice bad" : "notice warning"}>
+      <ul class="card attention">
+        {attention.map(({ cause, explanation, destination, subscription }, index) => (
+          <li key={index} class={cause === "alarm" ? "bad" : "warning"}>
             <span>{explanation}</span>
-            {destination && <DestinationLink to={destination} />}
+            {destination && <PlaceLink destination={destination} subscription={subscription} />}
           </li>
         ))}
       </ul>

@@ -1,3 +1,4 @@
+import { PauseButton, RemovalButton } from "./management.tsx";
 import { call, type Output } from "../api/call.ts";
 import { runJob } from "../api/jobs.ts";
 import { useMay } from "../api/session.ts";
@@ -72,43 +73,18 @@ function Summary({ queue }: { queue: Queue }) {
 }
 
 function Management({ queue }: { queue: Queue }) {
-  const { name, paused, temporary } = queue;
-  const purge = (
-    <ActionDialog
-      title={`Purge ${name}?`}
-      confirm="Purge"
-      isDestructive
-      run={async (_, watch) =>
-        `Removed ${counted((await runJob("queues.purge", { name }, watch)).removed, "message")}.`
-      }
-    >
-      <PurgeWarning of={queue} />
-    </ActionDialog>
-  );
-  const remove = (
-    <ActionDialog
-      title={`Delete ${name}?`}
-      confirm="Delete"
-      isDestructive
-      leadsTo={href(["queues"])}
-      run={async () => `Deleted the queue and ${counted((await call("queues.delete", { name })).removed, "message")}.`}
-    >
-      <DeleteWarning of={queue} />
-      {queue.declared && <p>If the configuration declares it, it comes back at once, empty.</p>}
-    </ActionDialog>
-  );
-  const toggle = () =>
-    act(call(paused ? "queues.resume" : "queues.pause", { name }), `${paused ? "Resumed" : "Paused"} ${name}.`);
+  const { name, paused, temporary, declared } = queue;
   return (
     <>
-      <Button onClick={toggle}>{paused ? "Resume" : "Pause"}</Button>
-      <DialogButton kind="danger" dialog={purge}>
-        Purge
-      </DialogButton>
+      <PauseButton name={name} paused={paused} perform={(verb) => call(`queues.${verb}`, { name })} />
+      <RemovalButton name={name} remove={(watch) => runJob("queues.purge", { name }, watch)}>
+        <PurgeWarning of={queue} />
+      </RemovalButton>
       {!temporary && (
-        <DialogButton kind="danger" dialog={remove}>
-          Delete
-        </DialogButton>
+        <RemovalButton name={name} deletes="queue" remove={() => call("queues.delete", { name })}>
+          <DeleteWarning of={queue} />
+          {declared && <p>If the configuration declares it, it comes back at once, empty.</p>}
+        </RemovalButton>
       )}
     </>
   );

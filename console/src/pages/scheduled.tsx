@@ -13,7 +13,7 @@ import { act } from "../ui/toast.tsx";
 type Waiting = Item<"scheduled.list">;
 
 const COLUMNS: Column<Waiting>[] = [
-  { title: "Message", kind: "id", cell: ({ id }) => <a href={href(["trace", id], { by: "id" })}>{id}</a> },
+  { title: "Id", kind: "id", cell: ({ id }) => <a href={href(["trace", id], { by: "id" })}>{id}</a> },
   {
     title: "Destination",
     cell: ({ destination, subscription }) => (
@@ -22,7 +22,7 @@ const COLUMNS: Column<Waiting>[] = [
       </>
     ),
   },
-  { title: "Due", cell: ({ dueAt }) => <When time={dueAt} /> },
+  { title: "Due", kind: "id", cell: ({ dueAt }) => <When time={dueAt} /> },
   { title: "Schedule", minor: true, cell: scheduleOf },
 ];
 

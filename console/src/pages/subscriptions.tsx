@@ -1,3 +1,4 @@
+import { PauseButton, RemovalButton } from "./management.tsx";
 import type { ComponentChildren } from "preact";
 import { call, type Input, type Item } from "../api/call.ts";
 import { runJob } from "../api/jobs.ts";
@@ -17,7 +18,6 @@ type Subscription = Item<"subscriptions.list">;
 
 const NAME: Column<Subscription> = {
   title: "Subscription",
-  sort: "",
   cell: (subscription) => (
     <>
       <a href={href(["subscriptions", subscription.id])}>{nameOf(subscription)}</a> <Badges of={subscription} />
@@ -114,45 +114,15 @@ function Badges({ of: { durable, shared, paused } }: { of: Subscription }) {
 function Management({ subscription }: { subscription: Subscription }) {
   const { id, paused } = subscription;
   const name = nameOf(subscription);
-  const purge = (
-    <ActionDialog
-      title={`Purge ${name}?`}
-      confirm="Purge"
-      isDestructive
-      run={async (_, watch) =>
-        `Removed ${counted((await runJob("subscriptions.purge", { id }, watch)).removed, "message")}.`
-      }
-    >
-      <PurgeWarning of={subscription} />
-    </ActionDialog>
-  );
-  const remove = (
-    <ActionDialog
-      title={`Delete ${name}?`}
-      confirm="Delete"
-      isDestructive
-      leadsTo={href(["subscriptions"])}
-      run={async () =>
-        `Deleted the subscription and ${counted((await call("subscriptions.delete", { id })).removed, "message")}.`
-      }
-    >
-      <DeleteWarning of={subscription} />
-    </ActionDialog>
-  );
-  const toggle = () =>
-    act(
-      call(paused ? "subscriptions.resume" : "subscriptions.pause", { id }),
-      `${paused ? "Resumed" : "Paused"} ${name}.`,
-    );
   return (
     <>
-      <Button onClick={toggle}>{paused ? "Resume" : "Pause"}</Button>
-      <DialogButton kind="danger" dialog={purge}>
-        Purge
-      </DialogButton>
-      <DialogButton kind="danger" dialog={remove}>
-        Delete
-      </DialogButton>
+      <PauseButton name={name} paused={paused} perform={(verb) => call(`subscriptions.${verb}`, { id })} />
+      <RemovalButton name={name} remove={(watch) => runJob("subscriptions.purge", { id }, watch)}>
+        <PurgeWarning of={subscription} />
+      </RemovalButton>
+      <RemovalButton name={name} deletes="subscription" remove={() => call("subscriptions.delete", { id })}>
+        <DeleteWarning of={subscription} />
+      </RemovalButton>
     </>
   );
 }

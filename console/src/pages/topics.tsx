@@ -1,7 +1,9 @@
-import type { Input, Item, Output } from "../api/call.ts";
+import { PauseButton, RemovalButton } from "./management.tsx";
+import { call, type Input, type Item, type Output } from "../api/call.ts";
 import { runJob } from "../api/jobs.ts";
+import { usePolled } from "../api/polling.ts";
 import { useMay } from "../api/session.ts";
-import { useCall } from "../api/use-call.ts";
+import { LIVE, useCall } from "../api/use-call.ts";
 import { SendDialog } from "../messages/send.tsx";
 import { Tail } from "../messages/tail.tsx";
 import { go, href } from "../state/place.ts";
@@ -21,7 +23,7 @@ const TABS = { "": "Subscriptions", tail: "Live tail", scheduled: "Scheduled", s
 const COLUMNS: Column<Item<"topics.list">>[] = [
   { title: "Name", sort: "", cell: ({ name }) => <a href={href(["topics", name])}>{name}</a> },
   figureColumn("Subscriptions", (row) => row.subscriptionCount, { sort: "subscriptionCount" }),
-  figureColumn("Retained", (row) => row.retained),
+  figureColumn("Retained", (row) => row.retained, { minor: true }),
 ];
 
 export function TopicsPage() {
@@ -48,7 +50,10 @@ export function TopicsPage() {
 }
 
 export function TopicPage({ name, tab }: { name: string; tab: string | undefined }) {
-  const topic = useCall("topics.inspect", { name });
+  // The tail's own subscription would be all that some topics have.
+  const topic = usePolled(`${name} ${tab === "tail"}`, LIVE, async (signal) =>
+    tab === "tail" ? undefined : call("topics.inspect", { name }, { signal }),
+  );
   const may = useMay(`topic:${name}`);
   const command = `posthorn receive ${shellWord(`topic:${name}`)} --durable audit`;
   const actions = (
@@ -92,41 +97,14 @@ function Management({ topic: { name, retained, subscriptions, subscriptionCount 
       topic.
     </>
   );
-  const purge = (
-    <ActionDialog
-      title={`Purge ${name}?`}
-      confirm="Purge"
-      isDestructive
-      run={async (_, watch) =>
-        `Removed ${counted((await runJob("topics.purge", { name }, watch)).removed, "message")}.`
-      }
-    >
-      <p>{warning(waiting)} A subscription to several topics keeps the messages of the others.</p>
-    </ActionDialog>
-  );
-  const remove = (
-    <ActionDialog
-      title={`Delete ${name}?`}
-      confirm="Delete"
-      isDestructive
-      leadsTo={href(["topics"])}
-      run={async (_, watch) =>
-        `Deleted the topic and ${counted((await runJob("topics.delete", { name }, watch)).removed, "message")}.`
-      }
-    >
-      <p>
-        {warning(waiting + held)} It ends {counted(subscriptionCount, "subscription")}, durable ones too.
-      </p>
-    </ActionDialog>
-  );
   return (
     <>
-      <DialogButton kind="danger" dialog={purge}>
-        Purge
-      </DialogButton>
-      <DialogButton kind="danger" dialog={remove}>
-        Delete
-      </DialogButton>
+      <RemovalButton name={name} remove={(watch) => runJob("topics.purge", { name }, watch)}>
+        <p>{warning(waiting)} A subscription to several topics keeps the messages of the others.</p>
+      </RemovalButton>
+      <RemovalButton name={name} deletes="topic" remove={(watch) => runJob("topics.delete", { name }, watch)}>
+        <p>{warning(waiting + held)} It ends {counted(subscriptionCount, "subscription")}, durable ones too.</p>
+      </RemovalButton>
     </>
   );
 }

@@ -14,8 +14,15 @@ import { viewAt } from "./views.tsx";
 
 /** Asking for the session also notices a lost connection on a page that asks for nothing else. */
 const SESSION_CHECK_MS = 10_000;
+const RECONNECT_MS = 2000;
 
-isReachable.subscribe(() => isReachable.value && refresh());
+// Not at once again, or one request that keeps failing among others that work would make a loop.
+let healedAt = Number.NEGATIVE_INFINITY;
+isReachable.subscribe(() => {
+  if (!isReachable.value || performance.now() - healedAt < RECONNECT_MS) return;
+  healedAt = performance.now();
+  refresh();
+});
 mustLogIn.subscribe(() => openDialog.set(undefined));
 
 export function App() {
@@ -33,7 +40,7 @@ export function App() {
 }
 
 function Console() {
-  const checked = usePolled("session", useStore(isReachable) ? SESSION_CHECK_MS : 2000, loadSession);
+  const checked = usePolled("session", useStore(isReachable) ? SESSION_CHECK_MS : RECONNECT_MS, loadSession);
   const current = useStore(session);
   const { path } = useStore(place);
   const dialog = useStore(openDialog);

@@ -53,6 +53,13 @@ export function shellWord(word: string): string {
   return /^\w[\w.:/-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** What is sent to an exchange goes to `topic:$exchange.NAME.KEY`, with backslashes before special characters. */
+export function exchangeAddressIn(destination: string): { exchange: string; key: string } | undefined {
+  const [, exchange, key = ""] = /^topic:\$exchange\.((?:[^.\\]|\\.)+)(?:\.(.*))?$/s.exec(destination) ?? [];
+  const unescaped = (text: string): string => text.replace(/\\(.)/gs, "$1");
+  return exchange === undefined ? undefined : { exchange: unescaped(exchange), key: unescaped(key) };
+}
+
 export interface Client {
   readonly protocol: string;
   readonly user?: string | null;

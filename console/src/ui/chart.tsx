@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import UPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useStore } from "../state/store.ts";
-import { theme } from "../state/theme.ts";
+import { prefersDark, theme } from "../state/theme.ts";
 import { compact, rate } from "../text/format.ts";
 
 const HEIGHT = 170;
@@ -27,6 +27,7 @@ export function Chart({ title, timeline: { start, step }, lines }: ChartProps) {
   const [pointedAt, setPointedAt] = useState<number | undefined>(undefined);
   const seconds = (lines[0]?.points ?? []).map((_, index) => (Date.parse(start) + (index + 1) * step) / 1000);
   const chosenTheme = useStore(theme);
+  const isSystemDark = useStore(prefersDark);
 
   useLayoutEffect(() => {
     const element = frame.current as HTMLElement;
@@ -43,7 +44,7 @@ export function Chart({ title, timeline: { start, step }, lines }: ChartProps) {
 
   useLayoutEffect(() => {
     plot.current?.setData([seconds, ...lines.map(({ points }) => points as number[])]);
-  }, [lines, chosenTheme]);
+  }, [lines, chosenTheme, isSystemDark]);
 
   const pointedTime = pointedAt === undefined ? undefined : seconds[pointedAt];
   return (
@@ -80,7 +81,7 @@ function optionsFor(
   return {
     width: frame.clientWidth,
     height: HEIGHT,
-    padding: [10, 24, 0, 0],
+    padding: [10, 30, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     scales: { y: { range: (_plot, _min, max) => [0, Math.max(1, (max ?? 0) * 1.1)] } },

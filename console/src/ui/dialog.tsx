@@ -60,9 +60,10 @@ export function ActionDialog({
 
   async function perform(typed: Typed): Promise<void> {
     report(await run(typed, (job) => setState({ isBusy: true, job })));
-    const isWatched = dialog.current?.open;
-    dialog.current?.close();
-    if (isWatched && leadsTo !== undefined && leadsTo !== location.hash) go(leadsTo);
+    if (!dialog.current?.open) return refresh();
+    dialog.current.close();
+    openDialog.set(undefined);
+    if (leadsTo !== undefined && leadsTo !== location.hash) go(leadsTo);
     else refresh();
   }
 

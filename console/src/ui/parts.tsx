@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Polled } from "../api/polling.ts";
 import { href, hrefOf } from "../state/place.ts";
-import { dateAndTime, fromNow } from "../text/format.ts";
+import { dateAndTime, exchangeAddressIn, fromNow } from "../text/format.ts";
 
 export interface Parent {
   readonly children?: ComponentChildren;
@@ -154,7 +154,19 @@ export function None() {
 }
 
 export function DestinationLink({ to }: { to: string }) {
-  return <a href={hrefOf(to)}>{to.replace(/^queue:/, "")}</a>;
+  const sent = exchangeAddressIn(to);
+  if (sent === undefined) return <a href={hrefOf(to)}>{to.replace(/^queue:/, "")}</a>;
+  return (
+    <>
+      <a href={href(["exchanges", sent.exchange])}>exchange:{sent.exchange}</a> {sent.key && <code>{sent.key}</code>}
+    </>
+  );
+}
+
+/** To a queue, or to a subscription, whose `destination` is its topic. */
+export function PlaceLink({ destination, subscription }: { destination: string; subscription?: string }) {
+  if (subscription === undefined) return <DestinationLink to={destination} />;
+  return <a href={href(["subscriptions"], { search: subscription })}>{subscription}</a>;
 }
 
 /** Text whose lines matter. It can take the focus, so that the keyboard can scroll it. */

@@ -75,7 +75,7 @@ function Heading<Row>({ column }: { column: Column<Row> }) {
       {sort === undefined ? (
         <span class={kind === "actions" || kind === "tick" ? "unseen" : undefined}>{title}</span>
       ) : (
-        <button type="button" onClick={() => narrow({ sort })}>
+        <button type="button" onClick={() => narrow({ sort: isSorted ? undefined : sort })}>
           {title}
         </button>
       )}

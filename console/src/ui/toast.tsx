@@ -1,3 +1,4 @@
+import { mustLogIn } from "../api/http.ts";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { refresh } from "../api/polling.ts";
@@ -8,6 +9,9 @@ import type { Tone } from "./parts.tsx";
 const SHOWN_MS = 20_000;
 
 const latest = new Store<{ words: ComponentChildren; tone: Tone } | undefined>(undefined);
+
+// The next user is not to see what the last one did.
+mustLogIn.subscribe(() => latest.set(undefined));
 
 export function report(words: ComponentChildren, tone: Tone = "good"): void {
   latest.set({ words, tone });
