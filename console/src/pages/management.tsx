@@ -22,11 +22,21 @@ export function RemovalButton({ name, deletes, remove, children }: RemovalProps)
     return deletes ? `Deleted the ${deletes} and ${messages}.` : `Removed ${messages}.`;
   }
   const dialog = (
-    <ActionDialog title={`${verb} ${name}?`} confirm={verb} isDestructive leadsTo={deletes && href([`${deletes}s`])} run={run}>
+    <ActionDialog
+      title={`${verb} ${name}?`}
+      confirm={verb}
+      isDestructive
+      leadsTo={deletes && href([`${deletes}s`])}
+      run={run}
+    >
       {children}
     </ActionDialog>
   );
-  return <DialogButton kind="danger" dialog={dialog}>{verb}</DialogButton>;
+  return (
+    <DialogButton kind="danger" dialog={dialog}>
+      {verb}
+    </DialogButton>
+  );
 }
 
 interface PauseProps {

@@ -1,17 +1,14 @@
-import { PauseButton, RemovalButton } from "./management.tsx";
 import type { ComponentChildren } from "preact";
 import { call, type Input, type Item } from "../api/call.ts";
 import { runJob } from "../api/jobs.ts";
 import { managesVhost, useMay } from "../api/session.ts";
 import { useCall } from "../api/use-call.ts";
 import { href } from "../state/place.ts";
-import { counted } from "../text/format.ts";
-import { Button, Search } from "../ui/controls.tsx";
-import { ActionDialog, DialogButton } from "../ui/dialog.tsx";
+import { Search } from "../ui/controls.tsx";
 import { Badge, Empty, Facts, Loaded, Page, Section } from "../ui/parts.tsx";
 import { type Column, PagedTable, useListing } from "../ui/table.tsx";
-import { act } from "../ui/toast.tsx";
 import { BACKLOG_COLUMNS, BacklogFigures, DeleteWarning, PurgeWarning } from "./backlog.tsx";
+import { PauseButton, RemovalButton } from "./management.tsx";
 import { Policy } from "./policy.tsx";
 
 type Subscription = Item<"subscriptions.list">;

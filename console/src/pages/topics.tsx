@@ -1,4 +1,3 @@
-import { PauseButton, RemovalButton } from "./management.tsx";
 import { call, type Input, type Item, type Output } from "../api/call.ts";
 import { runJob } from "../api/jobs.ts";
 import { usePolled } from "../api/polling.ts";
@@ -9,9 +8,10 @@ import { Tail } from "../messages/tail.tsx";
 import { go, href } from "../state/place.ts";
 import { counted, shellWord } from "../text/format.ts";
 import { Field, Question, Search } from "../ui/controls.tsx";
-import { ActionDialog, DialogButton } from "../ui/dialog.tsx";
+import { DialogButton } from "../ui/dialog.tsx";
 import { Badge, Empty, Loaded, Page, Section, Tabs } from "../ui/parts.tsx";
 import { type Column, figureColumn, PagedTable, useListing } from "../ui/table.tsx";
+import { RemovalButton } from "./management.tsx";
 import { Policy } from "./policy.tsx";
 import { Scheduled } from "./scheduled.tsx";
 import { Subscriptions } from "./subscriptions.tsx";
@@ -68,7 +68,7 @@ export function TopicPage({ name, tab }: { name: string; tab: string | undefined
   function content() {
     if (tab === "tail") return <Tail topic={name} />;
     if (tab === "scheduled") return <Scheduled destination={`topic:${name}`} mayManage={may("manage")} />;
-    if (tab === "settings") return <Loaded from={topic}>{(data) => <Policy {...data} />}</Loaded>;
+    if (tab === "settings") return <Loaded from={topic}>{(data) => data && <Policy {...data} />}</Loaded>;
     return (
       <Subscriptions
         topic={name}
@@ -103,7 +103,9 @@ function Management({ topic: { name, retained, subscriptions, subscriptionCount 
         <p>{warning(waiting)} A subscription to several topics keeps the messages of the others.</p>
       </RemovalButton>
       <RemovalButton name={name} deletes="topic" remove={(watch) => runJob("topics.delete", { name }, watch)}>
-        <p>{warning(waiting + held)} It ends {counted(subscriptionCount, "subscription")}, durable ones too.</p>
+        <p>
+          {warning(waiting + held)} It ends {counted(subscriptionCount, "subscription")}, durable ones too.
+        </p>
       </RemovalButton>
     </>
   );

@@ -1,6 +1,6 @@
-import { mustLogIn } from "../api/http.ts";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import { mustLogIn } from "../api/http.ts";
 import { refresh } from "../api/polling.ts";
 import { Store, useStore } from "../state/store.ts";
 import { Button } from "./controls.tsx";
