@@ -138,13 +138,7 @@ function Station({ node, box }: { node: Node; box: Box }) {
     </g>
   );
   const target = linkTo(node);
-  return target === undefined ? (
-    drawn
-  ) : (
-    <a href={target} aria-label={`${kind} ${name}`}>
-      {drawn}
-    </a>
-  );
+  return target === undefined ? drawn : <a href={target}>{drawn}</a>;
 }
 
 /** Names often differ only at their ends. */
