@@ -8,7 +8,7 @@ const MINUTE = 60_000;
 const UNLIMITED = Number.POSITIVE_INFINITY;
 const DEFAULT_HISTORY_BYTES = 1e9;
 /** A tuple whose lease has run out just vanishes. */
-const SPACE_LEVEL = "$spaces";
+export const SPACE_LEVEL = "$spaces";
 const DISCARD = "discard";
 const DEFAULT_DEAD_LETTER = "queue:dlq.{queue}";
 

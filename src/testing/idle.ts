@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Core } from "../core/core.ts";
 import { figuresOf } from "../core/inspect/queues.ts";
+import { SPACE_LEVEL } from "../core/policy.ts";
 import type { Destination } from "../message/destination.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { matcherFor } from "../message/pattern-tree.ts";
@@ -34,10 +35,11 @@ function* unconsumed(core: Core, only: Destination | undefined): Iterable<string
     for (const queue of host.everyQueue()) {
       const { destination } = queue;
       const { ready, unacknowledged, consumers } = figuresOf(queue);
-      // Nobody is expected to read dead letters, unless somebody does.
-      const counts = matches
-        ? destination.kind === only.kind && matches(destination.levels)
-        : consumers > 0 || !host.context.policies.holdsDeadLetters(destination);
+      // Nobody is expected to read dead letters, unless somebody does, nor to take every tuple.
+      const mayStay =
+        destination.levels[0] === SPACE_LEVEL ||
+        (consumers === 0 && host.context.policies.holdsDeadLetters(destination));
+      const counts = matches ? destination.kind === only.kind && matches(destination.levels) : !mayStay;
       if (!counts || ready + unacknowledged === 0) continue;
       yield `${quote(destination.key)} has ${ready} waiting, ${unacknowledged} unacknowledged and ${consumers} consumers`;
     }

@@ -13,7 +13,7 @@ import { TestClock } from "./test-clock.ts";
 export type { SentMessage };
 
 export interface IdleOptions {
-  /** A queue, topic or pattern. The default is all of them, but for dead letters that nobody reads. */
+  /** A queue, topic or pattern. The default is all of them, but for tuple spaces and unread dead letters. */
   readonly on?: string;
   /** In real time. It then rejects with what is left. The default is 5 s. */
   readonly timeout?: Duration;
@@ -66,15 +66,22 @@ export async function startTestBroker(config: BrokerConfig = {}): Promise<TestBr
     assembleBroker(whole(written), { clock, isClockAdvanced: true, log, onStarted: (given) => (insides = given) });
   let running = await start();
   let starting: Promise<unknown> | undefined;
+  let isClosed = false;
 
-  async function startAgain(nextLog: MemoryLog): Promise<void> {
+  async function startAgain(nextLog: () => MemoryLog): Promise<void> {
+    if (isClosed) throw new BrokerError("CLOSED", "The test broker has been closed.");
+    const survivor = nextLog();
     listen = listen.map((listener, index) => ({ ...listener, port: running.addresses[index]?.port ?? 0 }));
     await running.close();
-    log = nextLog;
+    log = survivor;
     running = await start();
   }
-  function replace(nextLog: MemoryLog): Promise<void> {
-    const started = startAgain(nextLog).finally(() => (starting = undefined));
+  /** At once, unless it has to wait for the one before. */
+  function replace(nextLog: () => MemoryLog): Promise<void> {
+    const turn = starting?.then(() => startAgain(nextLog)) ?? startAgain(nextLog);
+    const started = turn.finally(() => {
+      if (starting === started) starting = undefined;
+    });
     starting = started;
     return started;
   }
@@ -83,7 +90,8 @@ export async function startTestBroker(config: BrokerConfig = {}): Promise<TestBr
     await insides.journal.measureDisk();
   }
   async function close(): Promise<void> {
-    await starting?.catch(() => {});
+    while (starting !== undefined) await starting.catch(() => {});
+    isClosed = true;
     await running.close();
   }
 
@@ -110,11 +118,12 @@ export async function startTestBroker(config: BrokerConfig = {}): Promise<TestBr
     dropConnections: () => insides.transport.dropAll(),
     fillDisk: () => setFreeSpace(0),
     freeDisk: () => setFreeSpace(Number.POSITIVE_INFINITY),
-    crash() {
-      insides.transport.dropAll();
-      return replace(log.crash());
-    },
-    restart: () => replace(log),
+    crash: () =>
+      replace(() => {
+        insides.transport.dropAll();
+        return log.crash();
+      }),
+    restart: () => replace(() => log),
     async reconfigure(next) {
       const plan = await running.reconfigure(whole(next));
       written = next;
