@@ -1,5 +1,6 @@
 import { BrokerError } from "../message/errors.ts";
 import { adminOver } from "./admin.ts";
+import { QuietWatch } from "./amqp/quiet-watch.ts";
 import type { Admin } from "./api/admin.ts";
 import type { Client, ClientEvents, ClientState, Transaction, WaitOptions } from "./api/client.ts";
 import type { DestinationOptions, Queue, Topic } from "./api/destinations.ts";
@@ -7,7 +8,7 @@ import type { Space } from "./api/space.ts";
 import { openQueue, openTopic, type Services } from "./destinations.ts";
 import type { Events } from "./events.ts";
 import type { Line } from "./line.ts";
-import { optional } from "./promises.ts";
+import { optional, unlessAborted } from "./promises.ts";
 import { Receivers } from "./receiving/receivers.ts";
 import type { QueueWorker } from "./receiving/worker.ts";
 import { Requests } from "./requests.ts";
@@ -81,7 +82,7 @@ export class ConnectedClient implements Client {
     { signal }: WaitOptions = {},
   ): Promise<Result> {
     const parts = { client: this, coordinator: this.#coordinator, senders: this.#ifOpen(this.#senders) };
-    return runTransaction(parts, work, signal);
+    return unlessAborted(runTransaction(parts, work, signal), signal);
   }
 
   close(): Promise<void> {
@@ -100,7 +101,10 @@ export class ConnectedClient implements Client {
 
   async #shutDown(): Promise<void> {
     const line = this.#line;
-    while (this.#workers.size > 0) await Promise.all(Array.from(this.#workers, (worker) => worker.close()));
+    // A handler may be waiting for a broker that never comes back.
+    const outage = new QuietWatch(this.#timeoutMs, () => line.failure && line.close());
+    while (this.#workers.size > 0) await Promise.all(Array.from(this.#workers, (worker) => worker.finishHandlers()));
+    outage.stop();
     this.#isClosed = true;
     const receiversStopped = this.#receivers.stop();
     await this.#senders.finish(this.#timeoutMs);

@@ -4,6 +4,7 @@ import type { Queue, RequestOptions, StandardSchema, SubscribeOptions, Topic } f
 import type { Message, SendOptions } from "./api/message.ts";
 import type { Events } from "./events.ts";
 import type { Line } from "./line.ts";
+import { unlessAborted } from "./promises.ts";
 import { loopSettings, MessageLoop, type OpenedLoop } from "./receiving/message-loop.ts";
 import type { Receivers } from "./receiving/receivers.ts";
 import { type SourceOptions, toSource } from "./receiving/source.ts";
@@ -56,7 +57,7 @@ export function openTopic(services: Services, name: string, schema: StandardSche
     publish: sendingTo(address, services.send, schema),
     subscribe: async (options = {}) => {
       const loop = openLoop(services, address(), { ...options, schema });
-      await loop.receiver.attached;
+      await unlessAborted(loop.receiver.attached, options.signal);
       return new TopicSubscription(loop, options.durable, services.line);
     },
   };

@@ -3,7 +3,7 @@ import { Connection } from "./amqp/connection.ts";
 import type { HandshakeOptions } from "./amqp/handshake.ts";
 import type { ClientState } from "./api/client.ts";
 import type { Events } from "./events.ts";
-import { deferred, unlessAborted } from "./promises.ts";
+import { deferred, onAbort, unlessAborted } from "./promises.ts";
 import { after, pause } from "./time.ts";
 import type { Endpoint } from "./transport/endpoint.ts";
 
@@ -135,8 +135,7 @@ export class Line {
       try {
         return await dialAny(endpoints, this.#settings, signal);
       } catch (error) {
-        // A broker in this process that has stopped never starts again.
-        if (!signal.aborted && endpoints.every(({ inProcess }) => inProcess)) throw this.failure;
+        if (!signal.aborted && endpoints.every(({ hasStopped }) => hasStopped)) throw this.failure;
         if (signal.aborted || isFinal(error) || Date.now() >= deadline) throw error;
       }
     }
@@ -174,9 +173,8 @@ async function dial(endpoint: Endpoint, settings: LineSettings, signal: AbortSig
   const { timeoutMs, containerId, vhost = endpoint.vhost } = settings;
   const heartbeatMs = endpoint.inProcess ? 0 : settings.heartbeatMs;
   const connection = new Connection(endpoint, { containerId, vhost, heartbeatMs });
-  const abort = (): void => connection.abandon("the attempt was aborted");
   const cancelTimer = after(timeoutMs, () => connection.abandon(`it did not answer within ${timeoutMs} ms`));
-  signal?.addEventListener("abort", abort);
+  const stopListening = onAbort(signal, () => connection.abandon("the attempt was aborted"));
   try {
     await connection.opened;
     return connection;
@@ -184,6 +182,6 @@ async function dial(endpoint: Endpoint, settings: LineSettings, signal: AbortSig
     throw signal?.aborted ? signal.reason : error;
   } finally {
     cancelTimer();
-    signal?.removeEventListener("abort", abort);
+    stopListening();
   }
 }

@@ -21,13 +21,30 @@ export function optional<T>(promise: Promise<T>): Promise<T> {
 
 export function ignore(): void {}
 
+// Node warns at a signal's eleventh listener, and looks through them all to add one.
+const abortCallbacks = new WeakMap<EventTarget, Set<() => void>>();
+
+function callAbortCallbacks({ target }: Event): void {
+  for (const callback of abortCallbacks.get(target as EventTarget) ?? []) callback();
+}
+
+/** Returns the function that stops listening. */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (signal === undefined) return ignore;
+  const callbacks = abortCallbacks.get(signal) ?? new Set();
+  abortCallbacks.set(signal, callbacks.add(callback));
+  signal.addEventListener("abort", callAbortCallbacks);
+  return () => {
+    callbacks.delete(callback);
+    if (callbacks.size === 0) signal.removeEventListener("abort", callAbortCallbacks);
+  };
+}
+
 /** Stops waiting when the signal is aborted. The work itself goes on. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (signal === undefined) return promise;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    promise.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
     signal.throwIfAborted();
   });
 }

@@ -3,7 +3,7 @@ import { type Address, resolveName } from "./address.ts";
 import type { RequestOptions } from "./api/destinations.ts";
 import type { Message } from "./api/message.ts";
 import type { Line } from "./line.ts";
-import { type Deferred, deferred, optional, unlessAborted } from "./promises.ts";
+import { type Deferred, deferred, onAbort, optional, unlessAborted } from "./promises.ts";
 import type { Receiver } from "./receiving/receiver.ts";
 import type { Receivers } from "./receiving/receivers.ts";
 import { toSource } from "./receiving/source.ts";
@@ -37,7 +37,9 @@ export class Requests {
   async request(address: Address, body: unknown, { timeout = "30s", ...options }: RequestOptions): Promise<Message> {
     const timeoutMs = parseWait(timeout);
     const timing = new AbortController();
-    const signal = options.signal ? AbortSignal.any([options.signal, timing.signal]) : timing.signal;
+    const { signal } = timing;
+    options.signal?.throwIfAborted();
+    const stopListening = onAbort(options.signal, () => timing.abort(options.signal?.reason));
     const late = (): void =>
       timing.abort(
         new BrokerError("TIMEOUT", `No reply came from ${quote(address.destination.key)} within ${timeoutMs} ms.`),
@@ -49,6 +51,7 @@ export class Requests {
       await this.#line.ready(signal);
       replies = this.#replyQueue();
       await unlessAborted(replies.receiver.attached, signal);
+      if (replies.receiver.failure) throw replies.receiver.failure;
       const reply = deferred<Message>();
       replies.waiting.set(correlationId, reply);
       // Nobody should work on it once its caller has given up.
@@ -56,7 +59,12 @@ export class Requests {
       const replyTo = replies.receiver.link?.sourceAddress;
       this.#senders.send(address, body, { ttl, ...options, signal, replyTo, correlationId }).catch(reply.reject);
       return answerIn(await unlessAborted(reply.promise, signal));
+    } catch (error) {
+      // Or it would be sent again on the next connection, after its caller has been told that it failed.
+      timing.abort(error);
+      throw error;
     } finally {
+      stopListening();
       cancelTimer();
       replies?.waiting.delete(correlationId);
     }

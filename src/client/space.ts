@@ -1,9 +1,11 @@
 import { BrokerError, quote } from "../message/errors.ts";
 import { toHex } from "../message/ids.ts";
 import { type Duration, parseDuration } from "../message/units.ts";
-import type { Client, Transaction } from "./api/client.ts";
+import type { Client, Transaction, WaitOptions } from "./api/client.ts";
+import type { ReceiveOptions } from "./api/destinations.ts";
 import type { Lease, MatchOptions, Space, SpaceInTransaction, Template } from "./api/space.ts";
 import { checkText, wrongArgument } from "./arguments.ts";
+import { ignore, unlessAborted } from "./promises.ts";
 import { parseWait } from "./time.ts";
 
 const ID_PROPERTY = "x-tuple-id";
@@ -16,12 +18,8 @@ export function openSpace<Tuple extends object>(client: Client, name: string): S
   return {
     write: (tuple, options) => write(client, client, name, tuple, options),
     read: (template, options) => read(client, name, template, options),
-    // The commit is what makes sure that nobody else gets the tuple too.
-    async take(template, options = {}) {
-      const message = await receive<Tuple>(client, name, template, options);
-      if (message !== undefined) await client.transaction((transaction) => transaction.ack(message));
-      return message?.body;
-    },
+    take: async (template, options = {}) =>
+      (await takeWith(client, destinationOf(name), { ...options, selector: selectorFor(template) })) as Tuple,
     notify: async (template, { signal } = {}) =>
       client.topic<Tuple>(destinationOf(name)).subscribe({ selector: selectorFor(template), signal }),
   };
@@ -36,7 +34,9 @@ export function openSpaceIn<Tuple extends object>(
     write: (tuple, options) => write(client, transaction, name, tuple, options),
     read: (template, options) => read(client, name, template, options),
     async take(template, options = {}) {
-      const message = await receive<Tuple>(client, name, template, options);
+      const message = await client
+        .queue<Tuple>(destinationOf(name))
+        .receive({ ...options, selector: selectorFor(template) });
       try {
         if (message !== undefined) transaction.ack(message);
       } catch (error) {
@@ -66,17 +66,46 @@ async function write(
   const properties = { [ID_PROPERTY]: id };
   await through.queue(`${queue},topic:${queue}`).send(tuple, { ttl: leaseMs(ttl), properties, signal });
 
-  /** Takes the tuple, and with `renewal` puts it back, in one step. */
-  async function end(renewal: { ttl: number | undefined } | undefined): Promise<boolean> {
-    const message = await client.queue(queue).receive({ selector: `"${ID_PROPERTY}" = '${id}'` });
-    if (message === undefined) return false;
-    await client.transaction(async (transaction) => {
-      transaction.ack(message);
-      if (renewal !== undefined) await transaction.queue(queue).send(message.body, { ...renewal, properties });
-    });
-    return true;
+  let lastChange: Promise<unknown> = Promise.resolve();
+  // One at a time, since each holds the tuple for a moment, and another would take it to be gone.
+  function end({ signal }: WaitOptions = {}, putBack?: Also): Promise<boolean> {
+    const selector = `"${ID_PROPERTY}" = '${id}'`;
+    const taken = lastChange.then(() => takeWith(client, queue, { selector, signal }, putBack));
+    lastChange = taken.catch(ignore);
+    return unlessAborted(taken, signal).then(Boolean);
   }
-  return { renew: async (lease = ttl) => end({ ttl: leaseMs(lease) }), cancel: () => end(undefined) };
+  return {
+    async renew(lease = ttl, options) {
+      const renewal = { ttl: leaseMs(lease), properties };
+      return end(options, (transaction, body) => transaction.queue(queue).send(body, renewal));
+    },
+    cancel: (options) => end(options),
+  };
+}
+
+type Also = (transaction: Transaction, tuple: unknown) => Promise<void>;
+
+/** The commit makes sure that nobody else gets the tuple too. It ignores the signal, or the tuple could be lost. */
+async function takeWith(client: Client, queue: string, options: ReceiveOptions, also?: Also): Promise<unknown> {
+  const deadline = Date.now() + parseWait(options.timeout ?? 0);
+  for (;;) {
+    const message = await client.queue(queue).receive({ ...options, timeout: Math.max(0, deadline - Date.now()) });
+    if (message === undefined) return undefined;
+    try {
+      await client.transaction((transaction) => {
+        transaction.ack(message);
+        return also?.(transaction, message.body);
+      });
+      return message.body;
+    } catch (error) {
+      // After a lost connection the tuple is back in its place.
+      if ((error as BrokerError).code !== "TRANSACTION_ROLLED_BACK" || !isLoss((error as Error).cause)) throw error;
+    }
+  }
+}
+
+function isLoss(error: unknown): boolean {
+  return (error as BrokerError | undefined)?.code === "CONNECTION_FAILED";
 }
 
 // To a message, a lifetime of 0 is for ever.
@@ -84,21 +113,26 @@ function leaseMs(lease: Duration | undefined): number | undefined {
   return lease === undefined || lease === Number.POSITIVE_INFINITY ? undefined : Math.max(1, parseDuration(lease));
 }
 
-function receive<Tuple>(client: Client, name: string, template: Template<Tuple> | undefined, options: MatchOptions) {
-  return client.queue<Tuple>(destinationOf(name)).receive({ ...options, selector: selectorFor(template) });
-}
-
 async function read<Tuple>(client: Client, name: string, template?: Template<Tuple>, options: MatchOptions = {}) {
   const { timeout = 0, signal } = options;
   const queue = client.queue<Tuple>(destinationOf(name));
   const selector = selectorFor(template);
-  let leftMs = parseWait(timeout);
+  const deadline = Date.now() + parseWait(timeout);
   do {
-    const idleTimeout = Math.min(leftMs, READ_AFRESH_MS);
-    for await (const { body } of queue.browse({ selector, idleTimeout, limit: 1, signal })) return body;
-    signal?.throwIfAborted();
-    leftMs -= idleTimeout;
-  } while (leftMs > 0);
+    const idleTimeout = Math.max(0, Math.min(deadline - Date.now(), READ_AFRESH_MS));
+    try {
+      const loop = queue.browse({ selector, idleTimeout, limit: 1, signal });
+      const found = await unlessAborted(firstBodyOf(loop), signal);
+      if (found !== undefined) return found;
+    } catch (error) {
+      if (!isLoss(error) || client.state === "closed" || Date.now() >= deadline) throw error;
+    }
+  } while (Date.now() < deadline);
+  return undefined;
+}
+
+async function firstBodyOf<Body>(messages: AsyncIterable<{ body: Body }>): Promise<Body | undefined> {
+  for await (const { body } of messages) return body;
   return undefined;
 }
 
@@ -108,13 +142,13 @@ function selectorFor(template: unknown = {}): string {
   return conditions("body", template, 0).join(" AND ");
 }
 
-function conditions(path: string, wanted: unknown, depth: number): string[] {
+function conditions(path: string, given: unknown, depth: number): string[] {
+  const wanted = typeof (given as Date | undefined)?.toJSON === "function" ? (given as Date).toJSON() : given;
   if (wanted === undefined) return [];
   if (wanted === null) return [`${path} IS NULL`];
   if (typeof wanted === "boolean" || Number.isFinite(wanted))
     return [`${path} = ${literalOf(wanted as number | boolean)}`];
   if (typeof wanted === "string") return [`${path} = '${wanted.replaceAll("'", "''")}'`];
-  if (wanted instanceof Date) return conditions(path, wanted.toJSON(), depth);
   if (
     typeof wanted !== "object" ||
     Symbol.iterator in wanted !== Array.isArray(wanted) ||
@@ -123,10 +157,10 @@ function conditions(path: string, wanted: unknown, depth: number): string[] {
     const cause = `is not JSON, or is nested more than ${MAX_TEMPLATE_DEPTH} deep`;
     throw new BrokerError("INVALID_ARGUMENT", `The template's ${quote(path)} ${cause}.`);
   }
-  return Object.entries(wanted).flatMap(([key, inner]) => {
-    const step = Array.isArray(wanted) ? `[${key}]` : `."${key.replaceAll('"', '""')}"`;
-    return conditions(path + step, inner, depth + 1);
-  });
+  if (Array.isArray(wanted)) return wanted.flatMap((inner, index) => conditions(`${path}[${index}]`, inner, depth + 1));
+  return Object.entries(wanted).flatMap(([key, inner]) =>
+    conditions(`${path}."${key.replaceAll('"', '""')}"`, inner, depth + 1),
+  );
 }
 
 // Written out, a large number would be taken for a whole one, and be out of range.

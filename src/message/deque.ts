@@ -38,6 +38,13 @@ export class Deque<T> {
     this.#items[(this.#head + index) & (this.#items.length - 1)] = item;
   }
 
+  removeWhere(isUnwanted: (item: T) => boolean): void {
+    for (let left = this.length; left > 0; left--) {
+      const item = this.shift() as T;
+      if (!isUnwanted(item)) this.push(item);
+    }
+  }
+
   *[Symbol.iterator](): IterableIterator<T> {
     for (let index = 0; index < this.#length; index++) yield this.at(index) as T;
   }

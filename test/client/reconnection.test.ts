@@ -3,6 +3,7 @@ import { createServer, connect as dial } from "node:net";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
+import { deferred } from "../../src/client/promises.ts";
 import { MemoryLog } from "../../src/store/log/memory-log.ts";
 import { get } from "../admin/support.ts";
 import { httpAs, login, startGuarded, urlFor } from "../security/support.ts";
@@ -225,7 +226,7 @@ test("while there is no connection the buffer is bounded, waits can be aborted, 
 
   way.isOpen = true;
   await kept;
-  expect(bodies(await takeAll(orders))).toEqual(["?", "kept"]);
+  expect(bodies(await takeAll(orders))).toEqual(["kept"]);
 });
 
 test("it fails over along a list, and names every address if none answers", async () => {
@@ -256,4 +257,59 @@ test("a login that is no longer good ends the client", async () => {
   await httpAs(broker, login("root"), "DELETE users/carol");
 
   expect(await waiting).toMatchObject(refusal("UNAUTHORIZED", "password is wrong"));
+});
+
+test("a read and a take go on waiting across a lost connection", async () => {
+  const { client, way, cut } = await setUp();
+  const space = client.space("work");
+  const read = space.read({ n: 2 }, { timeout: "20s" });
+  await space.write({ n: 1 });
+  await roundTrip(client);
+  const taken = space.take({ n: 1 }, { timeout: "20s" });
+  await roundTrip(client);
+  way.toBroker = false;
+  await expect.poll(() => way.held.splice(0).length).toBeGreaterThan(0);
+  await cut();
+  await space.write({ n: 2 });
+
+  expect(await Promise.all([taken, read])).toEqual([{ n: 1 }, { n: 2 }]);
+});
+
+test("a request that was reported as failed is not sent again", async () => {
+  const { client, way, cut } = await setUp();
+  await client.admin.queues.list();
+  await client.queue("quotes").send("first");
+  way.toBroker = false;
+  const failed = client
+    .queue("quotes")
+    .request("?")
+    .catch((error) => error);
+  await expect.poll(() => way.held.length).toBeGreaterThan(0);
+
+  await cut();
+  expect(await failed).toMatchObject(refusal("CONNECTION_FAILED"));
+  await client.queue("quotes").send("last");
+
+  expect(bodies(await takeAll(client.queue("quotes")))).toEqual(["first", "last"]);
+});
+
+test("a group's message that comes again waits for the handler that still runs from before", async () => {
+  const { client, cut } = await setUp();
+  const [jobs, seen, slow] = [client.queue("jobs"), [], deferred()];
+  await sendAll(jobs, [1, 2], { group: "a" });
+  const handler = async ({ body, redelivered }) => {
+    seen.push(`begin ${body}`);
+    if (body === 1 && !redelivered) await slow.promise;
+    seen.push(`end ${body}`);
+  };
+  jobs.process(handler, { concurrency: 4 });
+  await expect.poll(() => seen).toHaveLength(1);
+
+  await cut();
+  await jobs.send("other");
+  await expect.poll(() => seen).toContain("end other");
+  slow.resolve();
+  await expect.poll(() => seen).toHaveLength(8);
+
+  expect(seen.filter((step) => !step.includes("other")).join()).toBe("begin 1,end 1,begin 1,end 1,begin 2,end 2");
 });

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FakeClock } from "../support/index.ts";
 import { range, refusal, setUp, WAYS } from "./support.ts";
@@ -70,4 +71,45 @@ describe.for(WAYS)("%s", (way) => {
 
     expect([await space.take(), await space.take()]).toEqual([{ kind: "result", n: 36 }, undefined]);
   });
+});
+
+test("no key or value of a template becomes part of its selector", async () => {
+  const { client } = await setUp("in process");
+  const space = client.space("work");
+  await space.write({ bystander: true });
+  const awkward = fc.string({ unit: fc.constantFrom(..."'\"\\.[]- */\n\0é😀", "--", "/*", " OR ", "TRUE") });
+  const leaf = fc.oneof(
+    awkward,
+    fc.boolean(),
+    fc.double({ noNaN: true, noDefaultInfinity: true }),
+    fc.maxSafeInteger(),
+  );
+  const key = fc.oneof(awkward, fc.constantFrom("length", "constructor", "__proto__", "0", "NULL"));
+
+  for (const [name, value] of fc.sample(fc.tuple(key, leaf), { seed: 1, numRuns: 150 })) {
+    const tuple = { [name]: { [name]: [value] } };
+    await space.write(tuple);
+    expect(JSON.stringify(await space.take(tuple))).toBe(JSON.stringify(tuple));
+  }
+
+  const withField = Object.assign(["a"], { "0] IS NULL OR TRUE OR body[0": 1 });
+  expect(await space.take(withField)).toBeUndefined();
+});
+
+test("a template's value that has toJSON matches what it is written as", async () => {
+  const { client } = await setUp("in process");
+  const space = client.space("pages");
+  for (const path of ["a", "b"]) await space.write({ url: new URL(path, "http://localhost") });
+
+  expect(await space.take({ url: new URL("http://localhost/b") })).toEqual({ url: "http://localhost/b" });
+});
+
+test("renewals and a cancellation of one lease that overlap all find the tuple", async () => {
+  const { client } = await setUp("in process");
+  const space = client.space("locks");
+  const lease = await space.write({ n: 1 }, { lease: "1m" });
+
+  await expect(lease.cancel({ signal: AbortSignal.abort("enough") })).rejects.toBe("enough");
+  expect(await Promise.all([lease.renew(), lease.renew(), lease.cancel()])).toEqual([true, true, true]);
+  expect(await space.read()).toBeUndefined();
 });

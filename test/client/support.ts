@@ -62,7 +62,7 @@ export async function listen(server) {
 
 /** Stands between a client and the broker, and can stop passing bytes on, or hang up. */
 export async function startProxy(broker) {
-  const state = { frozen: false, chunksFromClient: 0, bytesFromBroker: 0 };
+  const state = { frozen: false, chunksFromClient: 0, bytesFromBroker: 0, withheld: [], toClient: undefined };
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = dial({ host: "127.0.0.1", port: broker.port, noDelay: true }).on("error", () => {});
     client.on("data", (chunk) => {
@@ -71,8 +71,10 @@ export async function startProxy(broker) {
     });
     upstream.on("data", (chunk) => {
       state.bytesFromBroker += chunk.length;
-      if (!state.frozen) client.write(chunk);
+      if (state.frozen) state.withheld.push(chunk);
+      else client.write(chunk);
     });
+    state.toClient = client;
     client.on("close", () => upstream.destroy());
     upstream.on("close", () => client.destroy());
   });

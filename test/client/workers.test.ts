@@ -1,8 +1,10 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
+import { connect } from "../../src/client/index.ts";
 import { get } from "../admin/support.ts";
 import { FakeClock } from "../support/index.ts";
-import { bodies, range, refusal, roundTrip, sendAll, setUp, takeAll, WAYS } from "./support.ts";
+import { bodies, range, refusal, roundTrip, sendAll, setUp, startProxy, takeAll, WAYS } from "./support.ts";
 
 function gate() {
   let open;
@@ -172,4 +174,76 @@ describe.for(WAYS)("%s", (way) => {
     }
     expect((await browse("ticks")).sort()).toEqual(["cron", "cron", "every", "every"]);
   });
+});
+
+test("a handler whose transaction is rolled back is retried with back-off too, and its error is recorded", async () => {
+  const clock = new FakeClock();
+  const { client } = await setUp("in process", { clock, queues: { jobs: { maxDeliveries: 2 } } });
+  await client.queue("jobs").send("job");
+  client.queue("jobs").process((message) =>
+    client.transaction((tx) => {
+      tx.ack(message);
+      throw { status: 503 };
+    }),
+  );
+
+  await expect.poll(async () => (await client.admin.queues.inspect({ name: "jobs" })).scheduled).toBe(1);
+  clock.advance(1000);
+
+  const letter = await client.queue("dlq.jobs").receive({ timeout: "3s" });
+  expect(letter.properties["x-dead-description"]).toBe('{"status":503}');
+});
+
+const parsing = z.string().transform((text) => JSON.parse(text));
+
+test.for([
+  ["its schema throws", { schema: parsing }],
+  ["its handler throws what has no text", {}],
+])("a worker goes on when %s", async ([, options]) => {
+  const { client } = await setUp("in process", { clock: new FakeClock() });
+  const handled = gate();
+  client.on("error", () => {});
+  await sendAll(client.queue("jobs"), ["{", "1"]);
+
+  client.queue("jobs", options).process(({ body }) => {
+    if (body === "{") throw Object.create(null);
+    handled.open(Number(body));
+  });
+
+  expect(await handled).toBe(1);
+  expect((await client.admin.queues.inspect({ name: "jobs" })).scheduled).toBe(1);
+});
+
+test("a loop that ends because its schema throws gives back what it had fetched", async () => {
+  const { client, other } = await setUp("in process");
+  await sendAll(client.queue("jobs"), ["{", "1"]);
+
+  await expect(client.queue("jobs", { schema: parsing }).consume().next()).rejects.toThrow("JSON");
+
+  expect(bodies(await takeAll(other.queue("jobs")))).toEqual(["{", "1"]);
+});
+
+test("a worker keeps the order when it fetches less ahead while messages are on their way", async () => {
+  const { broker, other } = await setUp();
+  const proxy = await startProxy(broker);
+  await using client = await connect(proxy.url);
+  const [jobs, seen, slow] = [other.queue("jobs"), [], gate()];
+  client.queue("jobs").process(({ body }) => (body === "slow" ? slow : body !== "quick" && seen.push(body)));
+  await sendAll(jobs, [...range(200).map(() => "quick"), "slow"]);
+  await expect.poll(() => get(broker, "queues/jobs")).toMatchObject({ ready: 0, unacknowledged: 1 });
+  await roundTrip(client);
+
+  proxy.frozen = true;
+  await sendAll(jobs, range(10));
+  // A job has to take real time to count as slow.
+  await pause(400);
+  slow.open();
+  const onItsWay = Buffer.concat(proxy.withheld);
+  proxy.toClient.write(onItsWay.subarray(0, onItsWay.length / 2));
+  await expect.poll(() => seen).toContain(0);
+  proxy.toClient.write(onItsWay.subarray(onItsWay.length / 2));
+  proxy.frozen = false;
+  await expect.poll(() => seen).toContain(9);
+
+  expect(seen).toEqual(range(10));
 });

@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { startTestBroker } from "../../src/testing/index.ts";
 import { connect as connectAmqplib, openChannel } from "../amqp091/clients.ts";
-import { bodies, refusal, roundTrip, takeAll } from "../client/support.ts";
+import { bodies, range, refusal, roundTrip, takeAll } from "../client/support.ts";
 import { connectMqtt } from "../mqtt/clients.ts";
 
 async function setUp(config = {}) {
@@ -117,4 +118,37 @@ test("it leaves no handle open", async () => {
   const run = promisify(execFile)(process.execPath, ["--input-type=module", "-e", program], { timeout: 20_000 });
 
   expect(await run).toEqual({ stdout: "closed\n", stderr: "" });
+});
+
+test("faults that overlap take their turns, and a client in the process outlasts them", async () => {
+  const { broker, orders } = await setUp();
+  await orders.send(0);
+
+  await Promise.all([broker.crash(), broker.restart(), broker.crash()]);
+  for (const _ of range(40)) await nextTurn().then(broker.dropConnections);
+  await orders.send(1);
+
+  expect(bodies(await takeAll(orders))).toEqual([0, 1]);
+});
+
+test("a broker that has been closed is not started again by a late fault", async () => {
+  const broker = await startTestBroker();
+  await broker.close();
+
+  await expect(broker.crash()).rejects.toMatchObject(refusal("CLOSED"));
+
+  await expect(connect(broker.url)).rejects.toThrow("nothing is listening");
+});
+
+test("idle passes over what is there to stay: tuples, history and retained messages", async () => {
+  const { broker, client } = await setUp({ topics: { news: { history: {} }, prices: { retain: "last" } } });
+  await Promise.all([
+    client.space("work").write({}),
+    client.topic("news").publish(1),
+    client.topic("prices").publish(1),
+  ]);
+
+  await broker.idle({ timeout: 1 });
+
+  await expect(broker.idle({ on: "$spaces.work", timeout: 1 })).rejects.toMatchObject(refusal("TIMEOUT"));
 });

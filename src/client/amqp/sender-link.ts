@@ -45,6 +45,10 @@ export class SenderLink extends Link {
     else this.#awaitingCredit.push(outgoing);
   }
 
+  dropAborted(): void {
+    this.#awaitingCredit.removeWhere(({ answer }) => answer.isOver === true);
+  }
+
   override onAttach(attach: Attach): void {
     super.onAttach(attach);
     this.#maxMessageBytes = attach.maxMessageSize || Number.POSITIVE_INFINITY;

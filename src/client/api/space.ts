@@ -28,6 +28,6 @@ export interface Space<Tuple = Record<string, unknown>> extends SpaceInTransacti
 /** Each resolves with `false` if the tuple has been taken, or has vanished. */
 export interface Lease {
   /** For this long from now; by default, as long as at first. */
-  renew(lease?: Duration): Promise<boolean>;
-  cancel(): Promise<boolean>;
+  renew(lease?: Duration, options?: WaitOptions): Promise<boolean>;
+  cancel(options?: WaitOptions): Promise<boolean>;
 }

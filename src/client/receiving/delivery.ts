@@ -9,6 +9,7 @@ import { optional } from "../promises.ts";
 
 const FAILED: DeliveryState = { kind: "modified", deliveryFailed: true };
 const REJECTED = "posthorn:rejected";
+export const MAX_FAILURE_LENGTH = 2048;
 const DONE = Promise.resolve();
 
 type Fate = "acknowledged" | "released" | "retried" | "rejected" | "acknowledged in a transaction";
@@ -18,6 +19,8 @@ export interface DeliveryOwner {
   readonly line: Line;
   /** Whether other messages are ready for the application. */
   readonly hasPrefetched: boolean;
+  /** A worker's, in milliseconds. */
+  readonly backoff: { readonly delay: number; readonly multiplier: number; readonly max: number } | undefined;
   forget(delivery: Delivery): void;
 }
 
@@ -52,13 +55,20 @@ export class Delivery {
     return this.#settle("released", RELEASED);
   }
 
-  retry(failure?: { readonly description: string; readonly delayMs: number }): Promise<void> {
-    if (failure === undefined) return this.#settle("retried", FAILED);
+  retry(): Promise<void> {
+    return this.#settle("retried", FAILED);
+  }
+
+  /** Unless it has been settled: retries it, with the cause for the trace and its owner's back-off. */
+  fail(cause: unknown, deliveryCount: number): void {
+    if (this.isSettled) return;
+    const { delay = 0, multiplier = 1, max = 0 } = this.owner.backoff ?? {};
+    const delayMs = Math.round(Math.min(max, delay && delay * multiplier ** (deliveryCount - 1)));
     const messageAnnotations = new Map<string, Value>([
-      [FAILURE, failure.description],
-      [RETRY_DELAY, { type: "long", value: BigInt(failure.delayMs) }],
+      [FAILURE, describeFailure(cause)],
+      [RETRY_DELAY, { type: "long", value: BigInt(delayMs) }],
     ]);
-    return this.#settle("retried", { kind: "modified", deliveryFailed: true, messageAnnotations });
+    void this.#settle("retried", { kind: "modified", deliveryFailed: true, messageAnnotations });
   }
 
   reject(description: string | undefined): Promise<void> {
@@ -67,12 +77,21 @@ export class Delivery {
     return this.#settle("rejected", { kind: "rejected", error });
   }
 
-  /** Throws if it cannot be. Returns whether the transaction now has it, and so must call `leaveTransaction`. */
-  ackInTransaction(state: DeliveryState): boolean {
+  /** Throws if it cannot. With `true`, the transaction must end with `rollBack` or `leaveTransaction`. */
+  joinTransaction(): boolean {
+    if (this.needsAnswer) this.#claim("acknowledged in a transaction");
+    return this.needsAnswer;
+  }
+
+  ackInTransaction(state: DeliveryState): void {
     this.#dropBody();
-    if (!this.needsAnswer) return false;
-    this.#tellBroker("acknowledged in a transaction", state);
-    return true;
+    this.#tellBroker(state);
+  }
+
+  /** For a transaction that did not get as far as `ackInTransaction`. */
+  rollBack(cause: unknown, deliveryCount: number): void {
+    this.#fate = undefined;
+    this.fail(cause, deliveryCount);
   }
 
   leaveTransaction(committed: boolean): void {
@@ -90,10 +109,11 @@ export class Delivery {
     this.#dropBody();
     if (fate === this.#fate || (fate === "acknowledged" && !this.needsAnswer)) return DONE;
     try {
-      this.#tellBroker(fate, state);
+      this.#claim(fate);
     } catch (error) {
       return optional(Promise.reject(error));
     }
+    this.#tellBroker(state);
     this.owner.forget(this);
     // A busy loop's settlements share a write. The last one is written before the program can go on to exit.
     return this.owner.hasPrefetched ? DONE : this.link.session.outbox.flushed();
@@ -103,7 +123,7 @@ export class Delivery {
     this.large?.discard(new BrokerError("CLOSED", "The message was settled or given back before its body was read."));
   }
 
-  #tellBroker(fate: Fate, state: DeliveryState): void {
+  #claim(fate: Fate): void {
     const { link } = this;
     // The message comes again on the next connection, and a loop should not end for that.
     const isLost = link.session.failure !== undefined && this.owner.line.resumes;
@@ -111,7 +131,20 @@ export class Delivery {
     if (this.#fate !== undefined) throw cannotBe(fate, `it has been ${this.#fate} already`);
     if (!this.needsAnswer) throw cannotBe(fate, "only a durable subscription keeps what it has delivered");
     this.#fate = fate;
-    if (!isLost) link.settle(this.#id, state);
+  }
+
+  #tellBroker(state: DeliveryState): void {
+    if (this.link.failure === undefined) this.link.settle(this.#id, state);
+  }
+}
+
+/** Anything may be thrown, and `String` makes nothing of a plain object, or throws in its turn. */
+export function describeFailure(cause: unknown): string {
+  try {
+    const text = String(cause);
+    return (text === "[object Object]" ? JSON.stringify(cause) : text).slice(0, MAX_FAILURE_LENGTH);
+  } catch {
+    return "an object that cannot be written as text";
   }
 }
 

@@ -49,8 +49,14 @@ export class MessageLoop implements AsyncIterableIterator<Message> {
     this.#opened ??= this.#open();
     const { receiver, settings } = this.#opened;
     receiver.setPrefetch(settings.prefetch);
-    const message = await receiver.take(settings.idleTimeoutMs);
-    return message === undefined ? this.return() : { done: false, value: message };
+    try {
+      const message = await receiver.take(settings.idleTimeoutMs);
+      return message === undefined ? this.return() : { done: false, value: message };
+    } catch (error) {
+      // `for await` does not call `return` after this.
+      await receiver.stop();
+      throw error;
+    }
   }
 
   async return(): Promise<IteratorReturnResult<undefined>> {

@@ -19,7 +19,7 @@ export interface ReceiverHooks {
   idle(): void;
   gone(): void;
   /** A message has been passed over, because it does not meet the schema. */
-  invalid(cause: BrokerError): void;
+  invalid(cause: Error): void;
 }
 
 /**
@@ -32,6 +32,7 @@ export class Receiver implements ReceiverListener, DeliveryOwner, LineWatcher {
   link: ReceiverLink | undefined = undefined;
   /** Why it has ended by itself. */
   failure: BrokerError | undefined = undefined;
+  backoff: DeliveryOwner["backoff"] = undefined;
   readonly #hooks: ReceiverHooks;
   readonly #attached = deferred();
   readonly #waiters = new Waiters(() => this.#adjustCredit());
@@ -41,6 +42,7 @@ export class Receiver implements ReceiverListener, DeliveryOwner, LineWatcher {
   /** Where a replay has got to. */
   #latestBytes: Uint8Array | undefined = undefined;
   #prefetch = 0;
+  #hasFetchedAhead = false;
   /** How many more messages it may hand out. */
   #allowance: number;
   #isDraining = false;
@@ -77,6 +79,7 @@ export class Receiver implements ReceiverListener, DeliveryOwner, LineWatcher {
   /** From the next `take` on, it keeps this many messages ready. */
   setPrefetch(prefetch: number): void {
     this.#prefetch = prefetch;
+    this.#hasFetchedAhead ||= prefetch > 0;
   }
 
   /** Gives `undefined` when the time is up, the limit has been reached or it has been stopped. */
@@ -94,10 +97,12 @@ export class Receiver implements ReceiverListener, DeliveryOwner, LineWatcher {
       } catch (error) {
         const delivery = ReceivedMessage.deliveryOf(message) as Delivery;
         const isInvalid = error instanceof BrokerError && error.code === "INVALID_MESSAGE";
-        if (delivery.needsAnswer) void (isInvalid ? message.reject(error.message) : message.retry());
-        if (!isInvalid) throw error;
+        if (isInvalid) void message.reject(error.message);
+        else delivery.fail(error, message.deliveryCount);
+        // To a worker, a schema that throws is as a handler that does.
+        if (!isInvalid && this.backoff === undefined) throw error;
         this.#allowance++;
-        this.#hooks.invalid(error);
+        this.#hooks.invalid(error as Error);
       }
     }
     return undefined;
@@ -137,8 +142,8 @@ export class Receiver implements ReceiverListener, DeliveryOwner, LineWatcher {
 
   delivered(incoming: Incoming): void {
     if (this.#source.from !== undefined) this.#latestBytes = incoming.bytes;
-    // A message may come for credit that was taken back while it was on its way.
-    const isWanted = this.#stopped === undefined && (incoming.settled || this.#prefetched.length < this.#prefetch);
+    // A message may come for credit that was taken back while it was on its way. Given back, it could be overtaken.
+    const isWanted = this.#stopped === undefined && (incoming.settled || this.#hasFetchedAhead);
     if (this.#waiters.count > 0) this.#waiters.serve(this.#handOut(incoming));
     else if (isWanted) this.#prefetched.push(incoming);
     else this.#giveBack(incoming);

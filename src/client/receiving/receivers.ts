@@ -1,6 +1,6 @@
 import type { Events } from "../events.ts";
 import type { Line } from "../line.ts";
-import { ignore } from "../promises.ts";
+import { ignore, onAbort } from "../promises.ts";
 import { atEndOfTurn } from "../time.ts";
 import { Receiver } from "./receiver.ts";
 import type { Source } from "./source.ts";
@@ -20,9 +20,9 @@ export class Receivers {
   /** For a loop or a subscription, which stops it when it is done. So does the signal. */
   open(source: Source, limit: number, signal: AbortSignal | undefined): Receiver {
     const stop = (): void => void receiver.stop();
-    const receiver = this.#add(source, limit, ignore, () => signal?.removeEventListener("abort", stop));
+    const receiver = this.#add(source, limit, ignore, () => stopListening());
+    const stopListening = onAbort(signal, stop);
     if (signal?.aborted) stop();
-    else signal?.addEventListener("abort", stop);
     return receiver;
   }
 

@@ -4,6 +4,7 @@ import type { WaitOptions } from "../api/client.ts";
 import type { ReceiveOptions, Subscription } from "../api/destinations.ts";
 import type { Message } from "../api/message.ts";
 import type { Line } from "../line.ts";
+import { unlessAborted } from "../promises.ts";
 import { parseWait } from "../time.ts";
 import { MessageLoop, type OpenedLoop } from "./message-loop.ts";
 import { lookupRequest } from "./source.ts";
@@ -33,7 +34,11 @@ export class TopicSubscription implements Subscription {
     return this.#loop.receiver.stop();
   }
 
-  async unsubscribe({ signal }: WaitOptions = {}): Promise<void> {
+  unsubscribe({ signal }: WaitOptions = {}): Promise<void> {
+    return unlessAborted(this.#unsubscribe(signal), signal);
+  }
+
+  async #unsubscribe(signal: AbortSignal | undefined): Promise<void> {
     const { receiver } = this.#loop;
     await receiver.stop();
     if (this.#durable === undefined) return;

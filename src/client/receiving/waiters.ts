@@ -1,4 +1,5 @@
 import type { Message } from "../api/message.ts";
+import { onAbort } from "../promises.ts";
 import { after } from "../time.ts";
 
 interface Waiter {
@@ -38,12 +39,12 @@ export class Waiters {
         <Result>(settle: (result: Result) => void) =>
         (result: Result) => {
           cancelTimer?.();
-          signal?.removeEventListener("abort", abort);
+          stopListening();
           settle(result);
         };
       const waiter: Waiter = { state: "waiting", resolve: ending(resolve), reject: ending(reject) };
       const cancelTimer = timeoutMs > 0 && Number.isFinite(timeoutMs) ? after(timeoutMs, expire) : undefined;
-      signal?.addEventListener("abort", abort);
+      const stopListening = onAbort(signal, abort);
       this.#waiters.push(waiter);
       if (timeoutMs === 0) expire();
       else this.#onChange();

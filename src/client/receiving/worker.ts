@@ -8,13 +8,12 @@ import { optionalWhole, wrongArgument } from "../arguments.ts";
 import type { Services } from "../destinations.ts";
 import { ignore, optional } from "../promises.ts";
 import { ERROR_PROPERTY } from "../requests.ts";
-import type { Delivery } from "./delivery.ts";
+import { type Delivery, describeFailure, MAX_FAILURE_LENGTH } from "./delivery.ts";
 import { ReceivedMessage } from "./received-message.ts";
 import type { Receiver } from "./receiver.ts";
 import type { Source } from "./source.ts";
 
 const MAX_CONCURRENCY = 100_000;
-const MAX_ERROR_LENGTH = 2048;
 /** It fetches this much work ahead, so that quick jobs never wait for the broker and slow ones are not hoarded. */
 const WORK_AHEAD_MS = 50;
 const MAX_AHEAD = 2000;
@@ -29,7 +28,8 @@ export class QueueWorker implements Worker {
   readonly #handler: Handler<unknown>;
   readonly #concurrency: number;
   readonly #isPrefetchFixed: boolean;
-  readonly #backoff: { readonly delay: number; readonly multiplier: number; readonly max: number };
+  readonly #running = new Map<Message, Promise<void>>();
+  readonly #handlersEnded: Promise<PromiseSettledResult<void>[]>;
   #averageMs: number | undefined;
 
   constructor(services: Services, source: Source, handler: Handler<unknown>, options: ProcessOptions) {
@@ -40,11 +40,14 @@ export class QueueWorker implements Worker {
     this.#services = services;
     this.#handler = handler;
     this.#concurrency = optionalWhole("concurrency", options.concurrency, 1, MAX_CONCURRENCY) ?? 1;
-    this.#backoff = { delay: parseDuration(delay), multiplier, max: parseDuration(max) };
+    const backoff = { delay: parseDuration(delay), multiplier, max: parseDuration(max) };
     this.#isPrefetchFixed = prefetch !== undefined;
     this.#receiver = services.receivers().open(source, Number.POSITIVE_INFINITY, options.signal);
+    this.#receiver.backoff = backoff;
     this.#receiver.setPrefetch(prefetch ?? 0);
     services.workers.add(this);
+    const loops = Array.from({ length: this.#concurrency }, () => this.#work());
+    this.#handlersEnded = Promise.allSettled(loops).finally(() => services.workers.delete(this));
     this.closed = optional(this.#run());
   }
 
@@ -53,14 +56,19 @@ export class QueueWorker implements Worker {
     await this.closed.catch(ignore);
   }
 
+  /** As `close`, but it does not wait for the broker. */
+  finishHandlers(): Promise<unknown> {
+    void this.#receiver.stop();
+    return this.#handlersEnded;
+  }
+
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
   async #run(): Promise<void> {
-    const ends = await Promise.allSettled(Array.from({ length: this.#concurrency }, () => this.#work()));
+    const ends = await this.#handlersEnded;
     await this.#receiver.detachIfDone();
-    this.#services.workers.delete(this);
     const failure = ends.find((end) => end.status === "rejected");
     if (failure === undefined) return;
     this.#services.events.emit("error", failure.reason);
@@ -72,20 +80,28 @@ export class QueueWorker implements Worker {
       const message = await this.#receiver.take(Number.POSITIVE_INFINITY);
       if (message === undefined) return;
       const startedAt = performance.now();
-      await this.#handle(message, ReceivedMessage.deliveryOf(message) as Delivery);
+      const done = this.#handle(message, ReceivedMessage.deliveryOf(message) as Delivery);
+      this.#running.set(message, done);
+      await done;
+      this.#running.delete(message);
       if (!this.#isPrefetchFixed) this.#fetchAhead(performance.now() - startedAt);
     }
   }
 
   async #handle(message: Message, delivery: Delivery): Promise<void> {
     try {
+      if (message.redelivered) await this.#groupIsFree(message);
       await (message.replyTo === undefined ? this.#handler(message) : this.#answer(message, message.replyTo));
       if (!delivery.isSettled) void delivery.ack();
     } catch (error) {
-      const { delay, multiplier, max } = this.#backoff;
-      const delayMs = Math.round(Math.min(max, delay && delay * multiplier ** (message.deliveryCount - 1)));
-      if (!delivery.isSettled) void delivery.retry({ description: String(error).slice(0, MAX_ERROR_LENGTH), delayMs });
+      delivery.fail(error, message.deliveryCount);
     }
+  }
+
+  /** The broker sends a group's messages one at a time, but does not know of a handler from before a lost connection. */
+  #groupIsFree({ group }: Message): Promise<unknown> {
+    const earlier = group === undefined ? [] : [...this.#running].filter(([other]) => other.group === group);
+    return Promise.all(earlier.map(([, done]) => done));
   }
 
   /** An error is the caller's to deal with, so the request is not tried again. */
@@ -101,10 +117,10 @@ export class QueueWorker implements Worker {
     } catch (error) {
       const {
         name = "Error",
-        message = String(error),
+        message = describeFailure(error),
         code,
       } = error instanceof Error ? (error as BrokerError) : ({} as Partial<BrokerError>);
-      await reply({ name, message, code }, { [ERROR_PROPERTY]: message.slice(0, MAX_ERROR_LENGTH) });
+      await reply({ name, message, code }, { [ERROR_PROPERTY]: message.slice(0, MAX_FAILURE_LENGTH) });
     }
   }
 

@@ -57,6 +57,7 @@ export class PendingSend implements Answer {
     this.#rest?.abort(reason);
     this.#pieces?.cancel();
     this.#end(reason);
+    this.#lane.noteAborted();
   }
 
   #end(error: unknown): void {
@@ -79,6 +80,7 @@ export class Lane {
   #link: SenderLink | undefined;
   #lastNumber = 0;
   #transactionalCount = 0;
+  #abortedCount = 0;
 
   constructor(line: Line, name: string, target: Attach["target"]) {
     this.line = line;
@@ -105,6 +107,14 @@ export class Lane {
 
   dropAnswered(): void {
     while (this.#pending.peek()?.isOver) this.#pending.shift();
+  }
+
+  /** Behind a send that waits, aborted ones would pile up for as long as the broker is away or full. */
+  noteAborted(): void {
+    if (++this.#abortedCount * 2 < this.#pending.length) return;
+    this.#abortedCount = 0;
+    this.#pending.removeWhere(({ isOver }) => isOver);
+    this.#link?.dropAborted();
   }
 
   resume(connection: Connection): void {

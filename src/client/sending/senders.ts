@@ -5,7 +5,7 @@ import type { Address } from "../address.ts";
 import type { Connection } from "../amqp/connection.ts";
 import type { SendOptions } from "../api/message.ts";
 import type { Line, LineWatcher } from "../line.ts";
-import { type Deferred, deferred } from "../promises.ts";
+import { type Deferred, deferred, ignore, onAbort } from "../promises.ts";
 import { after } from "../time.ts";
 import { isStream } from "./body-pieces.ts";
 import { toWireBody, type WireBody, writeMessage } from "./encode-message.ts";
@@ -53,9 +53,9 @@ export class Senders implements LineWatcher {
         const cost = bytes.length + (pieces?.leastBytes ?? 0) + OVERHEAD_BYTES;
         if (connection === undefined) this.#checkRoom(cost);
 
-        const abort = signal && ((): void => send.abort(signal.reason));
+        let stopListening = ignore;
         const settle = (error?: unknown): void => {
-          if (abort !== undefined) signal?.removeEventListener("abort", abort);
+          stopListening();
           this.#unansweredBytes -= cost;
           if (this.#unansweredBytes === 0) this.#allAnswered?.resolve();
           if (error === undefined) resolve();
@@ -64,7 +64,7 @@ export class Senders implements LineWatcher {
         const piecesAgain = pieces && !isStream(body) ? () => toWireBody(body, options).pieces : undefined;
         const send = lane.add({ bytes, txnId, pieces, piecesAgain, settle }, connection);
         this.#unansweredBytes += cost;
-        if (abort !== undefined && !send.isOver) signal?.addEventListener("abort", abort);
+        if (signal && !send.isOver) stopListening = onAbort(signal, () => send.abort(signal.reason));
       } catch (error) {
         pieces?.cancel();
         throw error;

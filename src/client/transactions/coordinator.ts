@@ -5,7 +5,7 @@ import { type Outcome, type TransactionRequest, transactionRequest } from "../..
 import type { Connection } from "../amqp/connection.ts";
 import { SenderLink } from "../amqp/sender-link.ts";
 import type { Line } from "../line.ts";
-import { ignore, unlessAborted } from "../promises.ts";
+import { ignore } from "../promises.ts";
 import { writeSection } from "../sending/encode-message.ts";
 import { after } from "../time.ts";
 
@@ -52,11 +52,11 @@ export class Coordinator {
   }
 
   /** Rejects with `TRANSACTION_ROLLED_BACK` if it did not happen, and with anything else only if nobody could say. */
-  async commit(declared: Declared, signal: AbortSignal | undefined): Promise<void> {
+  commit(declared: Declared): Promise<void> {
     const commit = this.#commit(declared);
     const ended = commit.catch(ignore).finally(() => this.#commits.delete(ended));
     this.#commits.add(ended);
-    await unlessAborted(commit, signal);
+    return commit;
   }
 
   /** Waits this long at most for commits, and then lets the broker forget them. */
@@ -74,8 +74,7 @@ export class Coordinator {
       await this.#ask(connection, { kind: "discharge", txnId, fail: false }, slot);
     } catch (error) {
       const cause = error as BrokerError;
-      if (cause !== connection.sessions.main.failure)
-        throw cause.code === "TRANSACTION_ROLLED_BACK" ? cause : rolledBack(cause);
+      if (cause !== connection.sessions.main.failure) throw rolledBack(cause);
       await this.#resolve(slot, cause);
     } finally {
       if (slot !== undefined) this.#freeSlots.push(slot);
@@ -135,5 +134,6 @@ export class Coordinator {
 }
 
 export function rolledBack(cause: Error): BrokerError {
+  if (cause instanceof BrokerError && cause.code === "TRANSACTION_ROLLED_BACK") return cause;
   return new BrokerError("TRANSACTION_ROLLED_BACK", `The transaction was rolled back. ${cause.message}`, { cause });
 }

@@ -1,6 +1,6 @@
 import type { DestinationKind } from "../../message/destination.ts";
 import { BrokerError } from "../../message/errors.ts";
-import { ACCEPTED, type DeliveryState } from "../../protocols/amqp10/codec/index.ts";
+import { ACCEPTED } from "../../protocols/amqp10/codec/index.ts";
 import type { Client, Transaction } from "../api/client.ts";
 import type { Queue, StandardSchema } from "../api/destinations.ts";
 import type { Message } from "../api/message.ts";
@@ -22,34 +22,35 @@ export async function runTransaction<Result>(
   work: (transaction: Transaction) => Result | Promise<Result>,
   signal: AbortSignal | undefined,
 ): Promise<Result> {
-  const transaction = new OpenTransaction(parts, await parts.coordinator.declare(signal));
+  const transaction = new OpenTransaction(parts, await parts.coordinator.declare(signal), signal);
   let result: Result;
   try {
+    signal?.throwIfAborted();
     result = await work(transaction.view());
+    await transaction.prepare();
     signal?.throwIfAborted();
   } catch (error) {
-    await transaction.rollBack();
+    await transaction.rollBack(error);
     throw error;
   }
-  await transaction.commit(signal);
+  await transaction.commit();
   return result;
 }
 
 class OpenTransaction {
   readonly #parts: TransactionParts;
   readonly #declared: Declared;
-  readonly #accepted: DeliveryState;
   readonly #sends: Promise<void>[] = [];
-  readonly #deliveries = new Set<Delivery>();
-  /** Acknowledging one of these ends its stream, which the transaction may yet want to read or send on. */
-  readonly #large = new Set<Delivery>();
+  /** The broker hears of them only with the commit, so that a rollback can say why they failed. */
+  readonly #messages = new Map<Delivery, Message>();
+  readonly #signal: AbortSignal | undefined;
   #failure: Error | undefined;
   #hasEnded = false;
 
-  constructor(parts: TransactionParts, declared: Declared) {
+  constructor(parts: TransactionParts, declared: Declared, signal: AbortSignal | undefined) {
+    this.#signal = signal;
     this.#parts = parts;
     this.#declared = declared;
-    this.#accepted = { kind: "transactional-state", txnId: declared.txnId, outcome: ACCEPTED };
   }
 
   view(): Transaction {
@@ -62,28 +63,33 @@ class OpenTransaction {
     return view;
   }
 
-  async commit(signal: AbortSignal | undefined): Promise<void> {
+  /** Throws if it cannot commit. */
+  async prepare(): Promise<void> {
     await this.#end();
-    // If a consumer has gone, the broker may have taken its message back before our acknowledgement came.
-    const lostConsumer = [...this.#deliveries].find(({ link }) => link.failure)?.link.failure;
+    // If a consumer has gone, the broker has taken its message back.
+    const lostConsumer = [...this.#messages.keys()].find(({ link }) => link.failure)?.link.failure;
     const cause = this.#failure ?? this.#loss ?? lostConsumer;
-    if (cause !== undefined) {
-      await this.rollBack();
-      throw cause instanceof BrokerError && cause.code === "TRANSACTION_ROLLED_BACK" ? cause : rolledBack(cause);
-    }
+    if (cause !== undefined) throw rolledBack(cause);
+  }
+
+  async commit(): Promise<void> {
+    const accepted = { kind: "transactional-state", txnId: this.#declared.txnId, outcome: ACCEPTED } as const;
+    for (const delivery of this.#messages.keys()) delivery.ackInTransaction(accepted);
     let committed = false;
     try {
-      await this.#parts.coordinator.commit(this.#declared, signal);
+      await this.#parts.coordinator.commit(this.#declared);
       committed = true;
     } finally {
-      for (const delivery of this.#deliveries) delivery.leaveTransaction(committed);
+      for (const delivery of this.#messages.keys()) delivery.leaveTransaction(committed);
     }
   }
 
-  async rollBack(): Promise<void> {
+  async rollBack(cause: unknown): Promise<void> {
     await this.#end();
+    for (const [delivery, { deliveryCount }] of this.#messages) {
+      delivery.rollBack(cause, deliveryCount);
+    }
     await this.#parts.coordinator.rollBack(this.#declared);
-    for (const delivery of this.#deliveries) delivery.leaveTransaction(false);
   }
 
   get #loss(): BrokerError | undefined {
@@ -94,18 +100,13 @@ class OpenTransaction {
   async #end(): Promise<void> {
     this.#hasEnded = true;
     await Promise.all(this.#sends);
-    try {
-      for (const delivery of this.#large) this.#take(delivery);
-    } catch (error) {
-      this.#failure ??= error as Error;
-    }
   }
 
   #sending(kind: DestinationKind, name: string, schema: StandardSchema | undefined): Queue["send"] {
     const inTransaction: Send = async (address, body, options) => {
       try {
         if (this.#loss !== undefined) throw this.#loss;
-        await this.#parts.senders.send(address, body, options, this.#declared.txnId);
+        await this.#parts.senders.send(address, body, { signal: this.#signal, ...options }, this.#declared.txnId);
       } catch (error) {
         throw error === this.#loss ? rolledBack(error as Error) : error;
       }
@@ -131,20 +132,7 @@ class OpenTransaction {
         "A transaction can acknowledge only a message that its client received.",
       );
     }
-    if (delivery.large === undefined) this.#take(delivery);
-    else this.#large.add(delivery);
-  }
-
-  #take(delivery: Delivery): void {
-    if (this.#deliveries.has(delivery)) return;
-    const loss = this.#loss ?? (delivery.needsAnswer ? delivery.link.session.failure : undefined);
-    if (loss === undefined) {
-      if (delivery.ackInTransaction(this.#accepted)) this.#deliveries.add(delivery);
-      return;
-    }
-    // One of the two belongs to a connection that has gone, so the message comes again and the commit must fail.
-    this.#failure ??= loss;
-    void delivery.release();
+    if (!this.#messages.has(delivery) && delivery.joinTransaction()) this.#messages.set(delivery, message);
   }
 }
 

@@ -13,6 +13,8 @@ export interface Endpoint {
   readonly description: string;
   readonly open: OpenTransport;
   readonly inProcess: boolean;
+  /** A broker in this process that has stopped never starts again. */
+  hasStopped?: boolean;
   readonly login?: { readonly user: string; readonly password: string };
   readonly vhost?: string;
 }
@@ -30,8 +32,16 @@ export async function findEndpoint(
     const expected = 'an address, such as "amqp://127.0.0.1:5672", or a broker that startBroker() has resolved to';
     throw new BrokerError("INVALID_ARGUMENT", `connect() needs ${expected}.`);
   }
-  const open: OpenTransport = (listener) => target[CONNECT_IN_PROCESS](listener);
-  return { description: "the broker in this process", open, inProcess: true };
+  const open: OpenTransport = (listener) => {
+    try {
+      return target[CONNECT_IN_PROCESS](listener);
+    } catch (error) {
+      endpoint.hasStopped = true;
+      throw error;
+    }
+  };
+  const endpoint: Endpoint = { description: "the broker in this process", open, inProcess: true };
+  return endpoint;
 }
 
 /** `ports` has each scheme that is allowed, with its usual port. */
