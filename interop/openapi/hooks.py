@@ -70,7 +70,8 @@ def use_what_exists(case):
     """Generated names are nearly all unknown, and would be refused before the operation began its work."""
     noun = case.path.split("/")[3]
     known = dict.fromkeys(["name", "topic", "exchange", "destination", "queue"], "orders")
-    known |= {"to": "copies", "lease": Run.stocked["lease"], "id": Run.stocked["ids"].get(noun, "1")}
+    known |= {"xid": "1:ab:cd", "to": "copies"}
+    known |= {"lease": Run.stocked["lease"], "id": Run.stocked["ids"].get(noun, "1")}
     for fields in [case.path_parameters, case.query, case.body]:
         if isinstance(fields, dict):
             fields.update({name: value for name, value in known.items() if name in fields})
