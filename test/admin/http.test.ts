@@ -127,7 +127,7 @@ test("the OpenAPI document has every operation, with its fields", async () => {
   const { paths } = await get(broker, "openapi.json");
 
   expect(Object.values(paths).flatMap(Object.values)).toHaveLength(OPERATIONS.length + SESSION_ROUTES.length);
-  expect(paths["/api/v1/queues"].get.parameters[0]).toMatchObject({
+  expect(paths["/api/v1/queues"].get.parameters.find(({ name }) => name === "limit")).toMatchObject({
     name: "limit",
     required: false,
     schema: { maximum: 1000 },
