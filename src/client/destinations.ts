@@ -57,7 +57,10 @@ export function openTopic(services: Services, name: string, schema: StandardSche
     publish: sendingTo(address, services.send, schema),
     subscribe: async (options = {}) => {
       const loop = openLoop(services, address(), { ...options, schema });
-      await unlessAborted(loop.receiver.attached, options.signal);
+      // As for any loop, aborting is no error.
+      await unlessAborted(loop.receiver.attached, options.signal).catch((error) => {
+        if (!options.signal?.aborted) throw error;
+      });
       return new TopicSubscription(loop, options.durable, services.line);
     },
   };

@@ -9,7 +9,7 @@ import { bodies, listen, range, takeAll } from "./support.ts";
 const COUNT = 300;
 const GROUPS = 5;
 const FAULTS = 25;
-const SEEDS = range(Number(process.env.FAULT_SEEDS ?? 3));
+const SEEDS = range(Number(process.env.FAULT_SEEDS ?? 4));
 
 const fault = fc.record({
   kind: fc.constantFrom("cut", "cut", "dropConnections", "crash", "crash", "restart"),
@@ -84,13 +84,13 @@ const byGroup = (numbers) => range(GROUPS).map((group) => numbers.filter((n) => 
 test.for(SEEDS)("through random cuts and crashes every message is accounted for, with seed %i", async (seed) => {
   const broker = await startTestBroker({ queues: { "#": { maxDeliveries: 1000 } } });
   onTestFinished(() => broker.close());
-  const faults = [];
   const direct = await connect(broker, { reconnect: { delay: 0 } });
   onTestFinished(() => direct.close());
   await (await direct.topic("news.#").subscribe({ durable: "audit" })).close();
-  faults.push({ kind: "cut", afterBytes: 2000 }, ...fc.sample(fault, { seed, numRuns: FAULTS }));
+  // The first leaves time to connect.
+  const faults = [{ kind: "cut", afterBytes: 2000 }, ...fc.sample(fault, { seed, numRuns: FAULTS })];
   const way = await startFaultyWay(broker, faults);
-  const client = await connect(way.url, { reconnect: { delay: 0 } });
+  const client = await connect(seed % 2 === 0 ? way.url : way.url.replace("amqp", "ws"), { reconnect: { delay: 0 } });
   onTestFinished(() => client.close());
   const space = client.space("work");
 

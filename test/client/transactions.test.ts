@@ -96,3 +96,15 @@ test("without reconnection, a transaction that is cut off is called rolled back 
   });
   await expect(cutDuring).rejects.toMatchObject(refusal("CONNECTION_FAILED", "may or may not"));
 });
+
+test("a transaction may acknowledge a message that needs none, even after its subscription has closed", async () => {
+  const { client } = await setUp();
+  const subscription = await client.topic("t").subscribe();
+  await client.topic("t").publish("news");
+  const message = await subscription.receive({ timeout: "5s" });
+  await subscription.close();
+
+  await client.transaction((tx) => tx.ack(message) ?? tx.queue("out").send(message.body));
+
+  expect(bodies(await takeAll(client.queue("out")))).toEqual(["news"]);
+});

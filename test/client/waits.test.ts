@@ -43,21 +43,23 @@ test("every call that waits for a silent broker ends when its signal is aborted"
     orders.receive({ signal }),
     orders.request("x", { signal }),
     client.admin.queues.list({}, { signal }),
-    client.topic("news").subscribe({ signal }),
     subscription.unsubscribe({ signal }),
     space.write({}, { signal }),
     space.read({}, { signal }),
     space.take({}, { signal }),
-    space.notify({}, { signal }),
     lease.renew("1m", { signal }),
     lease.cancel({ signal }),
   ];
+  const subscribing = [client.topic("news").subscribe({ signal }), space.notify({}, { signal })];
   const reasons = calls.map(() => "still waiting");
   for (const [index, call] of calls.entries()) call.catch((reason) => (reasons[index] = reason));
   await expect.poll(() => proxy.chunksFromClient).toBeGreaterThan(before);
   aborting.abort("enough");
 
   await expect.poll(() => reasons).toEqual(calls.map(() => "enough"));
+  for (const ended of await Promise.all(subscribing)) {
+    await expect(ended.receive()).rejects.toMatchObject(refusal("CLOSED"));
+  }
 });
 
 test("a transaction that is aborted while it waits for its sends never takes effect", async () => {

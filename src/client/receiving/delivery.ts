@@ -77,15 +77,14 @@ export class Delivery {
     return this.#settle("rejected", { kind: "rejected", error });
   }
 
-  /** Throws if it cannot. With `true`, the transaction must end with `rollBack` or `leaveTransaction`. */
-  joinTransaction(): boolean {
+  /** Throws if it cannot. The transaction must end with `rollBack` or `leaveTransaction`. */
+  joinTransaction(): void {
     if (this.needsAnswer) this.#claim("acknowledged in a transaction");
-    return this.needsAnswer;
   }
 
   ackInTransaction(state: DeliveryState): void {
     this.#dropBody();
-    this.#tellBroker(state);
+    if (this.needsAnswer) this.#tellBroker(state);
   }
 
   /** For a transaction that did not get as far as `ackInTransaction`. */

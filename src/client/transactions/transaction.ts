@@ -67,7 +67,8 @@ class OpenTransaction {
   async prepare(): Promise<void> {
     await this.#end();
     // If a consumer has gone, the broker has taken its message back.
-    const lostConsumer = [...this.#messages.keys()].find(({ link }) => link.failure)?.link.failure;
+    const lostConsumer = [...this.#messages.keys()].find(({ link, needsAnswer }) => needsAnswer && link.failure)?.link
+      .failure;
     const cause = this.#failure ?? this.#loss ?? lostConsumer;
     if (cause !== undefined) throw rolledBack(cause);
   }
@@ -132,7 +133,8 @@ class OpenTransaction {
         "A transaction can acknowledge only a message that its client received.",
       );
     }
-    if (!this.#messages.has(delivery) && delivery.joinTransaction()) this.#messages.set(delivery, message);
+    if (!this.#messages.has(delivery)) delivery.joinTransaction();
+    this.#messages.set(delivery, message);
   }
 }
 
