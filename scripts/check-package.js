@@ -18,11 +18,15 @@ const USER_PROGRAM = `
 import { startBroker } from "posthorn";
 import { connect } from "posthorn/client";
 
-await using broker = await startBroker({ data: "./data" });
+await using broker = await startBroker({ data: "./data", listen: [{ port: 0 }] });
 await using client = await connect(broker);
 await client.queue<string>("orders").send("order 1");
 const message = await client.queue<string>("orders").receive({ timeout: "10s" });
 console.log(message?.body);
+
+const home = "http://127.0.0.1:" + broker.port;
+const [script] = /assets[^"]+js/.exec(await (await fetch(home)).text()) ?? [];
+console.log("console", (await fetch(home + "/" + script)).status);
 `;
 
 try {
@@ -87,7 +91,7 @@ function installs(name, specifier) {
   assert.equal(run(project, join(project, "node_modules/.bin/posthorn"), "--version"), version);
   const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--lib", "es2023,dom,esnext.disposable"];
   run(project, process.execPath, compiler, ...options, "main.ts");
-  assert.equal(run(project, process.execPath, "main.js"), "order 1");
+  assert.equal(run(project, process.execPath, "main.js"), "order 1\nconsole 200");
   console.log(`ok: installed ${name}`);
 }
 

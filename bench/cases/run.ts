@@ -3,6 +3,7 @@ import type { Plan } from "../plan.ts";
 import type { Cell } from "../results.ts";
 import { BenchError, progress } from "../run/tools.ts";
 import { backlog } from "./backlog.ts";
+import { CONSOLE } from "./console.ts";
 import { idleConnections } from "./idle-connections.ts";
 import { LARGE_MESSAGE } from "./large-message.ts";
 import { MANY_QUEUES } from "./many-queues.ts";
@@ -18,6 +19,7 @@ const CASES: Record<CaseRow["id"], Case> = {
   "large-message": LARGE_MESSAGE,
   "many-queues": MANY_QUEUES,
   pages: PAGES,
+  console: CONSOLE,
   "idle-mqtt": idleConnections(0),
   "idle-subscribers": idleConnections(1),
   "unrelated-plain": unrelatedSubscriptions("plain"),

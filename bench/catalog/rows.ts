@@ -34,6 +34,7 @@ export interface CaseRow {
     | "large-message"
     | "many-queues"
     | "pages"
+    | "console"
     | `idle-${"mqtt" | "subscribers"}`
     | `unrelated-${"plain" | "wildcard"}`;
   readonly title: string;
@@ -105,6 +106,7 @@ export const ROWS: readonly Row[] = [
   ownCase("large-message", "One very large message"),
   ownCase("many-queues", "100,000 durable queues"),
   ownCase("pages", "Pages of a million messages, and of 100,000 queues"),
+  ownCase("console", "The web console, with one queue and with 100,000"),
 
   ownCase("idle-mqtt", "10,000 idle MQTT connections"),
   ownCase("idle-subscribers", "10,000 idle MQTT connections, each with a subscription"),

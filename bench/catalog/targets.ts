@@ -121,4 +121,5 @@ export const TARGETS: readonly Target[] = [
   { rows: ["pages"], metric: "browseMs", must: "under", bound: 200 },
   { rows: ["pages"], metric: "searchMs", must: "under", bound: 200 },
   { rows: ["pages"], metric: "listMs", must: "under", bound: 200 },
+  { rows: ["console"], metric: "consolePercent", must: "under", bound: 3 },
 ];

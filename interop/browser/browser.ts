@@ -1,17 +1,7 @@
-import { type Browser, type BrowserContextOptions, chromium } from "playwright-core";
+import type { Browser, BrowserContextOptions } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
+import { launchChromium } from "../../bench/run/chromium.ts";
 
-const STAY_ON_LOOPBACK = [
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  "--no-proxy-server",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-quic",
-  "--disable-sync",
-  "--no-first-run",
-];
-
-// Playwright ends it when this process does.
 let launching: Promise<Browser> | undefined;
 
 /**
@@ -19,7 +9,7 @@ let launching: Promise<Browser> | undefined;
  * beyond loopback. Chromium also logs each request that fails: `expected` matches those that the test brings about.
  */
 export async function openPage({ expected, ...options }: BrowserContextOptions & { expected?: RegExp } = {}) {
-  launching ??= chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", ...STAY_ON_LOOPBACK] });
+  launching ??= launchChromium();
   const context = await (await launching).newContext({ reducedMotion: "reduce", ...options });
   context.setDefaultTimeout(20_000);
   const page = await context.newPage();

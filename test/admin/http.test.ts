@@ -27,6 +27,7 @@ test("during recovery the broker is live but not ready, and other clients wait",
   expect((await http({ port }, "GET /health/live")).status).toBe(200);
   expect(await get({ port }, "/health/ready")).toMatchObject({ status: 503, code: "NOT_READY" });
   expect((await http({ port }, "GET queues")).status).toBe(503);
+  expect(await get({ port }, "/")).toContain("<title>Posthorn</title>");
   expect(client.received).toBe("");
 
   finishRecovery();
@@ -73,11 +74,10 @@ test("web pages of other origins, and foreign host names, are refused on every r
   ];
   const own = [{ origin: `http://127.0.0.1:${broker.port}` }, { host: "localhost:1" }, { host: "[::1]" }];
 
-  for (const line of ["GET /health/live", "GET queues", "POST queues/q/messages"]) {
+  for (const line of ["GET /", "GET /health/live", "GET queues", "POST queues/q/messages"]) {
     for (const headers of foreign) expect((await http(broker, line, { headers })).status).toBe(403);
     for (const headers of own) expect((await http(broker, line, { headers })).status).toBe(200);
   }
-  for (const headers of foreign) expect((await http(broker, "GET /", { headers })).status).toBe(403);
   expect((await get(broker, "queues/q")).ready).toBe(own.length);
 });
 
