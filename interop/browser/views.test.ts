@@ -76,9 +76,7 @@ test("names, headers and bodies that hold HTML or script stay text", async () =>
 });
 
 test("the page's policy stops a script that has got into it", async () => {
-  await using broker = await startTestBroker();
-  const page = await openPage({ expected: /Content Security Policy/ });
-  await page.goto(addressOf(broker));
+  const page = await openAs(await startGuarded(), "root", /Content Security Policy|status of 401/);
 
   const hasRun = await page.evaluate(() => {
     document.body.append(Object.assign(document.createElement("script"), { textContent: "window.hasRun = true" }));

@@ -5,9 +5,9 @@ export default defineConfig({
   test: {
     include: ["interop/browser/*.test.ts"],
     globalSetup: "test/support/global-setup.ts",
-    // The files then share one browser, and load the broker once.
+    // A worker's files then share one browser, and load the broker once.
     isolate: false,
-    maxWorkers: 1,
+    maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000 } },
