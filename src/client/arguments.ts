@@ -15,6 +15,12 @@ export function optionalWhole(option: string, value: number | undefined, min: nu
   throw wrongArgument(`The option ${option}`, `a whole number from ${min} to ${max}`, value);
 }
 
+/** Other clients take a callback or a timeout in this place, which would be ignored without a word. */
+export function checkOptions<Options extends object>(options: Options): Options {
+  if (typeof options === "object") return options;
+  throw wrongArgument("The options", "an object", options);
+}
+
 export function wrongArgument(what: string, expected: string, value: unknown): BrokerError {
   const isPlain = value === null || !["object", "function"].includes(typeof value);
   const found = typeof value === "string" ? quote(value) : isPlain ? String(value) : `of type ${typeof value}`;

@@ -2,6 +2,7 @@ import type { DestinationKind } from "../message/destination.ts";
 import { type Address, resolveName } from "./address.ts";
 import type { Queue, RequestOptions, StandardSchema, SubscribeOptions, Topic } from "./api/destinations.ts";
 import type { Message, SendOptions } from "./api/message.ts";
+import { checkOptions } from "./arguments.ts";
 import type { Events } from "./events.ts";
 import type { Line } from "./line.ts";
 import { unlessAborted } from "./promises.ts";
@@ -37,13 +38,14 @@ export function openQueue(services: Services, name: string, schema: StandardSche
   return {
     send: sendingTo(address, services.send, schema),
     request: sendingTo(address, services.request, schema) as Queue["request"],
-    receive: async ({ timeout = 0, selector, stream, signal } = {}) => {
+    receive: async (options = {}) => {
+      const { timeout = 0, selector, stream, signal } = checkOptions(options);
       const timeoutMs = parseWait(timeout);
       signal?.throwIfAborted();
       return services.receivers().shared(toSource(address(), { selector, stream, schema })).take(timeoutMs, signal);
     },
-    consume: (options = {}) => loop(options),
-    browse: (options = {}) => loop({ idleTimeout: 0, ...options, browse: true }),
+    consume: (options = {}) => loop(checkOptions(options)),
+    browse: (options = {}) => loop({ idleTimeout: 0, ...checkOptions(options), browse: true }),
     process: (handler, options = {}) => {
       const source = toSource(address(), { ...options, schema, groupsOneAtATime: true });
       return new QueueWorker(services, source, handler, options);
@@ -56,7 +58,7 @@ export function openTopic(services: Services, name: string, schema: StandardSche
   return {
     publish: sendingTo(address, services.send, schema),
     subscribe: async (options = {}) => {
-      const loop = openLoop(services, address(), { ...options, schema });
+      const loop = openLoop(services, address(), { ...checkOptions(options), schema });
       // As for any loop, aborting is no error.
       await unlessAborted(loop.receiver.attached, options.signal).catch((error) => {
         if (!options.signal?.aborted) throw error;

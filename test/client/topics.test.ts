@@ -89,3 +89,19 @@ test("a replay cannot start on a day that does not exist", async () => {
 
   await expect(client.topic("news").subscribe({ from: "2030-02-30T00:00Z" })).rejects.toThrow("cannot start from");
 });
+
+test("a callback or a bare timeout in place of the options is refused, not ignored", async () => {
+  const { client } = await setUp();
+  const [queue, topic] = [client.queue("jobs"), client.topic("news")];
+  const subscription = await topic.subscribe();
+
+  for (const call of [
+    () => topic.subscribe(console.log),
+    () => queue.consume(console.log),
+    () => queue.browse(console.log),
+    () => queue.receive(1000),
+    () => subscription.receive("1s"),
+  ]) {
+    await expect(async () => call()).rejects.toMatchObject(refusal("INVALID_ARGUMENT", "must be an object"));
+  }
+});

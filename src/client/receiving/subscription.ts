@@ -3,6 +3,7 @@ import { Link } from "../amqp/link.ts";
 import type { WaitOptions } from "../api/client.ts";
 import type { ReceiveOptions, Subscription } from "../api/destinations.ts";
 import type { Message } from "../api/message.ts";
+import { checkOptions } from "../arguments.ts";
 import type { Line } from "../line.ts";
 import { unlessAborted } from "../promises.ts";
 import { parseWait } from "../time.ts";
@@ -24,7 +25,8 @@ export class TopicSubscription implements Subscription {
     return new MessageLoop(() => this.#loop);
   }
 
-  async receive({ timeout = 0, signal }: ReceiveOptions = {}): Promise<Message | undefined> {
+  async receive(options: ReceiveOptions = {}): Promise<Message | undefined> {
+    const { timeout = 0, signal } = checkOptions(options);
     const { receiver } = this.#loop;
     if (!receiver.isUsable) throw receiver.failure ?? closed();
     return receiver.take(parseWait(timeout), signal);
