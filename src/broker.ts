@@ -1,5 +1,4 @@
 import { hostname } from "node:os";
-import { resolve } from "node:path";
 import { AdminDesk } from "./admin/desk.ts";
 import { Jobs } from "./admin/jobs.ts";
 import { Leases } from "./admin/leases.ts";
@@ -15,22 +14,20 @@ import type { Logger } from "./core/logger.ts";
 import { Scheduler } from "./core/scheduler.ts";
 import { TraceRing } from "./core/trace/ring.ts";
 import { HttpService } from "./http/service.ts";
-import { BrokerError } from "./message/errors.ts";
+import { BrokerError, isLeaseLost } from "./message/errors.ts";
 import { CONNECT_IN_PROCESS } from "./message/in-process.ts";
 import { amqp10, amqp10Format } from "./protocols/amqp10/index.ts";
 import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
 import { createOpenWire, openWireFormat } from "./protocols/openwire/index.ts";
 import { stomp, stompFormat } from "./protocols/stomp/index.ts";
-import type { Broker } from "./running-broker.ts";
+import type { Broker, StartOptions } from "./running-broker.ts";
 import { loadRules, type Rules } from "./security/rules.ts";
 import { Security } from "./security/security.ts";
 import { brokerIdOf } from "./store/broker-id.ts";
-import { NodeDisk } from "./store/disk/node-disk.ts";
-import { Journal } from "./store/journal.ts";
-import { FileLog } from "./store/log/file-log.ts";
+import type { Journal } from "./store/journal.ts";
 import type { Log } from "./store/log/log.ts";
-import { MemoryLog } from "./store/log/memory-log.ts";
+import { openStore } from "./store/open-store.ts";
 import { consoleLogger } from "./system/console-logger.ts";
 import { describeError } from "./system/describe-error.ts";
 import { Lifetime } from "./system/lifetime.ts";
@@ -65,7 +62,9 @@ export interface Insides {
 }
 
 /** What tests and the command line put in place of the usual. It is not public. */
-export interface Surroundings {
+export interface Surroundings extends StartOptions {
+  /** It has lost its lease, and so waits for a database that is down. */
+  readonly isRejoining?: boolean;
   readonly clock?: Clock;
   /** Only the test moves that clock, so heartbeats keep to the real one. */
   readonly isClockAdvanced?: boolean;
@@ -80,7 +79,7 @@ export interface Surroundings {
 
 export async function assembleBroker(config: BrokerConfig, surroundings: Surroundings): Promise<AssembledBroker> {
   const checked = checkConfig(config);
-  const settings = { ...checked, name: checked.name ?? hostname(), listen: await resolveListeners(checked.listen) };
+  const settings = { ...checked, name: nameOf(checked), listen: await resolveListeners(checked.listen) };
   const rules = await loadRules(settings);
 
   const lifetime = new Lifetime();
@@ -98,6 +97,8 @@ async function startParts(
     clock = new SystemClock(),
     logger = consoleLogger({ ...settings.log, quiet: true }),
     optionalPorts = [],
+    isRejoining,
+    signal,
   } = surroundings;
   const { memory: memoryLimitBytes, messageSize: maxMessageBytes } = settings.limits;
 
@@ -127,24 +128,29 @@ async function startParts(
   const finishListening = await listenEarly(transport, settings.listen);
 
   const onFailure = (error: Error): void => {
-    logger.error("The broker is stopping because its store failed", { error: error.message });
+    if (!isLeaseLost(error)) logger.error("The broker is stopping because its store failed", { error: error.message });
     lifetime.fail(
       error instanceof BrokerError ? error : new BrokerError("STORE_FAILED", error.message, { cause: error }),
     );
   };
   let tellOfAlarm: Core["alarmChanged"] | undefined;
-  const log = surroundings.log ?? createLog(settings, logger);
-  const journal = await Journal.open({
-    log,
+  const onStandby = (holder: string): void => {
+    for (const service of wireServices) service.turnAway();
+    http.standBy();
+    logger.info("The broker is a standby", { active: holder });
+  };
+  const journalOptions = {
+    log: surroundings.log,
     formats: FORMATS,
     scheduler,
     logger,
     memoryLimitBytes,
     minFreeDiskBytes: settings.limits.minFreeDisk,
     compressLargeBodies: settings.compressLargeBodies,
-    onAlarm: (alarm, change) => tellOfAlarm?.(alarm, change),
+    onAlarm: (...alarm: Parameters<Core["alarmChanged"]>) => tellOfAlarm?.(...alarm),
     onFailure,
-  });
+  };
+  const journal = await openStore(settings, journalOptions, { onStandby, isRejoining, signal });
   lifetime.atEnd(() => journal.close());
 
   const xpath = new WorkerXPath(clientLogger);
@@ -234,8 +240,9 @@ async function* backupOf(journal: Journal): AsyncGenerator<Uint8Array> {
   yield* tool.backupOf(() => journal.snapshot(), FORMATS);
 }
 
-function createLog({ store, data }: Settings, logger: Logger): Log {
-  return store === "memory" ? new MemoryLog() : new FileLog({ disk: new NodeDisk(resolve(data)), logger });
+/** In PostgreSQL the name says whose messages are whose, so it must not change with the machine. */
+function nameOf({ name, store = "memory" }: Settings): string {
+  return name ?? (store === "memory" ? hostname() : "posthorn");
 }
 
 function createTransport(protocols: readonly Protocol[], allowedOrigins: readonly string[], context: BrokerContext) {

@@ -18,3 +18,8 @@ export interface Broker extends InProcessBroker, AsyncDisposable {
   /** Tells the clients, syncs the store, and frees the ports and the data directory. It may be called again. */
   close(): Promise<void>;
 }
+
+export interface StartOptions {
+  /** Ends a standby's wait, and the start then rejects with its reason. */
+  readonly signal?: AbortSignal;
+}

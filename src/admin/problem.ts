@@ -29,6 +29,7 @@ const STATUSES: Record<ErrorCode, number> = {
   QUEUE_FULL: 429,
   NOT_READY: 503,
   SHUTTING_DOWN: 503,
+  LEASE_LOST: 503,
   // The rest are faults of the broker or its store, or arise only in the client.
   PORT_IN_USE: 500,
   STORE_LOCKED: 500,

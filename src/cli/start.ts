@@ -5,7 +5,7 @@ import { describeEffect } from "../config/live/plan-text.ts";
 import type { BrokerConfig } from "../config/schema.ts";
 import { type StartConfig, type StartOptions, startConfig } from "../config/start-config.ts";
 import type { Logger } from "../core/logger.ts";
-import { BrokerError, quote } from "../message/errors.ts";
+import { BrokerError, isLeaseLost, quote } from "../message/errors.ts";
 import type { Broker } from "../running-broker.ts";
 import { consoleLogger, LOG_FORMATS, LOG_LEVELS } from "../system/console-logger.ts";
 import { describeError } from "../system/describe-error.ts";
@@ -24,7 +24,8 @@ export function addStartCommand(program: Command): void {
     .description("run the broker")
     .addOption(option("--config <file>", "POSTHORN_CONFIG", `the YAML file (default: ${DEFAULT_CONFIG}, if it exists)`))
     .addOption(option("--data <dir>", "POSTHORN_DATA", `where messages are kept (default: ${DEFAULT_DATA})`))
-    .addOption(option("--store <url>", "POSTHORN_STORE", '"memory" keeps nothing on disk, in place of --data'))
+    .addOption(option("--store <url>", "POSTHORN_STORE", 'a postgres:// URL, or "memory", in place of --data'))
+    .option("--standby", "wait for a data directory that another broker has, and then take over")
     .addOption(option("--name <name>", "POSTHORN_NAME", "the name that clients are told (default: the machine's)"))
     .addOption(option("--host <address>", "POSTHORN_HOST", `the address to listen on (default: ${DEFAULT_HOST})`))
     .addOption(option("--port <number>", "POSTHORN_PORT", portHelp).argParser(parsePort))
@@ -36,27 +37,45 @@ export function addStartCommand(program: Command): void {
 
 async function run(flags: StartOptions): Promise<void> {
   // Until the broker is ready it has confirmed nothing, and recovery can be cut short at any point.
-  let stop = (): void => process.exit(0);
+  const exit = (): void => process.exit(0);
+  let stop = exit;
   // The handlers stay, because one Ctrl-C can arrive twice: from the terminal, and again from npm.
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop());
 
   let log = logOf({ format: flags.logFormat, level: flags.logLevel });
   const allowAnonymous = flags.allowAnonymous ?? switchFromEnvironment(ANONYMOUS_VARIABLE);
-  const starting = startConfig({ ...flags, allowAnonymous }).then((found) => {
+  const startAs = async (isRejoining: boolean): Promise<AssembledBroker> => {
+    const found = await startConfig({ ...flags, allowAnonymous });
     log = logOf(found.config.log);
-    return start(found, log.logger);
-  });
+    return start(found, log.logger, isRejoining);
+  };
+  let starting = startAs(false);
   // One that comes during recovery is put off, since the file may have changed after it was read.
   process.on("SIGHUP", () => void starting.then((started) => reload(started, log.logger), ignore));
 
-  try {
+  let isStopping = false;
+  const serve = async (): Promise<void> => {
     const broker = await starting;
-    // A failure while closing is reported through `closed`.
-    stop = () => void broker.close().catch(() => {});
+    stop = () => {
+      isStopping = true;
+      // A failure while closing is reported through `closed`.
+      broker.close().catch(ignore);
+    };
     const ports = broker.addresses.map(({ port }) => port).join(",");
     if (log.json) log.json.info("Posthorn is ready", { version: VERSION, url: broker.url, ports });
     else console.error(readyLine(broker));
     await broker.closed;
+  };
+  const rejoin = (error: unknown): Promise<void> => {
+    if (isStopping || !isLeaseLost(error)) throw error;
+    log.logger.warn("The broker has let its clients go, and starts again", { cause: error.message });
+    stop = exit;
+    starting = startAs(true);
+    return serve().catch(rejoin);
+  };
+
+  try {
+    await serve().catch(rejoin);
     if (log.json) log.json.info("Posthorn has stopped");
     else console.error("Posthorn has stopped");
   } catch (error) {
@@ -89,11 +108,15 @@ async function reload(broker: AssembledBroker, logger: Logger): Promise<void> {
 
 function ignore(): void {}
 
-async function start({ config, file, optionalPorts, origin }: StartConfig, logger: Logger): Promise<AssembledBroker> {
+async function start(
+  { config, file, optionalPorts, origin }: StartConfig,
+  logger: Logger,
+  isRejoining: boolean,
+): Promise<AssembledBroker> {
   if (file !== undefined) logger.info("The configuration has been read", { file });
   const { assembleBroker } = await import("../broker.ts");
   try {
-    return await assembleBroker(config, { logger, optionalPorts, origin });
+    return await assembleBroker(config, { logger, optionalPorts, origin, isRejoining });
   } catch (error) {
     if (!(error instanceof BrokerError && error.code === "PORT_IN_USE")) throw error;
     throw new BrokerError(error.code, `${error.message} Stop the program that has it, or choose another with --port.`);

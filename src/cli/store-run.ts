@@ -90,6 +90,10 @@ async function workplaceOf({ data, config }: Flags) {
   if (settings.store === "memory") {
     throw new BrokerError("INVALID_CONFIG", "The configuration keeps nothing on disk. Name a directory with --data.");
   }
+  if (settings.store !== undefined) {
+    const remedy = "Name a directory with --data, or back up the running broker with --url.";
+    throw new BrokerError("INVALID_CONFIG", `This command works on files, and the store is PostgreSQL. ${remedy}`);
+  }
   const logger = consoleLogger({ quiet: true });
   return { disk: new NodeDisk(settings.data), logger, formats: FORMATS, compress: settings.compressLargeBodies };
 }

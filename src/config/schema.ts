@@ -44,19 +44,29 @@ const bodySchema = section({
   xml: text.optional().meta({ values: "a path", byDefault: "none", description: "An XML Schema." }),
 }).refine(({ json, xml }) => (json === undefined) !== (xml === undefined), "must have either json or xml");
 
+const isStore = (store: string) => store === "memory" || (/^postgres(ql)?:\/\//.test(store) && URL.canParse(store));
+
 export const configSchema = section({
-  name: text.optional().meta({ byDefault: "the machine's name", description: "The name that clients are told." }),
+  name: text.optional().meta({
+    byDefault: "the machine's name; on PostgreSQL, `posthorn`",
+    description: "The name that clients are told. On PostgreSQL, brokers of one name share their messages.",
+  }),
   data: text
     .default(DEFAULT_DATA)
     .describe("Where messages are kept. It is created if need be, and serves one broker at a time."),
   store: z
-    .literal("memory", 'must be "memory", or be left out to keep messages in the data directory')
+    .string()
+    .refine(isStore, 'must be "memory" or a postgres:// URL, or be left out to keep messages in the data directory')
     .optional()
     .meta({
-      values: "`memory`",
+      secret: true,
+      values: "`memory`, or a `postgres://` URL",
       byDefault: "files in `data`",
-      description: "Keeps nothing on disk and ignores `data`. Every message goes when the broker stops.",
+      description: "Takes the place of `data`. With `memory`, every message goes when the broker stops.",
     }),
+  standby: flag
+    .default(false)
+    .describe("Waits for a data directory that another broker has. On PostgreSQL a broker always waits."),
   compressLargeBodies: flag
     .default(false)
     .describe("Compresses the bodies that are stored in files of their own. Clients see no difference."),

@@ -79,9 +79,12 @@ export class HttpServer {
       return (await this.#console).serve(path, request, response);
     }
 
-    const { managed, isStopping } = this.#availability;
+    const { managed, isStandby, isStopping } = this.#availability;
     if (isStopping) throw shuttingDown();
-    if (managed === undefined) throw new BrokerError("NOT_READY", "The broker is still recovering its messages.");
+    if (managed === undefined) {
+      const state = isStandby ? "a standby. Ask the active one" : "still recovering its messages";
+      throw new BrokerError("NOT_READY", `The broker is ${state}.`);
+    }
     if (path === "/health/ready") return answerJson(response, { status: "ready" });
 
     this.#loading ??= import("./api.ts").then(({ Api }) => Api.create(this.#context, managed));

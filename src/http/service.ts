@@ -14,6 +14,7 @@ const LONGEST_OPENING = 8;
 export interface Availability {
   /** Absent until recovery has finished. */
   managed: Managed | undefined;
+  isStandby: boolean;
   isStopping: boolean;
 }
 
@@ -23,7 +24,7 @@ export class HttpService implements Service {
   readonly carries = CARRIED_PROTOCOLS;
   readonly #context: BrokerContext;
   readonly #allowedOrigins: readonly string[];
-  readonly #availability: Availability = { managed: undefined, isStopping: false };
+  readonly #availability: Availability = { managed: undefined, isStandby: false, isStopping: false };
   #server: HttpServer | undefined;
 
   constructor(context: BrokerContext, allowedOrigins: readonly string[] = []) {
@@ -42,6 +43,10 @@ export class HttpService implements Service {
       this.#context.logger.error("HTTP could not be served", { error: describeError(error) });
       stream.destroy();
     });
+  }
+
+  standBy(): void {
+    this.#availability.isStandby = true;
   }
 
   recovered(managed: Managed): void {

@@ -38,11 +38,13 @@ export type ErrorCode =
   | "TIMEOUT"
   /** The handler of a request threw. */
   | "REQUEST_FAILED"
-  /** The broker is still recovering. */
+  /** The broker is still recovering, or is a standby. */
   | "NOT_READY"
   | "SHUTTING_DOWN"
   | "PORT_IN_USE"
   | "STORE_LOCKED"
+  /** Another broker of the group has taken over, or is about to. */
+  | "LEASE_LOST"
   | "STORE_DAMAGED"
   | "STORE_VERSION"
   | "STORE_FAILED"
@@ -57,6 +59,10 @@ export class BrokerError extends Error {
     super(message, options);
     this.code = code;
   }
+}
+
+export function isLeaseLost(error: unknown): error is BrokerError {
+  return error instanceof BrokerError && error.code === "LEASE_LOST";
 }
 
 const QUOTED_LENGTH = 200;

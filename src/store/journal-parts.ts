@@ -7,7 +7,7 @@ import { Compactor } from "./compactor.ts";
 import type { JournalState } from "./journal-state.ts";
 import { JournalledSpace } from "./journalled-space.ts";
 import { LargeBodies } from "./large-bodies.ts";
-import type { Log } from "./log/log.ts";
+import { FellBehind, type Log } from "./log/log.ts";
 import { BlockPool } from "./pages/block-pool.ts";
 import { PageCache } from "./pages/page-cache.ts";
 import { MessageRecordReader } from "./records/message-record-reader.ts";
@@ -59,7 +59,12 @@ export async function recoverJournal(options: JournalOptions): Promise<Recovered
   const bodies = new LargeBodies(log, logger);
   const reader = new MessageRecordReader(formats, bodies);
   const replay = new Replay(reader, budget.pageBytes);
-  await log.open((batch, offset, startsSegment) => replay.visit(batch, offset, startsSegment));
+  try {
+    await log.open(replay.visit.bind(replay), replay.forgetBefore.bind(replay));
+  } catch (error) {
+    if (error instanceof FellBehind) return recoverJournal(options);
+    throw error;
+  }
   try {
     const state = replay.finish();
     await bodies.deleteOrphans();

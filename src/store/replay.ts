@@ -47,17 +47,28 @@ export class Replay {
     if (batch.length > FIRST_RECORD_AT) this.#applyBatch(new Block(batch), offset);
   }
 
+  /** All that was alive before this offset has been seen again since, so a table that is undefined now stays so. */
+  forgetBefore(offset: number): void {
+    this.state.pages.removeBefore(offset);
+    this.#forgetUndefinedTables();
+  }
+
   finish(): JournalState {
-    const { tables, values, pages } = this.state;
-    for (const id of tables.keys()) {
-      if (values.get(TABLE_SPACE, String(id)) === undefined) tables.delete(id);
-    }
+    const { values, pages } = this.state;
+    this.#forgetUndefinedTables();
     for (const [id] of values.values(TABLE_SPACE)) {
       const table = this.table(Number(id));
       table.tidy();
       table.visitAll((entry) => pages.retain(entry));
     }
     return this.state;
+  }
+
+  #forgetUndefinedTables(): void {
+    const { tables, values } = this.state;
+    for (const id of tables.keys()) {
+      if (values.get(TABLE_SPACE, String(id)) === undefined) tables.delete(id);
+    }
   }
 
   #extendPages(length: number, offset: number, startsSegment: boolean): void {

@@ -10,6 +10,7 @@ const LONGEST_RUN_MS = 300_000;
 export interface ProgramOptions {
   readonly env?: Record<string, string>;
   readonly cwd?: string;
+  readonly limitMs?: number;
   /** As `ulimit -n` sets it. */
   readonly maxOpenFiles?: number;
 }
@@ -67,14 +68,14 @@ export async function spawnBroker(options: ProgramOptions & { data?: string; arg
 
 export type SpawnedBroker = Awaited<ReturnType<typeof spawnBroker>>;
 
-function launch(args: string[], { env, cwd, maxOpenFiles }: ProgramOptions) {
+export function launch(args: string[], { env, cwd, maxOpenFiles, limitMs = LONGEST_RUN_MS }: ProgramOptions) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("POSTHORN_"));
   const limiter = maxOpenFiles ? ["sh", "-c", `ulimit -n ${maxOpenFiles} && exec "$@"`, "sh"] : [];
   const [command, ...commandArgs] = [...limiter, process.execPath, PROGRAM, ...args];
   const child = spawn(command, commandArgs, {
     cwd,
     env: { ...Object.fromEntries(inherited), ...env },
-    timeout: LONGEST_RUN_MS,
+    timeout: limitMs,
     killSignal: "SIGKILL",
   });
   const killChild = () => child.kill("SIGKILL");

@@ -5,8 +5,8 @@ import { FileBlobs } from "./blob-files/file-blobs.ts";
 import { explained } from "./files/errors.ts";
 import { Lane } from "./files/lane.ts";
 import { OpenLog } from "./files/open-log.ts";
-import { recover, type Visit } from "./files/recovery.ts";
-import type { Log } from "./log.ts";
+import { recover } from "./files/recovery.ts";
+import type { Log, Visit } from "./log.ts";
 import { notOpen } from "./misuse.ts";
 
 export interface FileLogOptions {

@@ -3,6 +3,11 @@ import type { Blobs } from "./blobs.ts";
 /** The room that a batch leaves at its start for the log, which puts its own framing there. */
 export const BATCH_HEADER_BYTES = 32;
 
+export type Visit = (batch: Uint8Array, offset: number, startsSegment: boolean) => void;
+
+/** What a standby was shown no longer leads on to what the log has. It must forget it, and open the log again. */
+export class FellBehind extends Error {}
+
 /**
  * An append-only sequence of batches, each of which counts whole or not at all.
  *
@@ -23,9 +28,10 @@ export interface Log {
 
   /**
    * Takes sole ownership, and shows every batch in order; a batch is valid only during its call. A torn tail is cut,
-   * and what is kept is durable by the time this resolves.
+   * and what is kept is durable by the time this resolves. A log that follows another owner until it can take over
+   * tells `forgetBefore` of the segments that were dropped meanwhile, or rejects with `FellBehind`.
    */
-  open(visit: (batch: Uint8Array, offset: number, startsSegment: boolean) => void): Promise<void>;
+  open(visit: Visit, forgetBefore?: (offset: number) => void): Promise<void>;
 
   /**
    * Fills in the batch's header and makes it durable, as the first of a new segment if so asked. One append is under

@@ -1,5 +1,5 @@
 import { BrokerError } from "../../message/errors.ts";
-import type { Log } from "./log.ts";
+import type { Log, Visit } from "./log.ts";
 import { MemoryBlobs } from "./memory-blobs.ts";
 import { assertAppendable, countSegmentsBefore, notOpen, notStored } from "./misuse.ts";
 import { indexHolding } from "./search.ts";
@@ -35,7 +35,7 @@ export class MemoryLog implements Log {
     return this.#blobs;
   }
 
-  async open(visit: (batch: Uint8Array, offset: number, startsSegment: boolean) => void): Promise<void> {
+  async open(visit: Visit): Promise<void> {
     if (this.#isOpen) throw new BrokerError("STORE_LOCKED", "Another broker is using this store. Stop that one first.");
     this.#segmentStarts = this.#segments.map((segment) => segment.start);
     this.#end = this.#segmentStarts[0] ?? 0;

@@ -1,6 +1,6 @@
 import type { Logger } from "../../../core/logger.ts";
 import type { Disk } from "../../disk/disk.ts";
-import type { Log } from "../log.ts";
+import type { Visit } from "../log.ts";
 import { damaged } from "./errors.ts";
 import { FILE_HEADER_BYTES } from "./file-header.ts";
 import { segmentName } from "./names.ts";
@@ -8,8 +8,6 @@ import { Scanner } from "./scanner.ts";
 import { offsetOf, positionOf, type Segment } from "./segment.ts";
 import { settle } from "./settle.ts";
 import { type Survey, survey } from "./survey.ts";
-
-export type Visit = Parameters<Log["open"]>[0];
 
 const PROGRESS_EVERY_BYTES = 256 * 2 ** 20;
 
