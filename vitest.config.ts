@@ -17,7 +17,12 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "shared", include: ALL, exclude: [...configDefaults.exclude, ...MOCKING_MODULES], isolate: false },
+        test: {
+          name: "shared",
+          include: ALL,
+          exclude: [...configDefaults.exclude, ...MOCKING_MODULES],
+          isolate: false,
+        },
       },
       { extends: true, test: { name: "isolated", include: MOCKING_MODULES } },
     ],

@@ -4,12 +4,14 @@ import type { Plugin } from "../security/plugin.ts";
 
 /** The configuration as it is written. */
 export type BrokerConfig = {
-  /** The name that clients are told. Default: the machine's name. */
+  /** The name that clients are told. On PostgreSQL, brokers of one name share their messages. Default: the machine's name; on PostgreSQL, `posthorn`. */
   name?: string | undefined;
   /** Where messages are kept. It is created if need be, and serves one broker at a time. Default: `./posthorn-data`. */
   data?: string | undefined;
-  /** Keeps nothing on disk and ignores `data`. Every message goes when the broker stops. Default: files in `data`. */
-  store?: "memory" | undefined;
+  /** Takes the place of `data`. With `memory`, every message goes when the broker stops. Default: files in `data`. */
+  store?: string | undefined;
+  /** Waits for a data directory that another broker has. On PostgreSQL a broker always waits. Default: `false`. */
+  standby?: boolean | undefined;
   /** Compresses the bodies that are stored in files of their own. Clients see no difference. Default: `false`. */
   compressLargeBodies?: boolean | undefined;
   /** Where clients connect. Default: the customary ports; for `startBroker`, none. */
