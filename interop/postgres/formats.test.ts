@@ -15,5 +15,5 @@ test("tables of version 1 open whole", async () => {
   for await (const message of client.queue("orders").consume({ idleTimeout: "1s" })) bodies.push(message.body);
   expect(bodies.length).toBe(2);
   expect(bodies[0]).toEqual({ id: 2 });
-  expect(bodies[1] === "z".repeat(1_100_000)).toBe(true);
+  expect(bodies[1] === "z".repeat(4_200_000)).toBe(true);
 });

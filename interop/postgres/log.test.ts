@@ -165,10 +165,11 @@ test("an embedded standby takes over with every message, large ones too, and ano
   const active = await startBroker(config);
   const impatient = new AbortController();
   const [standby, leaving] = [startBroker(config), startBroker(config, { signal: impatient.signal })];
-  const bodies = ["small", "large ".repeat(500_000)];
+  const bodies = ["small", "large ".repeat(1_000_000)];
   const sender = await connect(active);
   for (const body of bodies) await sender.queue("orders").send(body);
   await sender.close();
+  expect(await tablesOf(config.store)).toContain("posthorn_blobs_1_1_0");
   impatient.abort(new Error("No longer wanted"));
   await expect(leaving).rejects.toThrow("No longer wanted");
   await active.close();

@@ -35,6 +35,8 @@ export function isSecret(path: Path): boolean {
 /** The part of the settings at `path` as JSON, with no secret in it. */
 export function shown(value: unknown, path: Path = []): unknown {
   if (value === undefined) return undefined;
+  // Only the URL of a database can hold a password.
+  if (path[0] === "store" && value === "memory") return value;
   if (isSecret(path)) return HIDDEN;
   if (value === Number.POSITIVE_INFINITY) return "unlimited";
   const parts = partsOf(value, path)?.map(([key, part]) => [key, shown(part, [...path, key])] as const);
