@@ -22,7 +22,7 @@ compdef _posthorn posthorn`,
   fish: `complete -c posthorn -a '(posthorn complete -- (commandline -opc)[2..] (commandline -ct | string collect -a) 2>/dev/null)'`,
 };
 
-const BROKER_DEADLINE_MS = 1000;
+const BROKER_DEADLINE_MS = 3000;
 /** Commands with no noun of their own, whose first argument is most often a queue. */
 const ABOUT_QUEUES = ["send", "receive", "explain"];
 
