@@ -1,6 +1,7 @@
 import type { Broker, Route, Setup } from "./catalog/broker.ts";
 import { PEERS } from "./catalog/peers.ts";
 import { BASELINE_ID, baseline, POSTHORN } from "./catalog/posthorn.ts";
+import { isLibrary } from "./catalog/protocols.ts";
 import { type CaseRow, type LoadRow, ROWS, type Row } from "./catalog/rows.ts";
 import { TARGETS } from "./catalog/targets.ts";
 import { UsageError } from "./run/tools.ts";
@@ -58,6 +59,7 @@ function trialsOf(row: LoadRow, broker: Broker, choice: Choice): Trial[] {
     .filter((setup) => (setup.supports?.(row) ?? true) && (everything || !setup.optional?.(row)))
     .flatMap((setup) => setup.routes.map((route) => ({ row, broker, setup, route })))
     .filter(({ route }) => (route.protocol === "openwire") === (row.jms ?? false))
+    .filter(({ route }) => isLibrary(route.protocol) === (row.libraries ?? false))
     .filter(({ route }) => (route.supports?.(row) ?? true) && (choice.protocol?.includes(route.protocol) ?? true));
 }
 

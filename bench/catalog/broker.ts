@@ -20,6 +20,8 @@ export interface Launch {
   readonly version: string;
   /** Stays in the foreground, and is the broker's own process. */
   readonly command: readonly string[];
+  /** Where it is installed, with its client library if it has one. */
+  readonly home: string;
   port(protocol: Protocol): number;
 }
 

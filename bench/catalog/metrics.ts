@@ -9,6 +9,9 @@ interface MetricFacts {
 const FACTS = {
   rate: { title: "msg/s", best: "high" },
   cpuUs: { title: "CPU µs/msg", best: "low" },
+  addRate: { title: "added/s", best: "high" },
+  processRate: { title: "processed/s", best: "high" },
+  clientCpuUs: { title: "client's CPU µs/msg", best: "low" },
   p50Ms: { title: "p50 ms", best: "low" },
   p99Ms: { title: "p99 ms", best: "low" },
   early: { title: "early", best: "low", fault: true },

@@ -6,7 +6,12 @@ import { ACTIVEMQ_STOMP, byName, MQTT, OPENWIRE } from "./posthorn.ts";
 import { isDurable, isTopic } from "./rows.ts";
 
 const SCRIPT = ["bash", join(ROOT, "bench/peers")];
-const Prepared = z.object({ version: z.string(), ports: z.record(z.string(), z.number()), launch: z.string() });
+const Prepared = z.object({
+  version: z.string(),
+  ports: z.record(z.string(), z.number()),
+  launch: z.string(),
+  home: z.string(),
+});
 
 /** A broker that the `peers` script knows by this id. */
 function peer(facts: Omit<Broker, "install" | "prepare">): Broker {
@@ -15,10 +20,11 @@ function peer(facts: Omit<Broker, "install" | "prepare">): Broker {
     install: () => runTool([...SCRIPT, "install", facts.id]),
     prepare(directory, basePort) {
       const output = runTool([...SCRIPT, "prepare", facts.id, String(basePort)], { PEERS_RUN: directory });
-      const { version, ports, launch } = Prepared.parse(JSON.parse(output));
+      const { version, ports, launch, home } = Prepared.parse(JSON.parse(output));
       return {
         version,
         command: ["bash", launch],
+        home,
         port(protocol) {
           const port = ports[protocol.startsWith("amqp") ? "amqp" : protocol];
           if (port === undefined) throw new BenchError(`${facts.title} has no port for ${protocol}.`);
@@ -52,6 +58,8 @@ function rabbitRoutes(queueType: string): [Route, Route] {
 }
 
 const RABBIT_MQTT: Route = { protocol: "mqtt", options: (name) => [...login, ...byName(name)] };
+const BULLMQ: Route = { protocol: "bullmq", options: byName };
+const PG_BOSS: Route = { protocol: "pgboss", options: byName };
 const NATS: Route = { protocol: "nats", options: byName };
 
 export const PEERS: readonly Broker[] = [
@@ -109,5 +117,26 @@ export const PEERS: readonly Broker[] = [
       { id: "jetstream", title: "NATS JetStream", syncs: false, routes: [NATS], supports: isDurable },
       { id: "nats-core", title: "NATS core", syncs: false, routes: [NATS], supports: (row) => !isDurable(row) },
     ],
+  }),
+  peer({
+    id: "redis",
+    title: "Redis",
+    optional: true,
+    warmupSeconds: 5,
+    setups: [{ id: "redis", title: "Redis", syncs: false, routes: [BULLMQ] }],
+  }),
+  peer({
+    id: "redis-sync",
+    title: "Redis, appendfsync always",
+    optional: true,
+    warmupSeconds: 5,
+    setups: [{ id: "redis-sync", title: "Redis, appendfsync always", syncs: true, routes: [BULLMQ] }],
+  }),
+  peer({
+    id: "postgres",
+    title: "PostgreSQL",
+    optional: true,
+    warmupSeconds: 5,
+    setups: [{ id: "postgres", title: "PostgreSQL", syncs: true, routes: [PG_BOSS] }],
   }),
 ];

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
-import { isTopic, type LoadRow } from "./rows.ts";
+import { isSendOnly, isTopic, type LoadRow } from "./rows.ts";
 
 /** Also ActiveMQ's: Posthorn reads the same destination names and prefetch header. */
 export const ACTIVEMQ_STOMP: Route = {
@@ -33,6 +33,8 @@ const ROUTES: Setup["routes"] = [
   },
   MQTT,
   OPENWIRE,
+  { protocol: "client", options: byName },
+  { protocol: "rhea", options: byName, supports: isSendOnly },
 ];
 
 const programIn = (checkout: string): string => resolve(checkout, "dist/cli/main.js");
@@ -52,6 +54,7 @@ function build(id: string, title: string, checkout: string, install: () => void)
       return {
         version: `${version} (Node ${process.versions.node})`,
         command: [process.execPath, programIn(checkout), "start", "--port", String(port), "--data", data],
+        home: resolve(checkout),
         port: () => port,
       };
     },

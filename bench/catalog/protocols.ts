@@ -2,16 +2,28 @@ interface ProtocolFacts {
   readonly title: string;
   /** First bytes that make a broker answer, which shows that it serves and does not merely listen. */
   readonly greeting: string;
+  /** Not a protocol but a Node library, which the job driver runs. */
+  readonly library?: boolean;
 }
+
+const AMQP1_GREETING = "AMQP\x03\x01\x00\x00";
+// Asks whether it speaks TLS.
+const POSTGRES_GREETING = "\0\0\0\x08\x04\xd2\x16\x2f";
 
 /** By loadgen's name for each. OpenWire is spoken by the JMS driver. */
 export const PROTOCOLS = {
-  amqp1: { title: "AMQP 1.0", greeting: "AMQP\x03\x01\x00\x00" },
+  amqp1: { title: "AMQP 1.0", greeting: AMQP1_GREETING },
   amqp091: { title: "AMQP 0-9-1", greeting: "AMQP\x00\x00\x09\x01" },
   stomp: { title: "STOMP", greeting: "CONNECT\naccept-version:1.2\nhost:/\n\n\x00" },
   mqtt: { title: "MQTT", greeting: "\x10\x0d\x00\x04MQTT\x04\x02\x00\x00\x00\x01b" },
   openwire: { title: "OpenWire", greeting: "\0\0\0\x16\x01ActiveMQ\0\0\0\x0c\x01\0\0\0\x04\0\0\0\0" },
   nats: { title: "NATS", greeting: "PING\r\n" },
+  client: { title: "posthorn/client", greeting: AMQP1_GREETING, library: true },
+  rhea: { title: "rhea", greeting: AMQP1_GREETING, library: true },
+  bullmq: { title: "BullMQ", greeting: "PING\r\n", library: true },
+  pgboss: { title: "pg-boss", greeting: POSTGRES_GREETING, library: true },
 } as const satisfies Record<string, ProtocolFacts>;
 
 export type Protocol = keyof typeof PROTOCOLS;
+
+export const isLibrary = (protocol: Protocol): boolean => "library" in PROTOCOLS[protocol];

@@ -11,6 +11,8 @@ export interface LoadRow {
   readonly posthornOnly?: boolean;
   /** Sent by the JMS driver over OpenWire, and by nothing else. */
   readonly jms?: boolean;
+  /** Run by the job driver through Node libraries, and by nothing else. */
+  readonly libraries?: boolean;
   /** The row's own length and number of runs, where the usual ones would not do. */
   readonly seconds?: number;
   readonly repeat?: number;
@@ -46,6 +48,7 @@ export type Row = LoadRow | StartupRow | CaseRow;
 export const isDurable = (row: LoadRow): boolean => row.options.includes("--durable");
 export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic");
 export const isScheduled = (row: LoadRow): boolean => row.options.includes("--schedule");
+export const isSendOnly = (row: LoadRow): boolean => row.options.includes("--send-only");
 export const isPaced = (row: LoadRow): boolean => row.options.includes("--rate");
 
 function load(id: string, title: string, options: string, rest: Partial<LoadRow> = {}): LoadRow {
@@ -59,6 +62,7 @@ function ownCase(id: CaseRow["id"], title: string): CaseRow {
 const optional = { optional: true };
 const feature = { optional: true, posthornOnly: true };
 const jms = { optional: true, jms: true };
+const libraries = { optional: true, libraries: true };
 
 export const ROWS: readonly Row[] = [
   { kind: "startup", id: "startup", title: "Start and idle memory" },
@@ -99,6 +103,13 @@ export const ROWS: readonly Row[] = [
     jms,
   ),
   load("jms-transient", "JMS, non-persistent, 1 KiB", "--size 1024", jms),
+
+  load("jobs", "A job queue in Node, added one by one", "--durable --window 1000", libraries),
+  load("jobs-bulk", "A job queue in Node, added 250 at a time", "--durable --window 1000 --batch 250", libraries),
+  load("client-send", "Sending from Node, persistent and confirmed", "--durable --window 1000 --send-only", {
+    ...libraries,
+    posthornOnly: true,
+  }),
 
   ownCase("backlog-10m", "10 million waiting messages, 100 B"),
   ownCase("backlog-1m", "1 million waiting messages, 100 B"),

@@ -42,6 +42,10 @@ const transient = {
 } as const;
 const rabbitmq = { title: "RabbitMQ", setups: ["rabbitmq"] };
 const javaBrokers = { title: "the better of Classic and Artemis", setups: ["activemq6", "artemis"] };
+const syncingBullMq = { title: "BullMQ when syncing", setups: ["redis-sync"] };
+const defaultBullMq = { title: "BullMQ without syncing", setups: ["redis"] };
+const pgBoss = { title: "pg-boss", setups: ["postgres"] };
+const rhea = { title: "rhea's", protocol: "rhea" } as const;
 const plainQueue = { title: "the plain queue", row: "durable-100" };
 const smallerBacklog = { title: "that of 1 million", row: "backlog-1m" };
 const backlogs = ["backlog-10m", "backlog-1m"];
@@ -52,6 +56,7 @@ const persistent = ["durable-100", "durable-1k", "durable-10k", "sync-1", "sync-
 const nonPersistent = ["transient-100", "transient-1k", "transient-10k", "transient-latency", "fan-out"];
 const plainRows = [...persistent, ...nonPersistent];
 const jmsRows = ["jms-1", "jms-32", "jms-transactions", "jms-transient"];
+const jobRows = ["jobs", "jobs-bulk"];
 const unrelated = ["unrelated-plain", "unrelated-wildcard"];
 
 /** At a fixed rate, the faster broker is the one that delivers sooner. */
@@ -106,6 +111,11 @@ export const TARGETS: readonly Target[] = [
 
   { rows: jmsRows, metric: "cpuUs", against: javaBrokers, must: "under", bound: 1 },
   { rows: jmsRows, metric: "rate", against: javaBrokers, must: "at least", bound: 1 },
+
+  { rows: jobRows, metric: "rate", against: syncingBullMq, must: "at least", bound: 5 },
+  { rows: jobRows, metric: "rate", against: pgBoss, must: "at least", bound: 5 },
+  { rows: jobRows, metric: "rate", against: defaultBullMq, must: "over", bound: 1 },
+  { rows: ["client-send"], protocols: ["client"], metric: "rate", against: rhea, must: "at least", bound: 2 },
 
   { rows: backlogs, metric: "peakMB", must: "at most", bound: 500 },
   { rows: backlogs, metric: "recoverySeconds", must: "at most", bound: 10 },

@@ -47,10 +47,13 @@ function loadColumns(row: LoadRow, cells: readonly Cell[]): Column<Cell>[] {
   const rate = isPaced(row) ? [] : [spreadColumn("rate"), ratioColumn("ratio", "rate", cells)];
   const latency = isPaced(row) ? [spreadColumn("p50Ms"), ratioColumn("ratio", "p50Ms", cells)] : [];
   return [
-    { title: "protocol", text: protocolOf },
+    { title: row.libraries ? "library" : "protocol", text: protocolOf },
     ...(isDurable(row) ? [syncs] : []),
     figureColumn("rate"),
     ...rate,
+    figureColumn("addRate"),
+    figureColumn("processRate"),
+    figureColumn("clientCpuUs"),
     figureColumn("cpuUs"),
     figureColumn("p50Ms"),
     ...latency,

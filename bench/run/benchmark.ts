@@ -132,7 +132,7 @@ export class Benchmark {
         await entry.instance.takeTurn(() => this.#runOnce(entry, seconds));
         const sample = entry.cell.samples[round];
         if (!sample) continue;
-        const figures = `${formatNumber(sample.rate)} msg/s, ${formatNumber(sample.cpuUs)} µs`;
+        const figures = `${formatNumber(sample.rate)} msg/s, ${formatNumber(sample.cpuUs ?? sample.clientCpuUs)} µs`;
         progress(`${row.id} ${round + 1}/${rounds}, ${nameOf(entry.cell)}: ${figures}`);
       }
     }

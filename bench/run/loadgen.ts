@@ -2,23 +2,31 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { Route } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
+import { isLibrary } from "../catalog/protocols.ts";
 import { isScheduled, type LoadRow } from "../catalog/rows.ts";
 import type { Instance } from "./instance.ts";
-import { buildJmsDriver, JmsDriver } from "./jms-driver.ts";
+import { jmsDriverCommand } from "./jms-driver.ts";
+import { ResidentDriver } from "./resident-driver.ts";
 import { buildOnce, ROOT, runTool } from "./tools.ts";
 import type { Workspace } from "./workspace.ts";
 
+const JOB_DRIVER = fileURLToPath(new URL("../jobs/driver.js", import.meta.url));
+
 const figure = z
   .number()
-  .nullable()
+  .nullish()
   .transform((value) => value ?? undefined);
 
 const Output = z.object({
   ok: z.boolean(),
   msgs_per_s: figure,
+  added_per_s: figure,
+  processed_per_s: figure,
+  client_cpu_us_per_msg: figure,
   p50_us: figure,
   p99_us: figure,
   broker_cpu_us_per_msg: figure,
@@ -53,6 +61,9 @@ export function buildLoadgen(): string {
 function toSample(output: z.infer<typeof Output>): Sample {
   return {
     rate: output.msgs_per_s,
+    addRate: output.added_per_s,
+    processRate: output.processed_per_s,
+    clientCpuUs: output.client_cpu_us_per_msg,
     cpuUs: output.broker_cpu_us_per_msg,
     p50Ms: output.p50_us && output.p50_us / 1000,
     p99Ms: output.p99_us && output.p99_us / 1000,
@@ -76,7 +87,7 @@ export class Loadgen {
   readonly #workspace: Workspace;
   readonly #timeoutSeconds: number;
   #destinations = 0;
-  #jmsDriver: JmsDriver | undefined;
+  readonly #drivers = new Map<string, ResidentDriver>();
 
   constructor(program: string, workspace: Workspace, timeoutSeconds: number) {
     this.#program = program;
@@ -102,16 +113,19 @@ export class Loadgen {
       const declared = await this.#execute(route.declareBy, [...optionsFor(route.declareBy), "--count", "0"]);
       if ("failure" in declared) return declared;
     }
-    return this.#execute(route, [...optionsFor(route), ...timing, "--pid", String(instance.pid)]);
+    const options = [...optionsFor(route), ...timing, "--pid", String(instance.pid)];
+    if (route.protocol === "openwire") return this.#askDriver("jms", jmsDriverCommand, options);
+    if (!isLibrary(route.protocol)) return this.#execute(route, options);
+    const library = [route.protocol, instance.launch.home];
+    return this.#askDriver(library.join(), () => [process.execPath, JOB_DRIVER, ...library], options);
   }
 
   close(): void {
-    this.#jmsDriver?.stop();
-    this.#jmsDriver = undefined;
+    for (const driver of this.#drivers.values()) driver.stop();
+    this.#drivers.clear();
   }
 
   async #execute({ protocol }: Route, options: readonly string[]): Promise<Outcome> {
-    if (protocol === "openwire") return this.#executeInJava(options);
     const core = this.#workspace.cores.generator;
     const child = this.#workspace.spawn(core, [this.#program, protocol, ...options], ["ignore", "pipe", "pipe"]);
     const [stdout, stderr] = await Promise.all([
@@ -124,12 +138,16 @@ export class Loadgen {
     return toOutcome(stdout, complaint);
   }
 
-  async #executeInJava(options: readonly string[]): Promise<Outcome> {
-    this.#jmsDriver ??= new JmsDriver(buildJmsDriver(), this.#workspace);
-    const answer = await this.#jmsDriver.run(options);
+  async #askDriver(key: string, command: () => string[], options: readonly string[]): Promise<Outcome> {
+    const driver = this.#drivers.get(key) ?? new ResidentDriver(command(), this.#workspace);
+    this.#drivers.set(key, driver);
+    const answer = await driver.run(options);
     const outcome = answer.startsWith("{") ? toOutcome(answer) : { failure: answer };
     // A failed run leaves its connections and threads in the driver.
-    if ("failure" in outcome) this.close();
+    if ("failure" in outcome) {
+      driver.stop();
+      this.#drivers.delete(key);
+    }
     return outcome;
   }
 }
