@@ -132,6 +132,19 @@ test("the MQTT cases run to their ends at a small scale", async () => {
   ]);
 }, 120_000);
 
+test("the rows of Node libraries run to their ends on Posthorn", async () => {
+  const rows = "jobs,jobs-bulk,client-send";
+  const { status, stdout, stderr } = await bench(["--row", rows, ...BRIEFLY, "--timeout", "10", "--json"]).ended;
+
+  expect(status, stderr).toBe(0);
+  expect(JSON.parse(stdout).cells).toMatchObject([
+    { row: "jobs", protocol: "client", figures: { processRate: expect.any(Number) } },
+    { row: "jobs-bulk", protocol: "client" },
+    { row: "client-send", protocol: "client" },
+    { row: "client-send", protocol: "rhea", figures: { rate: expect.any(Number) } },
+  ]);
+}, 120_000);
+
 describe("the JMS driver", () => {
   beforeAll(() => {
     execFileSync("npm", ["run", "--silent", "build"]);
