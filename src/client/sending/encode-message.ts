@@ -1,4 +1,4 @@
-import type { ByteWriter } from "../../message/byte-writer.ts";
+import { ByteWriter } from "../../message/byte-writer.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { idFromString } from "../../message/ids.ts";
 import { toWireValue } from "../../message/js-values.ts";
@@ -26,6 +26,8 @@ import { optionalText, optionalWhole, wrongArgument } from "../arguments.ts";
 import { isStream, piecesOfBytes, piecesOfStream, piecesOfText } from "./body-pieces.ts";
 
 const MAX_HEADER_TTL_MS = 0xffffffff;
+const SHORT_BODY_LENGTH = 16 * 1024;
+const scratch = new ByteWriter();
 const BYTES_TYPE = "application/octet-stream";
 
 /** A body as it travels: data with its content type, or else an AMQP value. */
@@ -51,8 +53,7 @@ export function toWireBody(body: unknown, options: SendOptions): WireBody {
 }
 
 function textBody(text: string, contentType: string | undefined): WireBody {
-  if (text.length <= LARGE_BODY_BYTES)
-    return { content: contentType === undefined ? text : encodeText(text), contentType };
+  if (text.length <= LARGE_BODY_BYTES) return { content: text, contentType };
   return { content: null, contentType, pieces: piecesOfText(text, contentType === undefined ? "amqp-value" : "data") };
 }
 
@@ -119,7 +120,17 @@ export function writeMessage(
 
   const entries = propertyEntries(options);
   if (entries.length > 0) writeSection(writer, "application-properties", { type: "map", value: entries });
-  if (pieces === undefined) writeSection(writer, content instanceof Uint8Array ? "data" : "amqp-value", content);
+  if (pieces !== undefined) return;
+  if (typeof content === "string" && contentType !== undefined) writeSection(writer, "data", toUtf8(content));
+  else writeSection(writer, content instanceof Uint8Array ? "data" : "amqp-value", content);
+}
+
+/** Valid until the next call. A buffer of its own would cost a short text more than encoding it does. */
+function toUtf8(text: string): Uint8Array {
+  if (text.length > SHORT_BODY_LENGTH) return encodeText(text);
+  scratch.length = 0;
+  scratch.text(text);
+  return scratch.written();
 }
 
 function propertyEntries({

@@ -141,9 +141,16 @@ function writeAfterCode(writer: ByteWriter, code: number, item: Value): void {
     writer.uint32(item.length);
     writer.bytes(item);
   } else if (item.type === "symbol" || item.type === "described") writeAfterCode(writer, code, item.value);
-  else if (item.type === "map") writeCompound(writer, code, item.value.flat());
+  else if (item.type === "map") writeCompound(writer, code, flatten(item.value));
   else if (item.type === "list" || item.type === "array") writeCompound(writer, code, item.value);
   else writeFixed(writer, code, item);
+}
+
+// `flat` takes several times as long.
+function flatten(entries: readonly (readonly [Value, Value])[]): Value[] {
+  const items: Value[] = [];
+  for (const [key, value] of entries) items.push(key, value);
+  return items;
 }
 
 function writeCompound(writer: ByteWriter, code: number, items: readonly Value[]): void {
