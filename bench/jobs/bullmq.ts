@@ -18,6 +18,9 @@ interface BullMq {
   Worker: new (name: string, handler: (job: { data: Job }) => Promise<void>, options: object) => Closable;
 }
 
+// Its guide advises 100 to 300, and it is slower with more.
+const BEST_CONCURRENCY = 100;
+
 export const bullmq: Library = async ({ home, port, name }) => {
   const { Queue, Worker }: BullMq = createRequire(`${home}/`)("bullmq");
   const connection = { host: HOST, port };
@@ -27,7 +30,8 @@ export const bullmq: Library = async ({ home, port, name }) => {
   return {
     add: (job) => queue.add("job", job),
     addBulk: (jobs) => queue.addBulk(jobs.map((data) => ({ name: "job", data }))),
-    async process(concurrency, handle) {
+    async process(limit, handle) {
+      const concurrency = Math.min(limit, BEST_CONCURRENCY);
       worker = new Worker(name, async ({ data }) => handle(data), { connection, concurrency });
     },
     async finish() {
