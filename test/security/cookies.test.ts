@@ -111,7 +111,8 @@ test("changed permissions count at once, and a changed password ends the session
   await apply({ ...USERS, alice: { password: "new" } }, []);
   await apply(USERS, []);
   expect(await alice.statusNow()).toBe(401);
-  expect(audited(broker).at(-1)).toMatchObject({ event: "revoked", user: "alice", reason: "its user has changed" });
+  const revoked = audited(broker).filter(({ event }) => event === "revoked");
+  expect(revoked).toMatchObject([{ user: "alice", reason: "its user has changed" }]);
 });
 
 test("deleting a user ends the session", async () => {
