@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Caller } from "../admin/perform.ts";
 import type { ClientAccess } from "../security/client-access.ts";
 import { LoginRefused } from "../security/login-source.ts";
-import type { Identity } from "../security/logins.ts";
+import type { GivenLogin, Identity } from "../security/logins.ts";
 import type { Security } from "../security/security.ts";
 import type { Peer } from "../transport/peer.ts";
 import { setTicket, ticketIn } from "./cookie.ts";
@@ -20,8 +20,15 @@ export interface Credentials {
   readonly password?: string | undefined;
 }
 
+type Purpose = Pick<GivenLogin, "isInquiry">;
+
 /** Checks the request's login. A cookie comes first, since a browser or a proxy may add an `Authorization` unasked. */
-export async function callerOf(response: ServerResponse, peer: Peer, security: Security): Promise<HttpCaller> {
+export async function callerOf(
+  response: ServerResponse,
+  peer: Peer,
+  security: Security,
+  { isInquiry }: Purpose = {},
+): Promise<HttpCaller> {
   const { authorization } = response.req.headers;
   const ticket = security.checksLogins ? ticketIn(response.req) : undefined;
   const kept = ticket === undefined ? undefined : security.keptLogins.find(ticket);
@@ -31,16 +38,17 @@ export async function callerOf(response: ServerResponse, peer: Peer, security: S
     throw new LoginRefused("its session has ended", "The session has ended. Log in again.");
   }
   const credentials = credentialsIn(authorization);
-  return callerAs(await identify(credentials, response, peer, security), peer, security, credentials.user);
+  const identity = await identify({ ...credentials, isInquiry }, response, peer, security);
+  return callerAs(identity, peer, security, credentials.user);
 }
 
 export function identify(
-  { user, password }: Credentials,
+  { user, password, isInquiry }: Credentials & Purpose,
   { req: { socket } }: ServerResponse,
   peer: Peer,
   security: Security,
 ): Promise<Identity | undefined> {
-  return security.identify({ protocol, user, password, peer, hasLeft: () => socket.destroyed });
+  return security.identify({ protocol, user, password, isInquiry, peer, hasLeft: () => socket.destroyed });
 }
 
 /** `claimedUser` only labels the sessions of a broker that checks no logins. */

@@ -67,7 +67,10 @@ export const SESSION_ROUTES: readonly SessionRoute[] = [
     input: z.strictObject({}),
     output: session,
     http: { method: "GET", path: "/session" },
-    handle: async (_input, visit) => describe(await callerOf(visit.response, visit.peer, visit.security), visit),
+    async handle(_input, visit) {
+      const { response, peer, security } = visit;
+      return describe(await callerOf(response, peer, security, { isInquiry: true }), visit);
+    },
   }),
 
   route({

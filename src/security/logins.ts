@@ -14,6 +14,11 @@ export function principalOf(identity: Identity | undefined): Principal | undefin
   return identity && { name: identity.name, groups: identity.groups, source: identity.source };
 }
 
+export interface GivenLogin extends Omit<Attempt, "now"> {
+  /** The client asks whether it needs a login. If it offers none, a refusal is only the answer, and no failure. */
+  readonly isInquiry?: boolean;
+}
+
 export interface LoginParts {
   readonly scheduler: Scheduler;
   readonly logger: Logger;
@@ -32,13 +37,14 @@ export class Logins {
   }
 
   /** `undefined` for a client that may stay anonymous. */
-  async check(given: Omit<Attempt, "now">, rules: Rules): Promise<Identity | undefined> {
+  async check({ isInquiry, ...given }: GivenLogin, rules: Rules): Promise<Identity | undefined> {
     const { protocol, user, password, peer } = given;
-    if (user === undefined && !password && peer.certificate === undefined && rules.settings.allowAnonymous) {
-      return undefined;
+    const identify = () => this.#identify({ ...given, now: this.#parts.scheduler.now() }, rules);
+    if (user === undefined && !password && peer.certificate === undefined) {
+      if (rules.settings.allowAnonymous) return undefined;
+      if (isInquiry) return identify();
     }
     try {
-      const identify = () => this.#identify({ ...given, now: this.#parts.scheduler.now() }, rules);
       return await this.#slowDown.attempt(hostOf(peer), rules.sources.ldap ? spelledPlainly(user) : user, identify);
     } catch (error) {
       if (error instanceof LoginRefused) {

@@ -11,8 +11,8 @@ import { type Authority, type Client, ClientAccess } from "./client-access.ts";
 import { isLoopback } from "./exposure.ts";
 import { KeptLogins } from "./kept-logins.ts";
 import { type EndedConnection, LiveSessions } from "./live-sessions.ts";
-import { type Attempt, LoginRefused } from "./login-source.ts";
-import { type Identity, Logins, principalOf } from "./logins.ts";
+import { LoginRefused } from "./login-source.ts";
+import { type GivenLogin, type Identity, Logins, principalOf } from "./logins.ts";
 import { Passwords } from "./passwords.ts";
 import type { Plugin } from "./plugin.ts";
 import type { Rules } from "./rules.ts";
@@ -114,7 +114,7 @@ export class Security implements Authority {
   }
 
   /** Checks a login. `undefined` is a client that needs none. */
-  async identify(attempt: Omit<Attempt, "now">): Promise<Identity | undefined> {
+  async identify(attempt: GivenLogin): Promise<Identity | undefined> {
     const isChecked = this.checksLogins && !this.#isOwn(attempt.user, attempt.peer);
     return isChecked ? this.#logins.check(attempt, this.rules) : undefined;
   }

@@ -75,6 +75,18 @@ test("a wrong password is refused and audited, and only the console is spared th
   expect(audited(broker)[0]).toMatchObject({ event: "login-refused", user: "alice", protocol: "http" });
 });
 
+test("asking whether a login is needed is no failed login, though a guess there is", async () => {
+  // The clock stands still, so an answer that was slowed down would never come.
+  const broker = await startGuarded([], { clock: new FakeClock() });
+
+  for (let count = 0; count < 25; count++) expect((await http(broker, "GET session")).status).toBe(401);
+  expect(audited(broker)).toEqual([]);
+
+  await httpAs(broker, { user: "alice", password: "guess" }, "GET session");
+  await http(broker, "GET queues");
+  expect(audited(broker).map(({ reason }) => reason)).toEqual(["the password is wrong", "it gave no login"]);
+});
+
 test.each([
   ["session?password=secret", "{}", 400],
   ["session", "user=alice&password=secret", 400],
