@@ -7,7 +7,7 @@ import type { Entrance, Service } from "../transport/recognise.ts";
 import { CARRIED_PROTOCOLS } from "../transport/websocket/subprotocols.ts";
 import type { HttpServer } from "./server.ts";
 
-const OPENINGS = ["GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ", "OPTIONS "];
+const OPENINGS = ["GET ", "HEAD ", "POST ", "PUT ", "PATCH ", "DELETE ", "OPTIONS ", "TRACE "];
 const LONGEST_OPENING = 8;
 
 /** What the HTTP side knows of the broker's state. */

@@ -110,6 +110,7 @@ test.each([
   ["POST queues/a.*/messages", "x", 400, undefined],
   ["POST queues/q/messages", "x".repeat(2000), 413, undefined],
   ["POST queues/q", undefined, 405, undefined],
+  ["TRACE queues", undefined, 405, undefined],
   ["GET nothing", undefined, 404, undefined],
 ])("%s gets a problem document", async (line, body, status, field) => {
   await using broker = await startTestBroker({ limits: { messageSize: "1KB" } });
