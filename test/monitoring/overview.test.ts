@@ -136,6 +136,18 @@ test("the flow shows senders, exchanges, subscriptions, dead letters and consume
   expect(await get(broker, "flow?edges=2")).toMatchObject({ edges: edges.slice(0, 2), truncated: true });
 });
 
+test("the flow gives the depth of a queue that is only sent to", async () => {
+  const { broker, client } = await setUp();
+  await sendAll(client, "/queue/unread", some(3));
+
+  expect((await get(broker, "flow")).nodes).toContainEqual({
+    id: "queue:unread",
+    kind: "queue",
+    name: "unread",
+    depth: 3,
+  });
+});
+
 test("a caller is shown only what it may browse", async () => {
   const broker = await startGuarded([{ user: "alice", allow: "browse", on: "queue:open" }]);
   for (const name of ["open", "secret", "secret"]) await httpAs(broker, login("root"), `POST queues/${name}/messages`);

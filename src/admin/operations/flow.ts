@@ -53,9 +53,10 @@ export const flowOperations = [
       const graph = new Graph(edges, mayBrowse(call.access));
       await addTraffic(graph, call);
       await addQuietWays(graph, call);
-      const { nodes, truncated } = graph;
+      const nodes = [...graph.nodes.values()].map((node) => withDepth(node, call));
+      const { truncated } = graph;
       const sorted = [...graph.edges.values()].sort((a, b) => b.rate - a.rate);
-      return { nodes: [...nodes.values()], edges: sorted, truncated, measured: !!call.host.context.trace.ring };
+      return { nodes, edges: sorted, truncated, measured: !!call.host.context.trace.ring };
     },
   }),
 ];
@@ -122,6 +123,12 @@ async function addQuietWays(graph: Graph, { host, slices }: Call): Promise<void>
     const from = source.name === TOPIC_EXCHANGE ? destinationEnd(topicOfBinding(key)) : exchangeEnd(source);
     graph.add("binding", from, target instanceof Exchange ? exchangeEnd(target) : queueEnd(target), 0);
   });
+}
+
+/** A send names only its destination, and not the queue that is there. */
+function withDepth(node: Node, { host }: Call): Node {
+  if (node.kind !== "queue" || node.depth !== undefined) return node;
+  return { ...node, depth: host.queues.find(destinationFromKey(node.id))?.table.size };
 }
 
 function* everyBinding({ exchanges }: Call["host"]): Iterable<Link> {
