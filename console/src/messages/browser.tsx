@@ -75,7 +75,7 @@ export function Browser({ queue, mayManage }: { queue: string; mayManage: boolea
         <Field label="Selector" name="selector" initial={selector} placeholder="market = 'Paris' AND amount > 100" />
         <Field label="State" name="state" choices={["any", ...STATES]} initial={state} />
       </Question>
-      {(reason || origin) && (
+      {(reason || origin || subscription) && (
         <Notice tone="neutral">
           Only dead letters: {[reason, origin, subscription].filter(Boolean).join(", ")}.{" "}
           <a href={hrefWith({ reason: undefined, origin: undefined, subscription: undefined, cursor: undefined })}>

@@ -51,7 +51,7 @@ export function MoveDialog({ queue: name, choice, leadsTo }: TransferProps) {
         )
       }
     >
-      <Forecast of={forecast} verb="moves">
+      <Forecast of={forecast} choice={choice} verb="moves">
         to the end of another destination
       </Forecast>
       <Field label="Move to" name="to" required hint="A queue, or topic:name." />
@@ -71,7 +71,7 @@ export function DeleteDialog({ queue: name, choice, leadsTo }: TransferProps) {
       leadsTo={leadsTo}
       run={async (_, watch) => sumUp("Deleted", await runJob("messages.delete", { name, ...choice }, watch))}
     >
-      <Forecast of={forecast} verb="removes">
+      <Forecast of={forecast} choice={choice} verb="removes">
         for good, and makes no dead letters
       </Forecast>
     </ActionDialog>
@@ -93,7 +93,7 @@ export function SendBackDialog({ queue, choice, leadsTo }: TransferProps) {
         sumUp("Sent back", await runJob("deadLetters.retry", { queue, ...choice, rate: rateIn(typed) }, watch))
       }
     >
-      <Forecast of={forecast} verb="sends">
+      <Forecast of={forecast} choice={choice} verb="sends">
         back to where each died, with its attempts counted from 0
       </Forecast>
       <RateField choice={choice} />
@@ -101,7 +101,13 @@ export function SendBackDialog({ queue, choice, leadsTo }: TransferProps) {
   );
 }
 
-function Forecast({ of: { data, error }, verb, children }: Parent & { of: Polled<Outcome>; verb: string }) {
+interface ForecastProps extends Parent {
+  readonly of: Polled<Outcome>;
+  readonly choice: Choice;
+  readonly verb: string;
+}
+
+function Forecast({ of: { data, error }, choice, verb, children }: ForecastProps) {
   if (error) return <Failure error={error} />;
   return (
     <p aria-live="polite">
@@ -110,6 +116,8 @@ function Forecast({ of: { data, error }, verb, children }: Parent & { of: Polled
       ) : (
         <>
           This {verb} <strong>{counted(data.count, "message")}</strong> {children}.
+          {choice.ids === undefined &&
+            ` It also takes any that ${choice.all ? "" : "match and "}arrive before you confirm.`}
         </>
       )}
     </p>

@@ -30,6 +30,7 @@ export function RemovalButton({ name, deletes, remove, children }: RemovalProps)
       run={run}
     >
       {children}
+      <p>Any that arrive before you confirm are removed too.</p>
     </ActionDialog>
   );
   return (
