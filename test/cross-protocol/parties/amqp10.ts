@@ -30,7 +30,8 @@ sections.decode = (bytes) => {
     if (descriptor.value !== APPLICATION_PROPERTIES) continue;
     for (let at = 0; at < entries.length; at += 2) typed[entries[at].value] = withType(entries[at + 1]);
   }
-  return Object.assign(decode(bytes), { typed });
+  // Not enumerable, since the other test files share this rhea.
+  return Object.defineProperty(decode(bytes), "typed", { value: typed });
 };
 
 function withType(typed) {
