@@ -112,9 +112,10 @@ test("through three kills of a real broker, every message is sent once, and rece
     await broker.kill("SIGKILL");
     broker = await spawnBroker({ data: data.path, args: ["--port", String(broker.port)] });
   }
-  await Promise.all(sends);
+  // The rest may all have been confirmed before the last kill, and only a send waits for the new connection.
+  await Promise.all([...sends, orders.send(9000)]);
 
-  expect(bodies(await takeAll(orders))).toEqual(range(9000));
+  expect(bodies(await takeAll(orders))).toEqual(range(9001));
 }, 120_000);
 
 test("a loop, a worker and subscriptions go on, and what was unacknowledged comes again", async () => {
