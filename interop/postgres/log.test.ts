@@ -160,6 +160,39 @@ test("commits are synchronous, whatever the database's own setting", async () =>
   expect(settings).toEqual([{ setting: "off" }, { setting: "on" }]);
 });
 
+test("an append is not confirmed when its wait for the database's standby is cancelled", async () => {
+  const log = await openLog({ name: "cancelled" });
+  await append(log, "one");
+  const waitFor = async (standbys) => {
+    await postgres.query(`ALTER SYSTEM SET synchronous_standby_names = '${standbys}'`);
+    await postgres.query("SELECT pg_reload_conf()");
+  };
+  const waiting = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+  onTestFinished(() => waitFor(""));
+  await waitFor("absent");
+
+  let confirmed = 0;
+  let isOver = false;
+  const appending = (async () => {
+    while (!isOver) confirmed = (await append(log, "more")).offset;
+  })();
+  // A renewal that waits holds the group's row, so the append gets to its own wait only once that is cancelled too.
+  const cancelAppend = () =>
+    vi.waitUntil(async () => {
+      const cancelled = await postgres.query(`SELECT application_name, pg_cancel_backend(pid) ${waiting}`);
+      return cancelled.some(({ application_name }) => application_name === "posthorn appends");
+    }, PATIENTLY);
+  await cancelAppend();
+  const before = confirmed;
+  await cancelAppend();
+  expect(confirmed).toBe(before);
+
+  isOver = true;
+  await waitFor("");
+  await appending;
+  expect(confirmed).toBeGreaterThan(before);
+});
+
 test("an embedded standby takes over with every message, large ones too, and another gives up its wait", async () => {
   const config = { store: await newDatabase(), compressLargeBodies: true };
   const active = await startBroker(config);

@@ -100,8 +100,8 @@ export class Session {
     client.on("error", () => {
       if (this.#client === client) this.#disconnect();
     });
-    client.on("notice", ({ message }) => {
-      this.#warning = message;
+    client.on("notice", ({ routine, message }) => {
+      if (routine === "SyncRepWaitForLSN") this.#warning = message;
     });
     this.#client = client;
     return client;
