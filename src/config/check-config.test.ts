@@ -39,7 +39,5 @@ test.each([
 });
 
 test("a password in a store's URL is not repeated in the refusal", () => {
-  expect(() => checkConfig({ store: "mysql://me:secret@db/x" })).toThrow(
-    /^The setting store must be "memory"[^@]*$/,
-  );
+  expect(() => checkConfig({ store: "mysql://me:secret@db/x" })).toThrow(/^The setting store must be "memory"[^@]*$/);
 });
