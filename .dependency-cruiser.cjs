@@ -48,7 +48,7 @@ module.exports = {
     forbid(
       "client-uses-no-node",
       { path: "^src/client/" },
-      { dependencyTypes: ["core"], pathNot: "^(node:)?(net|tls)$" },
+      { dependencyTypes: ["core"], pathNot: "^(node:)?(net|tls|dns|dns/promises)$" },
     ),
     forbid(
       "client-loads-sockets-on-demand",

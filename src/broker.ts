@@ -25,6 +25,7 @@ import type { Broker, StartOptions } from "./running-broker.ts";
 import { loadRules, type Rules } from "./security/rules.ts";
 import { Security } from "./security/security.ts";
 import { brokerIdOf } from "./store/broker-id.ts";
+import { Group } from "./store/group.ts";
 import type { Journal } from "./store/journal.ts";
 import type { Log } from "./store/log/log.ts";
 import { openStore } from "./store/open-store.ts";
@@ -36,6 +37,7 @@ import { SystemClock } from "./system/system-clock.ts";
 import { throttledLogger } from "./system/throttled-logger.ts";
 import { VERSION } from "./system/version.ts";
 import { WorkerXPath } from "./system/xpath.ts";
+import { advertisedUrl } from "./transport/addresses.ts";
 import { HeldService } from "./transport/held-service.ts";
 import { listenEarly } from "./transport/listeners.ts";
 import { OutputPool } from "./transport/output-pool.ts";
@@ -110,6 +112,8 @@ async function startParts(
   const clientLogger = throttledLogger(logger, scheduler);
   lifetime.atEnd(() => scheduler.stop());
 
+  const group = new Group(settings, logger);
+  lifetime.atEnd(() => group.leave());
   const protocols = createProtocols();
   // Nothing reaches the core through this until the services are released, after recovery.
   const { transport, wireServices, http } = createTransport(protocols, settings.allowedOrigins, {
@@ -119,13 +123,15 @@ async function startParts(
     brokerName: settings.name,
     version: VERSION,
     maxMessageBytes,
+    groupUrls: () => group.addresses,
     hasVirtualHost: (name) => core.hasVirtualHost(name),
     takesCertificateLogins: () => security.rules.order.includes("certificate"),
     logIn: (login, peer, hasLeft) => security.logIn(login, peer, hasLeft),
   });
   // For a recovery that fails.
   lifetime.atEnd(() => transport.close());
-  const finishListening = await listenEarly(transport, settings.listen);
+  const listening = await listenEarly(transport, settings.listen);
+  const joinGroup = () => group.join(advertisedUrl(settings.advertise, listening.openNow()));
 
   const onFailure = (error: Error): void => {
     if (!isLeaseLost(error)) logger.error("The broker is stopping because its store failed", { error: error.message });
@@ -137,6 +143,7 @@ async function startParts(
   const onStandby = (holder: string): void => {
     for (const service of wireServices) service.turnAway();
     http.standBy();
+    void joinGroup();
     logger.info("The broker is a standby", { active: holder });
   };
   const journalOptions = {
@@ -211,11 +218,21 @@ async function startParts(
   const jobs = new Jobs({ store: journal, scheduler, logger: clientLogger });
   lifetime.atEnd(() => jobs.stop());
   const leases = new Leases(scheduler);
-  const managed = { core, security, config, jobs, leases, format: COMMON_FORMAT, backup: () => backupOf(journal) };
+  const managed = {
+    core,
+    security,
+    config,
+    jobs,
+    leases,
+    group,
+    format: COMMON_FORMAT,
+    backup: () => backupOf(journal),
+  };
   const desk = new AdminDesk(managed);
   core.takeAdminRequest = (session, request) => desk.take(session, request);
 
-  const addresses = await finishListening(optionalPorts, logger);
+  const addresses = await listening.finish(optionalPorts, logger);
+  await joinGroup();
   for (const service of wireServices) service.release();
   http.recovered(managed);
   surroundings.onStarted?.({ core, journal, transport });

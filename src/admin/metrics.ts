@@ -9,10 +9,9 @@ import type { VirtualHost } from "../core/virtual-host.ts";
 import { VERSION } from "../system/version.ts";
 import { wholeNumber } from "./fields.ts";
 import { type Call, operation } from "./operation.ts";
+import { MEMBER_STATES, stateOf } from "./operations/group.ts";
 import { mayBrowse } from "./operations/observing.ts";
-import { Exposition } from "./words/exposition.ts";
-
-export const METRICS_TYPE = "text/plain; version=0.0.4";
+import { addRole, Exposition } from "./words/exposition.ts";
 
 const MEANINGS: Record<(typeof COUNTS)[number], [name: string, help: string]> = {
   enqueued: ["enqueued", "Messages taken in"],
@@ -37,6 +36,7 @@ export const metricsOperation = operation({
     const deepest = new Greatest<[VirtualHost, Queue]>(queues);
     await call.host.context.store.measureDisk();
     addProcess(out, call);
+    addGroup(out, call);
     for (const host of call.core.virtualHosts()) {
       const access = call.accessTo(host.context.vhost);
       const maySee = mayBrowse(access);
@@ -70,6 +70,17 @@ function addProcess(out: Exposition, { host }: Call): void {
   out.gauge("disk_used_bytes", "The size of the journal and of large bodies.", {}, usage.disk.usedBytes);
   out.gauge("disk_free_bytes", "What the store can still write.", {}, usage.disk.freeBytes);
   out.gauge("disk_min_free_bytes", "With less free, the disk alarm is raised.", {}, usage.disk.minFreeBytes);
+}
+
+function addGroup(out: Exposition, { group: { roll } }: Call): void {
+  addRole(out, "active");
+  if (roll === undefined) return;
+  out.gauge("group_epoch", "Raised by each takeover.", {}, roll.epoch);
+  out.gauge("group_synchronous_standby", "1 if PostgreSQL has one.", {}, Number(roll.hasSynchronousStandby));
+  for (const state of MEMBER_STATES) {
+    const { length } = roll.members.filter((member) => stateOf(member) === state);
+    out.gauge("group_members", "Brokers that share the store.", { state }, length);
+  }
 }
 
 function addHost(out: Exposition, { context: { vhost, activity }, queues, branches }: VirtualHost): void {

@@ -6,6 +6,7 @@ import type { Slices } from "../core/inspect/slices.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Security } from "../security/security.ts";
+import type { Group } from "../store/group.ts";
 import { flag } from "./fields.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Leases } from "./leases.ts";
@@ -123,6 +124,7 @@ export interface Call {
   readonly config: LiveConfig;
   readonly jobs: Jobs;
   readonly leases: Leases;
+  readonly group: Group;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;

@@ -4,6 +4,7 @@ import { type Core, DEFAULT_VHOST } from "../core/core.ts";
 import { Slices } from "../core/inspect/slices.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Security } from "../security/security.ts";
+import type { Group } from "../store/group.ts";
 import { checkInput } from "./fields.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Leases } from "./leases.ts";
@@ -18,6 +19,7 @@ export interface Managed {
   readonly config: LiveConfig;
   readonly jobs: Jobs;
   readonly leases: Leases;
+  readonly group: Group;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
@@ -51,7 +53,7 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, config, jobs, leases, format, backup }: Managed,
+  { core, security, config, jobs, leases, group, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
@@ -74,6 +76,7 @@ async function run(
     config,
     jobs,
     leases,
+    group,
     slices,
     signal,
     content,

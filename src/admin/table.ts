@@ -7,6 +7,7 @@ import { deadLetterOperations } from "./operations/dead-letters.ts";
 import { exchangeOperations } from "./operations/exchanges.ts";
 import { explainOperations } from "./operations/explain.ts";
 import { flowOperations } from "./operations/flow.ts";
+import { groupOperations } from "./operations/group.ts";
 import { jobOperations } from "./operations/jobs.ts";
 import { overviewOperations } from "./operations/overview.ts";
 import { pauseOperations } from "./operations/pausing.ts";
@@ -47,6 +48,7 @@ export const OPERATIONS: readonly Operation[] = [
   ...receiveOperations,
   ...streamOperations,
   ...storeOperations,
+  ...groupOperations,
   ...configOperations,
   ...traceOperations,
   ...explainOperations,

@@ -29,6 +29,7 @@ export function addStartCommand(program: Command): void {
     .addOption(option("--name <name>", "POSTHORN_NAME", "the name that clients are told (default: the machine's)"))
     .addOption(option("--host <address>", "POSTHORN_HOST", `the address to listen on (default: ${DEFAULT_HOST})`))
     .addOption(option("--port <number>", "POSTHORN_PORT", portHelp).argParser(parsePort))
+    .addOption(option("--advertise <url>", "POSTHORN_ADVERTISE", "how others reach it (default: from its listeners)"))
     .addOption(option("--log-format <format>", "POSTHORN_LOG_FORMAT", "how the log is written").choices(LOG_FORMATS))
     .addOption(option("--log-level <level>", "POSTHORN_LOG_LEVEL", "the least that is logged").choices(LOG_LEVELS))
     .option("--allow-anonymous", `accept any login from other machines too (env: ${ANONYMOUS_VARIABLE})`)

@@ -37,6 +37,8 @@ export type BrokerConfig = {
       minVersion?: "TLSv1.2" | "TLSv1.3" | undefined;
     } | undefined;
   }> | undefined;
+  /** How clients and other brokers reach this one. Default: [from the listeners](failover.md#addresses). */
+  advertise?: string | undefined;
   limits?: {
     /** Larger messages are refused. Default: `128MB`. */
     messageSize?: number | string | undefined;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defaultMemoryLimit } from "../system/memory-limit.ts";
+import { advertise } from "./advertise.ts";
 import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
@@ -73,6 +74,7 @@ export const configSchema = section({
   listen: list(listener)
     .default([])
     .meta({ byDefault: "the customary ports; for `startBroker`, none", description: "Where clients connect." }),
+  advertise,
   limits: orEmpty(limits).prefault({}),
   allowAnonymous: flag
     .default(false)

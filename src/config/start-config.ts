@@ -6,6 +6,7 @@ import type { BrokerConfig } from "./schema.ts";
 
 /** From the flags, or else their environment variables. */
 export interface StartOptions extends Pick<BrokerConfig, "data" | "store" | "standby" | "name" | "allowAnonymous"> {
+  readonly advertise?: string;
   readonly config?: string;
   readonly host?: string;
   readonly port?: number;
@@ -45,6 +46,7 @@ function withOptions(written: BrokerConfig, options: StartOptions): BrokerConfig
     data: options.data ?? written.data,
     // Whoever names a directory expects messages to be kept there, whatever store the file has.
     store: options.store ?? (options.data === undefined ? written.store : undefined),
+    advertise: options.advertise ?? written.advertise,
     standby: options.standby ?? written.standby,
     allowAnonymous: options.allowAnonymous ?? written.allowAnonymous,
     log: logSettings(options, written.log),

@@ -1,11 +1,12 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
+import { addRole, Exposition, METRICS_TYPE } from "../admin/words/exposition.ts";
 import { BrokerError } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
 import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";
 import type { Entrance } from "../transport/recognise.ts";
-import { answerJson, answerProblem } from "./answers.ts";
+import { answer, answerJson, answerProblem } from "./answers.ts";
 import type { Api } from "./api.ts";
 import type { ConsoleFiles } from "./console-files.ts";
 import { checkOrigin } from "./origin.ts";
@@ -82,6 +83,10 @@ export class HttpServer {
     const { managed, isStandby, isStopping } = this.#availability;
     if (isStopping) throw shuttingDown();
     if (managed === undefined) {
+      // No login can be checked yet, and this tells no more than /health/ready does.
+      if (isStandby && path === "/metrics") {
+        return answer(response, 200, METRICS_TYPE, addRole(new Exposition(), "standby").toString());
+      }
       const state = isStandby ? "a standby. Ask the active one" : "still recovering its messages";
       throw new BrokerError("NOT_READY", `The broker is ${state}.`);
     }

@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Access, Principal, Scheduler, Session, SessionListener } from "../core/api/index.ts";
+import { usableBy } from "./addresses.ts";
 import type { OutputPool } from "./output-pool.ts";
 import type { Peer } from "./peer.ts";
 import type { Login, Protocol, ProtocolContext } from "./protocol.ts";
@@ -10,9 +11,13 @@ import { Watchdog } from "./watchdog.ts";
 /** How long a client has, once its protocol is known, to log in. */
 export const LOGIN_DEADLINE_MS = 30_000;
 
+type OfOneClient =
+  "openSession" | "checkLogin" | "renewLogin" | "certificateIsLogin" | "groupAddresses" | "networkAddresses";
+
 /** What all connections share. Each gets a `ProtocolContext` of its own, which knows who the client is. */
-export interface BrokerContext
-  extends Omit<ProtocolContext, "openSession" | "checkLogin" | "renewLogin" | "certificateIsLogin"> {
+export interface BrokerContext extends Omit<ProtocolContext, OfOneClient> {
+  groupUrls?(): readonly string[];
+  networkUrls?(vhost: string): readonly string[];
   takesCertificateLogins(): boolean;
   /** For heartbeats, where a test advances the clock of `scheduler` and its clients know nothing of that. */
   readonly realTime?: Scheduler;
@@ -77,7 +82,11 @@ export class ProtocolService implements Service {
     };
     const renewLogin = async (session: Session, secret: string) => (await loggingIn)?.renew(session, secret);
     const certificateIsLogin = peer.certificate !== undefined && this.#broker.takesCertificateLogins();
-    const context = { ...this.#broker, certificateIsLogin, checkLogin, openSession, renewLogin };
+    const addresses = {
+      groupAddresses: () => usableBy(peer, stream, this.#broker.groupUrls?.() ?? []),
+      networkAddresses: (vhost: string) => usableBy(peer, stream, this.#broker.networkUrls?.(vhost) ?? []),
+    };
+    const context = { ...this.#broker, ...addresses, certificateIsLogin, checkLogin, openSession, renewLogin };
     wire.start(() => this.#protocol.accept(wire, context));
   }
 

@@ -8,6 +8,7 @@ import type {
   SessionOptions,
 } from "../core/api/index.ts";
 import type { ByteWriter } from "../message/byte-writer.ts";
+import type { ListenAddress } from "./peer.ts";
 
 /** A wire protocol, as a listener sees it. */
 export interface Protocol {
@@ -40,6 +41,9 @@ export interface Login extends Omit<SessionOptions, "remoteAddress" | "access"> 
   readonly password?: string;
 }
 
+/** Where a broker listens. */
+export type Place = ListenAddress;
+
 export interface ProtocolContext {
   readonly scheduler: Scheduler;
   readonly logger: Logger;
@@ -48,6 +52,10 @@ export interface ProtocolContext {
   readonly maxMessageBytes: number;
   /** Whether the client has shown a certificate that can be its login, so that SASL `EXTERNAL` is worth offering. */
   readonly certificateIsLogin: boolean;
+  /** The members of this broker's group that this client can use, if it has more than one. */
+  groupAddresses(): Place[];
+  /** The same for the other brokers of its network. */
+  networkAddresses(vhost: string): Place[];
   /** Many clients put a host name where the virtual host goes; a protocol uses this to fall back to the default. */
   hasVirtualHost(name: string): boolean;
   /** For a protocol that answers a login before it knows the rest. A connection's first login is the one that counts. */

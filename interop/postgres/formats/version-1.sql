@@ -41,6 +41,15 @@ CREATE TABLE public.posthorn_log_1_0 (
     bytes bytea NOT NULL
 );
 ALTER TABLE ONLY public.posthorn_log_1_0 ALTER COLUMN bytes SET STORAGE EXTERNAL;
+CREATE TABLE public.posthorn_members (
+    group_id integer NOT NULL,
+    host text NOT NULL,
+    url text NOT NULL,
+    version text NOT NULL,
+    backend integer NOT NULL,
+    started_at timestamp with time zone NOT NULL,
+    seen_at timestamp with time zone NOT NULL
+);
 CREATE TABLE public.posthorn_version (
     version integer
 );
@@ -70,3 +79,5 @@ ALTER TABLE ONLY public.posthorn_groups
     ADD CONSTRAINT posthorn_groups_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.posthorn_log_1_0
     ADD CONSTRAINT posthorn_log_1_0_pkey PRIMARY KEY (log_offset);
+ALTER TABLE ONLY public.posthorn_members
+    ADD CONSTRAINT posthorn_members_pkey PRIMARY KEY (group_id, host, url);

@@ -1,3 +1,5 @@
+export const METRICS_TYPE = "text/plain; version=0.0.4";
+
 type Labels = Readonly<Record<string, string>>;
 
 /** Prometheus's text format, in which the samples of one metric have to stand together. */
@@ -22,6 +24,12 @@ export class Exposition {
     lines.push(`${name}${pairs.length === 0 ? "" : `{${pairs.join(",")}}`} ${value}`);
     this.#families.set(name, lines);
   }
+}
+
+/** It is all that a standby has to say. */
+export function addRole(out: Exposition, role: "active" | "standby"): Exposition {
+  out.gauge("standby", "1 while it waits for a store that another broker has.", {}, Number(role === "standby"));
+  return out;
 }
 
 function escaped(text: string): string {

@@ -2398,6 +2398,32 @@ export interface Operations {
     input: Record<never, never>;
     output: never;
   };
+  /** show the brokers that share this one's store, and which is active */
+  "group.show": {
+    route: "GET /group";
+    input: Record<never, never>;
+    output: {
+      name: string;
+      /** as this broker advertises itself */
+      url?: string;
+      /** raised by each takeover; only on PostgreSQL */
+      epoch?: number;
+      /** whether PostgreSQL waits for a standby of its own */
+      synchronousStandby?: boolean;
+      /** none, unless the store is PostgreSQL */
+      members: Array<{
+        /** an absent one is forgotten after a day */
+        state: "active" | "standby" | "absent";
+        /** as it advertises itself */
+        url?: string;
+        /** its machine's name */
+        host: string;
+        version: string;
+        startedAt: string;
+        seenAt: string;
+      }>;
+    };
+  };
   /** show the configuration in force, with its secrets hidden */
   "config.show": {
     route: "GET /config";

@@ -18,7 +18,7 @@ import { Gate } from "./gate.ts";
 import { Handshake } from "./handshake.ts";
 import * as limits from "./limits.ts";
 import { departureOf } from "./link.ts";
-import { logIn } from "./login.ts";
+import { logIn, virtualHost } from "./login.ts";
 import { Peer } from "./peer.ts";
 import type { Credentials } from "./sasl.ts";
 
@@ -103,12 +103,12 @@ export class Connection implements WireHandler, FrameListener {
     }, this.#fail);
   }
 
-  #opened(core: Session, { maxFrameSize = limits.MAX_FRAME_BYTES, idleTimeOut = 0 }: Open): void {
+  #opened(core: Session, { maxFrameSize = limits.MAX_FRAME_BYTES, idleTimeOut = 0, hostname }: Open): void {
     const maxFrameBytes = Math.min(maxFrameSize, limits.MAX_FRAME_BYTES);
     const wire = this.#wire;
     this.#peer = new Peer({ wire, context: this.#context, gate: this.#gate, core, maxFrameBytes, fail: this.#fail });
     this.#splitter.maxFrameBytes = limits.MAX_FRAME_BYTES;
-    this.#handshake.accept();
+    this.#handshake.accept(virtualHost(this.#context, hostname) ?? "/", maxFrameBytes);
     const silenceLimitMs = 2 * limits.IDLE_TIMEOUT_MS;
     wire.keepAlive({
       sendWithinMs: idleTimeOut,

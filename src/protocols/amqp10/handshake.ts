@@ -15,6 +15,7 @@ import { IDLE_TIMEOUT_MS, MAX_CHANNEL, MAX_FRAME_BYTES, OPEN_DEADLINE_MS } from 
 import { checkCredentials, SOLE_CONNECTION } from "./login.ts";
 import { shortened } from "./peer.ts";
 import { type Credentials, mechanisms, readCredentials } from "./sasl.ts";
+import { serverLists } from "./server-lists.ts";
 
 const CAPABILITIES = ["ANONYMOUS-RELAY", "DELAYED_DELIVERY", "SHARED-SUBS", SOLE_CONNECTION];
 
@@ -68,8 +69,11 @@ export class Handshake implements FrameListener {
     } else this.#authenticate(frame.mechanism, frame.initialResponse);
   }
 
-  accept(): void {
-    this.#sendOpen(new Map([["topic-prefix", TOPIC_PREFIX]]));
+  accept(vhost: string, maxFrameBytes: number): void {
+    const context = this.#context;
+    const roomBytes = maxFrameBytes - Buffer.byteLength(context.brokerName);
+    const lists = serverLists(context.groupAddresses(), context.networkAddresses(vhost), roomBytes);
+    this.#sendOpen(new Map([["topic-prefix", TOPIC_PREFIX], ...lists]));
   }
 
   /** Says no in whatever way the stage allows. */

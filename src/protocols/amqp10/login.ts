@@ -34,7 +34,7 @@ export async function logIn(
   }
 }
 
-function virtualHost(context: ProtocolContext, hostname = ""): string | undefined {
+export function virtualHost(context: ProtocolContext, hostname = ""): string | undefined {
   if (hostname.startsWith(VHOST_PREFIX)) return hostname.slice(VHOST_PREFIX.length);
   return context.hasVirtualHost(hostname) ? hostname : undefined;
 }

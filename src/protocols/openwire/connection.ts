@@ -11,7 +11,7 @@ import { Conversation } from "./conversation.ts";
 import { jmsException } from "./exceptions.ts";
 import { NEWEST_VERSION } from "./limits.ts";
 import type { Holder, Link, RequestId, Shared } from "./link.ts";
-import { type Identity, identify, logIn } from "./login.ts";
+import { connectedBrokersOf, type Identity, identify, logIn } from "./login.ts";
 import { maxFrameBytes, offer, readTerms, type Terms } from "./negotiation.ts";
 
 const KEEP_ALIVE = Uint8Array.of(0, 0, 0, 6, codeOf("KeepAliveInfo"), 0, 0, 0, 0, 0);
@@ -197,6 +197,8 @@ export class OpenWireConnection implements WireHandler, FrameListener, Link, Hol
     this.#conversation = new Conversation(this, session, identity);
     this.shared.holders.set(identity.connectionId, this);
     this.#splitter.maxMessageFrameBytes = maxFrameBytes(this.#context);
+    const connectedBrokers = connectedBrokersOf(this.#context);
+    if (connectedBrokers !== "") this.write({ kind: "ConnectionControl", connectedBrokers });
     this.answer(request);
     this.#releaseInput();
   }

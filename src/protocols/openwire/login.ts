@@ -50,3 +50,11 @@ export async function logIn(
   }
   return context.openSession(login, listener);
 }
+
+/** This broker is among them, since ActiveMQ's C++ client takes them in place of its own list. */
+export function connectedBrokersOf(context: ProtocolContext): string {
+  return context
+    .groupAddresses()
+    .map(({ host, port, secure }) => `${secure ? "ssl" : "tcp"}://${host.includes(":") ? `[${host}]` : host}:${port}`)
+    .join(",");
+}

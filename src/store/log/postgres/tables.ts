@@ -19,6 +19,16 @@ const CREATE_TABLES = `
     holder text,
     presence bigint,
     expires_at timestamptz
+  );
+  CREATE TABLE IF NOT EXISTS posthorn_members (
+    group_id integer NOT NULL,
+    host text NOT NULL,
+    url text NOT NULL,
+    version text NOT NULL,
+    backend integer NOT NULL,
+    started_at timestamptz NOT NULL,
+    seen_at timestamptz NOT NULL,
+    PRIMARY KEY (group_id, host, url)
   )`;
 
 /** Makes what is missing, and returns the id of the group of brokers with this name. */
