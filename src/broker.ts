@@ -3,6 +3,7 @@ import { AdminDesk } from "./admin/desk.ts";
 import { Jobs } from "./admin/jobs.ts";
 import { Leases } from "./admin/leases.ts";
 import { checkConfig } from "./config/check-config.ts";
+import { DEFAULT_GROUP } from "./config/defaults.ts";
 import { onHostsOf, resolveListeners } from "./config/listeners.ts";
 import { effectsOnMessages, hostsOf, prepareDestinations } from "./config/live/destinations.ts";
 import { LiveConfig, type Origin, type Prepare } from "./config/live/live-config.ts";
@@ -259,7 +260,7 @@ async function* backupOf(journal: Journal): AsyncGenerator<Uint8Array> {
 
 /** In PostgreSQL the name says whose messages are whose, so it must not change with the machine. */
 function nameOf({ name, store = "memory" }: Settings): string {
-  return name ?? (store === "memory" ? hostname() : "posthorn");
+  return name ?? (store === "memory" ? hostname() : DEFAULT_GROUP);
 }
 
 function createTransport(protocols: readonly Protocol[], allowedOrigins: readonly string[], context: BrokerContext) {

@@ -51,6 +51,8 @@ async function replaceActive(group, signal) {
   await active.end(signal);
   await group.active([group.otherThan(active)]);
   active.start();
+  // One that finds no database at its first start takes the URL for wrong, and exits.
+  await group.active();
 }
 
 /** Each kind once, and then as many more as were asked for. */

@@ -1,8 +1,9 @@
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { startBroker } from "../../src/index.ts";
 import { FellBehind } from "../../src/store/log/log.ts";
+import { createBytesTable } from "../../src/store/log/postgres/tables.ts";
 import { PostgresLog } from "../../src/store/log/postgres-log.ts";
 import { append, openAndList, readText, textOf } from "../../test/support/batches.ts";
 import { testBlobs } from "../../test/support/blob-suite.ts";
@@ -29,11 +30,7 @@ async function openLog(options) {
   return log;
 }
 
-async function newDatabase() {
-  const name = `test_${randomBytes(4).toString("hex")}`;
-  await postgres.query(`CREATE DATABASE ${name}`);
-  return urlOf(postgres.port, "postgres", name);
-}
+const newDatabase = () => postgres.newDatabase();
 
 async function tablesOf(url) {
   const rows = await query(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1");
@@ -75,6 +72,64 @@ test("an append that meets a takeover waits for it, and is refused", async () =>
   await takeover;
   expect(lost).toEqual(["LEASE_LOST"]);
   expect(await openAndList(makeLog({ name: "fenced" }))).toEqual(written);
+});
+
+test("an epoch that the database gives out a second time lets only its second holder append", async () => {
+  const log = await openLog({ name: "repeated" });
+  await append(log, "before");
+  await postgres.query("UPDATE posthorn_groups SET presence = 1 WHERE name = 'repeated'");
+  await expect(append(log, "too late")).rejects.toMatchObject({ code: "LEASE_LOST" });
+});
+
+test("an append is not confirmed by another batch that lies in its place", async () => {
+  const url = await newDatabase();
+  const log = await openLog({ name: "occupied", url });
+  await append(log, "one");
+  await query(url, `INSERT INTO posthorn_log_1_0 VALUES (${log.end}, 0, 7, 'other')`);
+  await expect(append(log, "two")).rejects.toMatchObject({ code: "LEASE_LOST" });
+  expect(await query(url, "SELECT FROM posthorn_log_1_0 WHERE checksum = 7")).toHaveLength(1);
+});
+
+test("a broker that froze as it took over does not take its successor's blobs for orphans", async () => {
+  const url = await newDatabase();
+  const successor = await openLog({ name: "frozen", url });
+  await writeBlob(successor.blobs, 1, [Buffer.from("confirmed")]);
+  await successor.close();
+  await query(url, "ALTER TABLE posthorn_blobs_1_1_0 RENAME TO posthorn_blobs_1_3_0");
+  expect(await (await openLog({ name: "frozen", url })).blobs.list()).toEqual([]);
+  expect(await tablesOf(url)).toEqual(["posthorn_blobs_1_3_0"]);
+});
+
+test("a standby that read a batch which the database then lost starts again, though another fills its place", async () => {
+  const url = await newDatabase();
+  const active = await openLog({ name: "diverged", url });
+  const [, lost] = [await append(active, "one"), await append(active, "two")];
+  using relay = await startRelay(postgres.port);
+  const seen = [];
+  const standby = makeLog({
+    name: "diverged",
+    url: url.replace(/:\d+/, `:${new URL(relay.url).port}`),
+    onStandby() {},
+  });
+  const taking = standby.open((batch) => seen.push(textOf(batch)));
+  await vi.waitFor(() => expect(seen).toEqual(["one", "two"]), PATIENTLY);
+
+  relay.targetPort = await freePort();
+  relay.cut();
+  await active.close();
+  await query(url, `DELETE FROM posthorn_log_1_0 WHERE log_offset = ${lost.offset}`);
+  const next = await openLog({ name: "diverged", url });
+  await append(next, "six");
+  await next.close();
+  relay.targetPort = postgres.port;
+  await expect(taking).rejects.toBeInstanceOf(FellBehind);
+});
+
+test("a segment's table is made though an earlier try is still committing", async () => {
+  const url = await newDatabase();
+  const slowly = (text) => query(url, `${text}; SELECT pg_sleep(0.3)`);
+  const make = () => createBytesTable(slowly, "contested", "id bigint");
+  await expect(Promise.all([make(), make()])).resolves.toHaveLength(2);
 });
 
 test("a standby follows the log, is told what was dropped, and takes over with nothing left to read", async () => {
@@ -228,6 +283,31 @@ describe("a store that cannot be used says why, and is left as it was", () => {
     await query(url, "CREATE ROLE reader LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC");
     await expect(startBroker({ store: url.replace("postgres@", "reader@") })).rejects.toThrow("needs CREATE");
     expect(await query(url, "SELECT FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
+  });
+
+  test("a URL of another kind, without the password", async () => {
+    for (const store of ["mysql://me:hush@127.0.0.1/db", "postgres://me:hush@127.0.0.1:port/db"]) {
+      const { message } = await startBroker({ store }).catch((error) => error);
+      expect(message).toContain("a postgres:// URL");
+      expect(message).not.toContain("hush");
+    }
+  });
+
+  test("tables that belong to another role", async () => {
+    const url = await newDatabase();
+    await (await startBroker({ store: url })).close();
+    await query(url, "CREATE ROLE stranger LOGIN");
+    const before = await query(url, "SELECT * FROM posthorn_groups");
+    await expect(startBroker({ store: url.replace("postgres@", "stranger@") })).rejects.toThrow("must own the");
+    expect(await query(url, "SELECT * FROM posthorn_groups")).toEqual(before);
+  });
+
+  test("tables that became newer while a standby waited", async () => {
+    const url = await newDatabase();
+    await openLog({ name: "migrated", url });
+    const migrate = () => query(url, "UPDATE posthorn_version SET version = 2");
+    const standby = makeLog({ name: "migrated", url, onStandby: migrate });
+    await expect(openAndList(standby)).rejects.toMatchObject({ code: "STORE_VERSION" });
   });
 
   test("newer tables", async () => {

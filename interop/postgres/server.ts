@@ -1,4 +1,5 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chownSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -55,6 +56,11 @@ export async function startPostgres(primary?) {
     port,
     url,
     query: (text) => query(url, text),
+    async newDatabase() {
+      const name = `test_${randomBytes(4).toString("hex")}`;
+      await server.query(`CREATE DATABASE ${name}`);
+      return urlOf(port, "postgres", name);
+    },
     async start() {
       const limit = { timeout: LONGEST_RUN_MS, killSignal: "SIGQUIT" };
       child = spawn(program("postgres"), args, { ...owner, ...limit, cwd: "/", stdio: "ignore" });

@@ -3,31 +3,27 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { backup as backupOperation } from "../admin/operations/store.ts";
 import { COMMON_FORMAT, FORMATS } from "../broker.ts";
-import { checkConfig } from "../config/check-config.ts";
-import { startConfig } from "../config/start-config.ts";
 import { BrokerError } from "../message/errors.ts";
-import { NodeDisk } from "../store/disk/node-disk.ts";
 import { backUpStopped, saveBackup } from "../store/tools/backup/backup.ts";
 import { restoreStore } from "../store/tools/backup/restore.ts";
 import { checkStore } from "../store/tools/check.ts";
-import type { Source } from "../store/tools/directory.ts";
+import { nameOf, type Source } from "../store/tools/directory.ts";
+import { moveStore } from "../store/tools/move.ts";
 import { exportStore } from "../store/tools/portable/export.ts";
 import { importStore } from "../store/tools/portable/import.ts";
 import { repairStore } from "../store/tools/repair.ts";
 import { writeFileDurably } from "../store/tools/write-file.ts";
-import { consoleLogger } from "../system/console-logger.ts";
 import { WorkerXPath } from "../system/xpath.ts";
 import { download } from "./admin/request.ts";
 import { formatJson, harmless } from "./admin/text.ts";
 import type { BrokerFlags } from "./messaging/flags.ts";
+import { placeOf, type StoreFlags, targetOf, workplaceOf } from "./store-place.ts";
 import { counted, describeCheck, describeRepair, describeSummary } from "./store-text.ts";
 
 const ONLY_RESUMED =
   "An earlier run had been interrupted with all its data written. It is now finished; nothing was read.";
 
-interface Flags extends BrokerFlags {
-  readonly data?: string;
-  readonly config?: string;
+interface Flags extends BrokerFlags, StoreFlags {
   readonly json?: boolean;
 }
 
@@ -53,7 +49,7 @@ export async function backup(target: string, command: Command): Promise<void> {
   const flags = command.opts<Flags>();
   if (target === "-") throw new BrokerError("INVALID_ARGUMENT", "A backup is written to a file. Name one.");
   const report = isOfStoppedBroker(command)
-    ? await backUpStopped(await workplaceOf(flags), target)
+    ? await backUpStopped(await placeOf(flags), target)
     : await saveBackup(download(flags, backupOperation), target);
   tell(flags, report, `Wrote a backup of ${counted(report.bytes, "byte")} to ${target}.`);
 }
@@ -66,7 +62,7 @@ export async function restore(file: string, flags: Flags): Promise<void> {
 }
 
 export async function exportLines(file: string | undefined, flags: Flags): Promise<void> {
-  const summary = await exportStore(await workplaceOf(flags), (text) =>
+  const summary = await exportStore(await placeOf(flags), (text) =>
     file === undefined || file === "-" ? print(text) : writeFileDurably(file, text),
   );
   console.error(`Exported ${describeSummary(summary)}.`);
@@ -85,22 +81,15 @@ export async function importLines(file: string, flags: Flags): Promise<void> {
   else tell(flags, { summary }, `Imported ${describeSummary(summary)}.`);
 }
 
-async function workplaceOf({ data, config }: Flags) {
-  const settings = checkConfig((await startConfig({ data, config })).config);
-  if (settings.store === "memory") {
-    throw new BrokerError("INVALID_CONFIG", "The configuration keeps nothing on disk. Name a directory with --data.");
-  }
-  if (settings.store !== undefined) {
-    const remedy = "Name a directory with --data, or back up the running broker with --url.";
-    throw new BrokerError("INVALID_CONFIG", `This command works on files, and the store is PostgreSQL. ${remedy}`);
-  }
-  const logger = consoleLogger({ quiet: true });
-  return { disk: new NodeDisk(settings.data), logger, formats: FORMATS, compress: settings.compressLargeBodies };
+export async function move(target: string, flags: Flags): Promise<void> {
+  const [from, to] = [await placeOf(flags), await targetOf(target, flags)];
+  const summary = await moveStore(from, to, to.compress);
+  tell(flags, { summary }, `Moved ${describeSummary(summary)} to ${nameOf(to)}. Start the broker there.`);
 }
 
 /** A flag beats an environment variable; and where both variables are set, the broker is taken to be running. */
 function isOfStoppedBroker(command: Command): boolean {
-  const sources = ["data", "config"].map((name) => command.getOptionValueSource(name));
+  const sources = ["data", "store", "config"].map((name) => command.getOptionValueSource(name));
   const urlSource = command.getOptionValueSource("url");
   if (!sources.includes("cli")) return urlSource === undefined && sources.includes("env");
   if (urlSource !== "cli") return true;

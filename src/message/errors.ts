@@ -45,6 +45,8 @@ export type ErrorCode =
   | "STORE_LOCKED"
   /** Another broker of the group has taken over, or is about to. */
   | "LEASE_LOST"
+  /** Its data was moved to another store, or has not all arrived from one. */
+  | "STORE_MOVED"
   | "STORE_DAMAGED"
   | "STORE_VERSION"
   | "STORE_FAILED"

@@ -2,13 +2,18 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "../core/store.ts";
 
 export const IDENTITY_SPACE = "identity";
-const KEY = "brokerId";
+export const BROKER_ID_KEY = "brokerId";
+
+export function storedBrokerId(store: Pick<Store, "get">): string | undefined {
+  const stored = store.get(IDENTITY_SPACE, BROKER_ID_KEY);
+  return typeof stored === "string" ? stored : undefined;
+}
 
 /** What is stored later is durable no sooner, so nothing that depends on the id can outlive it. */
 export function brokerIdOf(store: Pick<Store, "get" | "put">): string {
-  const stored = store.get(IDENTITY_SPACE, KEY);
-  if (typeof stored === "string") return stored;
+  const stored = storedBrokerId(store);
+  if (stored !== undefined) return stored;
   const id = randomUUID();
-  store.put(IDENTITY_SPACE, KEY, id);
+  store.put(IDENTITY_SPACE, BROKER_ID_KEY, id);
   return id;
 }

@@ -7,7 +7,8 @@ import { Compactor } from "./compactor.ts";
 import type { JournalState } from "./journal-state.ts";
 import { JournalledSpace } from "./journalled-space.ts";
 import { LargeBodies } from "./large-bodies.ts";
-import { FellBehind, type Log } from "./log/log.ts";
+import { FellBehind, type Log, type Visit } from "./log/log.ts";
+import { assertNotMoved, isBeingFilled } from "./move-marks.ts";
 import { BlockPool } from "./pages/block-pool.ts";
 import { PageCache } from "./pages/page-cache.ts";
 import { MessageRecordReader } from "./records/message-record-reader.ts";
@@ -59,13 +60,27 @@ export async function recoverJournal(options: JournalOptions): Promise<Recovered
   const bodies = new LargeBodies(log, logger);
   const reader = new MessageRecordReader(formats, bodies);
   const replay = new Replay(reader, budget.pageBytes);
+  let mayBeOverwritten = false;
+  const visit: Visit = (batch, offset, startsSegment) => {
+    const isFirst = replay.state.pages.all.length === 0;
+    bodies.replayedOffset = offset;
+    replay.visit(batch, offset, startsSegment);
+    if (startsSegment && !isFirst) mayBeOverwritten ||= isBeingFilled(replay.state.values);
+  };
+  const forgetBefore = (offset: number): void => {
+    // Unlike compaction, a move drops segments whose contents are still alive in what was replayed.
+    if (mayBeOverwritten) throw new FellBehind();
+    replay.forgetBefore(offset);
+    bodies.forgetBefore(offset);
+  };
   try {
-    await log.open(replay.visit.bind(replay), replay.forgetBefore.bind(replay));
+    await log.open(visit, forgetBefore);
   } catch (error) {
     if (error instanceof FellBehind) return recoverJournal(options);
     throw error;
   }
   try {
+    assertNotMoved(replay.state.values);
     const state = replay.finish();
     await bodies.deleteOrphans();
     return { budget, bodies, reader, state };

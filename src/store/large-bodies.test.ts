@@ -1,6 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { CoreRig, type Received, type RigClient } from "../../test/support/core-rig.ts";
+import { RecordingLogger } from "../../test/support/recording-logger.ts";
+import { LargeBodies } from "./large-bodies.ts";
+import { MemoryLog } from "./log/memory-log.ts";
 
 const body = randomBytes(3_500_000);
 
@@ -122,4 +125,13 @@ test("the bodies of sends that are held back count as held, but for the last", a
   expect(bodiesHeld).toEqual([0, 1, 2]);
   await rig.takeAll("q");
   expect(client.producer.heldBytes).toBe(0);
+});
+
+test("a standby forgets the bodies that only dropped segments named", () => {
+  const bodies = new LargeBodies(new MemoryLog(), new RecordingLogger());
+  for (const id of [1, 2]) bodies.get(id, "bytes", 10);
+  bodies.replayedOffset = 500;
+  const rewritten = bodies.get(2, "bytes", 10);
+  bodies.forgetBefore(500);
+  expect([[...bodies.all()], bodies.totalBytes]).toEqual([[rewritten], 10]);
 });

@@ -9,6 +9,8 @@ export class StoredBody implements LargeBody {
   kind: LargeBody["kind"] = "bytes";
   sizeBytes = 0;
   isDamaged = false;
+  /** The offset of the last batch that named it in a replay. */
+  namedAt = 0;
   readonly #bodies: LargeBodies;
   #holders = 0;
   #releases = 0;
@@ -62,6 +64,8 @@ export class LargeBodies {
   readonly logger: Logger;
   /** Of those that are finished. */
   totalBytes = 0;
+  /** The offset of the batch that is being replayed. */
+  replayedOffset = 0;
   /** Set once there is a journal to write to; nothing is released before. */
   afterSync: (callback: () => void) => void = () => {};
   readonly #log: { readonly blobs: Blobs };
@@ -82,7 +86,14 @@ export class LargeBodies {
 
   /** The body that a record names. */
   get(id: number, kind: LargeBody["kind"], sizeBytes: number): StoredBody {
-    return this.#byId.get(id) ?? this.add(new StoredBody(this, id), kind, sizeBytes);
+    const body = this.#byId.get(id) ?? this.add(new StoredBody(this, id), kind, sizeBytes);
+    body.namedAt = this.replayedOffset;
+    return body;
+  }
+
+  /** For a standby: a body that is still needed was named again before the log dropped its record. */
+  forgetBefore(offset: number): void {
+    for (const body of this.#byId.values()) if (body.namedAt < offset) this.#forget(body);
   }
 
   add(body: StoredBody, kind: LargeBody["kind"], sizeBytes: number): StoredBody {
@@ -94,17 +105,21 @@ export class LargeBodies {
   }
 
   delete(body: StoredBody): void {
-    if (this.#byId.delete(body.id)) this.totalBytes -= body.sizeBytes;
+    this.#forget(body);
     this.blobs.delete(body.id);
   }
 
   /** After recovery: deletes what no entry holds, such as half-received bodies and spilled pages. */
   async deleteOrphans(): Promise<void> {
     for (const body of this.#byId.values()) {
-      if (!body.isHeld && this.#byId.delete(body.id)) this.totalBytes -= body.sizeBytes;
+      if (!body.isHeld) this.#forget(body);
     }
     for (const id of await this.blobs.list()) {
       if (!this.#byId.has(id)) await this.blobs.delete(id);
     }
+  }
+
+  #forget(body: StoredBody): void {
+    if (this.#byId.delete(body.id)) this.totalBytes -= body.sizeBytes;
   }
 }

@@ -1,10 +1,11 @@
+import { BrokerError, quote } from "../../message/errors.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Log, Visit } from "./log.ts";
 import { MemoryBlobs } from "./memory-blobs.ts";
 import { notOpen } from "./misuse.ts";
-import { Session } from "./postgres/database.ts";
+import { placeOf, Session } from "./postgres/database.ts";
 import { OpenLog, type PostgresLogOptions } from "./postgres/open-log.ts";
-import { joinGroup, reportDurability } from "./postgres/tables.ts";
+import { hasGroup, joinGroup, reportDurability } from "./postgres/tables.ts";
 
 /** The log in PostgreSQL, where a group of brokers share it; docs/failover.md has the tables. It can be opened again. */
 export class PostgresLog implements Log {
@@ -31,6 +32,19 @@ export class PostgresLog implements Log {
     open: (id) => this.#blobs.open(id),
     delete: (id) => this.#blobs.delete(id),
   };
+
+  get description(): string {
+    return `the store of ${quote(this.#options.name)} at ${placeOf(this.#options.url)}`;
+  }
+
+  /** For tools, to which a mistyped name must not pass for a store that is empty. */
+  async assertExists(): Promise<void> {
+    const { url, name, logger } = this.#options;
+    const done = new AbortController();
+    const session = new Session({ url, logger, ended: done.signal }, "start");
+    if (await hasGroup(session.askOnce, name).finally(() => done.abort())) return;
+    throw new BrokerError("NOT_FOUND", `${placeOf(url)} holds no broker named ${quote(name)}. Name it with --name.`);
+  }
 
   async open(visit: Visit, forgetBefore?: (offset: number) => void): Promise<void> {
     this.#group ??= await this.#join();
@@ -72,8 +86,9 @@ export class PostgresLog implements Log {
     const done = new AbortController();
     const ended = AbortSignal.any(signal ? [signal, done.signal] : [done.signal]);
     const session = new Session({ url, logger, ended }, "start");
-    const ask = isRejoining ? session.ask : session.askOnce;
+    const { ask } = session;
     try {
+      if (!isRejoining) await session.assertReachable();
       const group = await joinGroup(ask, name);
       await reportDurability(ask, logger);
       return group;

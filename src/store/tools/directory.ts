@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Logger } from "../../core/logger.ts";
 import type { MessageFormat } from "../../message/content.ts";
 import { BrokerError } from "../../message/errors.ts";
@@ -9,6 +10,8 @@ import { explained } from "../log/files/errors.ts";
 import { HEAD_FILE, numbersAmong, segmentName } from "../log/files/names.ts";
 import { assertNothingUnfinished } from "../log/files/unfinished.ts";
 import type { Log } from "../log/log.ts";
+import type { PostgresLog } from "../log/postgres-log.ts";
+import { assertNotMoved, isBeingFilled } from "../move-marks.ts";
 import { Contents } from "./contents.ts";
 
 /** What every tool is given: a stopped broker's data directory, and the means to read its messages. */
@@ -17,6 +20,14 @@ export interface Workplace {
   readonly logger: Logger;
   readonly formats: readonly MessageFormat[];
 }
+
+/** The same for a stopped group's store in PostgreSQL. */
+export interface DatabasePlace extends Omit<Workplace, "disk"> {
+  readonly log: PostgresLog;
+}
+
+export type AnyPlace = Workplace | DatabasePlace;
+type WorkOnLog<T> = (log: Log, contents: Contents) => Promise<T>;
 
 /** A file that a tool reads, once and in order. */
 export interface Source {
@@ -55,10 +66,22 @@ export async function whileLocked<T>(disk: Disk, when: "always" | "if it has a l
   }
 }
 
-/** Opens the log as a start does, but appends nothing. */
-export async function withOpenLog<T>(place: Workplace, work: (log: Log, contents: Contents) => Promise<T>): Promise<T> {
-  await assertHoldsJournal(place.disk);
-  const log = new FileLog(place);
+export function nameOf(place: AnyPlace): string {
+  return "disk" in place ? resolve(place.disk.directory) : place.log.description;
+}
+
+/** Opens the log as a start does, but appends nothing. It refuses a store that is not there, or not whole. */
+export async function withOpenLog<T>(place: AnyPlace, work: WorkOnLog<T>): Promise<T> {
+  await ("disk" in place ? assertHoldsJournal(place.disk) : place.log.assertExists());
+  return withAnyLog(place, async (log, contents) => {
+    if (isBeingFilled(contents.state.values)) assertNotMoved(contents.state.values);
+    return work(log, contents);
+  });
+}
+
+/** Makes the store if need be. */
+export async function withAnyLog<T>(place: AnyPlace, work: WorkOnLog<T>): Promise<T> {
+  const log: Log = "disk" in place ? new FileLog(place) : place.log;
   const contents = new Contents(place.formats, log.blobs);
   await log.open((batch, offset, startsSegment) => contents.visit(batch, offset, startsSegment));
   return work(log, contents).finally(() => log.close());

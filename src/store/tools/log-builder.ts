@@ -26,6 +26,7 @@ export class LogBuilder {
   readonly #messages = new MessageRecordWriter();
   #block = new Block(new Uint8Array(BATCH_BYTES));
   #length = FIRST_RECORD_AT;
+  #startsSegment = false;
 
   constructor(log: Log) {
     this.log = log;
@@ -65,6 +66,12 @@ export class LogBuilder {
     return this.#add(REMOVE_RECORD_BYTES, (block, start) => writeRemoveRecord(block, start, place));
   }
 
+  /** Forgets what has not been appended, and puts what comes next in a new segment. */
+  startAfresh(): void {
+    this.#length = FIRST_RECORD_AT;
+    this.#startsSegment = true;
+  }
+
   async finish(): Promise<void> {
     await this.#append();
     // With no records, this is a seal.
@@ -84,7 +91,8 @@ export class LogBuilder {
     const batch = this.#block.slice(0, this.#length);
     this.#block.view.setUint32(BATCH_LENGTH_AT, batch.length);
     this.#length = FIRST_RECORD_AT;
-    const startsSegment = log.end - (log.segmentStarts.at(-1) ?? 0) >= SEGMENT_BYTES;
+    const startsSegment = this.#startsSegment || log.end - (log.segmentStarts.at(-1) ?? 0) >= SEGMENT_BYTES;
+    this.#startsSegment = false;
     return new Promise((resolve, reject) => {
       log.append(batch, startsSegment, (error) => (error ? reject(error) : resolve()));
     });

@@ -14,13 +14,14 @@ import { USER_SPACE } from "../../security/users.ts";
 import { IDENTITY_SPACE } from "../broker-id.ts";
 import { ID_SPACE } from "../id-sequence.ts";
 import { TABLE_SPACE } from "../journal-state.ts";
+import { MOVE_SPACE } from "../move-marks.ts";
 import type { Contents, OwnedTable } from "./contents.ts";
 import { recoveredName } from "./rehome.ts";
 
 // Add to these only together with the lines that carry the new thing, or an export would leave it out unnoticed.
 const SPACES = [TABLE_SPACE, ID_SPACE, MARK_SPACE, ABANDONED_SPACE, BACKFILL_SPACE, DECLARATION_SPACE, USER_SPACE];
 // Left out on purpose: an import numbers its queues afresh, and so is another broker.
-const NOT_EXPORTED = [IDENTITY_SPACE];
+const NOT_EXPORTED = [IDENTITY_SPACE, MOVE_SPACE];
 const INBOX_PREFIXES = [FILTER_SPACE_PREFIX, NOTE_SPACE_PREFIX];
 const PREFIXES = [
   DEDUP_SPACE_PREFIX,

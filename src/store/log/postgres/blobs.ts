@@ -45,7 +45,9 @@ export class PostgresBlobs implements Blobs {
   async start(group: number, epoch: string): Promise<void> {
     const prefix = `posthorn_blobs_${group}_`;
     for (const rest of await tablesUnder(this.#ask, prefix)) {
-      if (!/^\d+_\d+$/.test(rest)) continue;
+      const madeIn = /^(\d+)_\d+$/.exec(rest)?.[1];
+      // A broker that froze while it took over would take its successor's blobs for orphans.
+      if (madeIn === undefined || Number(madeIn) > Number(epoch)) continue;
       const name = prefix + rest;
       const ids = await unlessMissing(this.#ask<{ id: string }>(`SELECT DISTINCT id FROM ${name}`));
       const table = { name, created: Promise.resolve(), blobs: ids.length, writtenBytes: 0 };

@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import pg from "pg";
 import type { Logger } from "../../../core/logger.ts";
 import { BrokerError } from "../../../message/errors.ts";
+import { FellBehind } from "../log.ts";
 
 const RETRY_MS = 100;
 const CONNECT_LIMIT_MS = 5000;
@@ -10,11 +11,14 @@ const STATEMENT_LIMIT_MS = 15_000;
 
 /** A lost connection, a conflict, a full disk, a shutdown, and a database that has not been promoted yet. */
 const PASSING_STATES = /^(08|40|53|57|25006)/;
+const CANNOT_CONNECT_NOW = "57P03";
 
-// remote_apply is the one setting that is stronger than on.
+// remote_apply is the one setting that is stronger than on. The TCP settings free what a frozen or vanished broker's
+// statement holds. New tables have no statistics, so the planner is told to use their indexes.
 const SESSION_SETTINGS = `
   SET statement_timeout = 0; SET lock_timeout = 0; SET client_min_messages = warning;
-  SET default_transaction_isolation = 'read committed';
+  SET default_transaction_isolation = 'read committed'; SET enable_seqscan = off; SET jit = off;
+  SET tcp_user_timeout = ${STATEMENT_LIMIT_MS}; SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5;
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
 
 export type Ask = <Row extends object>(text: string, values?: unknown[]) => Promise<Row[]>;
@@ -52,6 +56,13 @@ export class Session {
       throw explained(this.#options.url, error);
     });
 
+  /** A wrong URL fails at once. A database that says that it is starting is worth waiting for. */
+  async assertReachable(): Promise<void> {
+    await this.askOnce("SELECT").catch((error) => {
+      if (sqlStateOf(error) !== CANNOT_CONNECT_NOW) throw error;
+    });
+  }
+
   /** Resolves once all that was asked before is over. */
   drained(): Promise<void> {
     return this.#inOrder(() => {});
@@ -64,6 +75,7 @@ export class Session {
         return await this.#attempt<Row>(text, values);
       } catch (error) {
         ended.throwIfAborted();
+        if (error instanceof FellBehind) throw error;
         if (!isPassing(error)) throw explained(url, error);
         if (attempt === 1) logger.warn("Waiting for PostgreSQL", { for: this.#purpose, error: reasonOf(error) });
       }

@@ -11,6 +11,7 @@ export class Follower {
   readonly #segments: Segments;
   readonly #visit: Visit;
   readonly #forgetBefore: ((offset: number) => void) | undefined;
+  #lastBatch: Buffer | undefined;
 
   constructor(segments: Segments, visit: Visit, forgetBefore: ((offset: number) => void) | undefined) {
     this.#segments = segments;
@@ -32,6 +33,15 @@ export class Follower {
     this.#forgetBefore?.(start);
   }
 
+  /** A new connection may lead to a database that never got the last batch, and has another in its place by now. */
+  async assertSameHistory(segments: Segments): Promise<void> {
+    const segment = this.segmentStarts.at(-1);
+    if (segment === undefined || this.#lastBatch === undefined) return;
+    const offset = this.end - this.#lastBatch.length;
+    const [stored] = await segments.read(segment, offset, offset + 1);
+    if (!stored?.equals(this.#lastBatch)) throw new FellBehind();
+  }
+
   async #readOn(end: number): Promise<void> {
     const to = Math.min(end, this.end + READ_BYTES);
     const current = this.segmentStarts.at(-1);
@@ -44,6 +54,7 @@ export class Follower {
     for (const batch of batches) {
       this.#visit(batch, this.end, this.end === this.segmentStarts.at(-1));
       this.end += batch.length;
+      this.#lastBatch = batch;
     }
   }
 

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
 import { BrokerError } from "../../../message/errors.ts";
 import { type DatabaseOptions, Session } from "./database.ts";
+import { assertKnownVersion } from "./tables.ts";
 
 const LEASE_MS = 6000;
 const RENEW_EVERY_MS = 500;
@@ -20,38 +21,48 @@ interface Sighting {
   readonly holder: string;
   readonly isReleased: boolean;
   readonly isVacant: boolean;
+  readonly version: number;
+}
+
+/** What the group's row must still say. A database that lost a takeover gives its epoch out again, but not its presence. */
+export interface Fence {
+  readonly epoch: string;
+  readonly presence: string;
 }
 
 export function leaseLost(cause: string): BrokerError {
   return new BrokerError("LEASE_LOST", `This broker is no longer the active one, because ${cause}.`);
 }
 
-/** The right to append. Only the database's clock says when it ends, and only the epoch keeps a former holder out. */
-export class Lease {
+/** The right to append. Only the database's clock says when it ends, and only the fence keeps a former holder out. */
+export class Lease implements Fence {
   /** Once it has been taken. */
   epoch = "";
+  readonly presence = String(randomBytes(8).readBigInt64BE());
   /** Who had it at the last look, if anybody seemed to. */
   holder: string | undefined;
   readonly #group: number;
   readonly #ended: AbortSignal;
   readonly #session: Session;
-  readonly #presence = String(randomBytes(8).readBigInt64BE());
   #vacancy: { epoch: string; generation: number; since: number } | undefined;
   #isReleased = false;
 
   constructor(options: DatabaseOptions, group: number) {
     this.#group = group;
     this.#ended = options.ended;
-    this.#session = new Session(options, "lease", (ask) => ask("SELECT pg_advisory_lock_shared($1)", [this.#presence]));
+    this.#session = new Session(options, "lease", (ask) => ask("SELECT pg_advisory_lock_shared($1)", [this.presence]));
   }
 
   async tryToTake(): Promise<boolean> {
     const [seen] = await this.#session.ask<Sighting>(
-      `SELECT epoch, holder, expires_at IS NULL AS "isReleased", ${IS_VACANT} AS "isVacant"
+      `SELECT epoch, holder, expires_at IS NULL AS "isReleased", ${IS_VACANT} AS "isVacant",
+       (SELECT version FROM posthorn_version)
        FROM posthorn_groups WHERE id = $1`,
       [this.#group],
     );
     if (seen === undefined) throw new BrokerError("STORE_FAILED", "This broker's row has gone from posthorn_groups.");
+    // A newer broker may have migrated the tables while this one waited.
+    assertKnownVersion(seen.version);
     this.holder = seen.isVacant ? undefined : seen.holder;
     if (!this.#hasStayedVacant(seen) && !seen.isReleased) return false;
 
@@ -59,7 +70,7 @@ export class Lease {
     const [taken] = await this.#session.ask<{ epoch: string }>(
       `UPDATE posthorn_groups SET epoch = epoch + 1, holder = $3, presence = $4, expires_at = ${EXPIRY}
        WHERE id = $1 AND epoch = $2 AND ${IS_VACANT} RETURNING epoch`,
-      [this.#group, seen.epoch, `${hostname()}, process ${process.pid}`, this.#presence],
+      [this.#group, seen.epoch, `${hostname()}, process ${process.pid}`, this.presence],
     );
     this.epoch = taken?.epoch ?? "";
     return taken !== undefined;
@@ -89,8 +100,9 @@ export class Lease {
   }
 
   async #setExpiry(expiry: string): Promise<boolean> {
-    const update = `UPDATE posthorn_groups SET expires_at = ${expiry} WHERE id = $1 AND epoch = $2 RETURNING id`;
-    return (await this.#session.ask(update, [this.#group, this.epoch])).length > 0;
+    const update = `UPDATE posthorn_groups SET expires_at = ${expiry}
+      WHERE id = $1 AND epoch = $2 AND presence = $3 RETURNING id`;
+    return (await this.#session.ask(update, [this.#group, this.epoch, this.presence])).length > 0;
   }
 
   #hasStayedVacant({ epoch, isVacant }: Sighting): boolean {

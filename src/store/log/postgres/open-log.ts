@@ -1,8 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Logger } from "../../../core/logger.ts";
-import { BrokerError, quote } from "../../../message/errors.ts";
+import { BrokerError, isLeaseLost, quote } from "../../../message/errors.ts";
 import { describeError } from "../../../system/describe-error.ts";
-import { BATCH_HEADER_BYTES, type Visit } from "../log.ts";
+import { BATCH_HEADER_BYTES, FellBehind, type Visit } from "../log.ts";
 import { assertAppendable, countSegmentsBefore, notOpen, notStored } from "../misuse.ts";
 import { indexHolding } from "../search.ts";
 import { PostgresBlobs } from "./blobs.ts";
@@ -40,6 +40,8 @@ export class OpenLog {
   readonly #reading: Session;
   readonly #reader: Segments;
   readonly #writer: Segments;
+  /** Until it has read all that there is. */
+  #follower: Follower | undefined;
   #durableEnd = 0;
   #durableStart = 0;
   #appending: Promise<void> | undefined;
@@ -51,7 +53,9 @@ export class OpenLog {
     this.#options = options;
     this.#group = group;
     this.#lease = new Lease(database, group);
-    this.#reading = new Session(database, "reads");
+    this.#reading = new Session(database, "reads", async (ask) =>
+      this.#follower?.assertSameHistory(new Segments(ask, group)),
+    );
     this.#reader = new Segments(this.#reading.ask, group);
     this.#writer = new Segments(new Session(database, "appends", (ask) => this.#assertWhole(ask)).ask, group);
     this.blobs = new PostgresBlobs(new Session(database, "large messages").ask, options.logger);
@@ -64,9 +68,13 @@ export class OpenLog {
     signal?.addEventListener("abort", cancel);
     try {
       const follower = new Follower(this.#reader, visit, forgetBefore);
+      this.#follower = follower;
       await this.#followUntilTaken(follower);
       void this.#lease.keep((error) => this.#fail(error as Error));
       await follower.catchUp();
+      this.#follower = undefined;
+      // The connection that has been following may still lead to a former primary.
+      if ((await this.#writer.extent()).end !== follower.end) throw new FellBehind();
       this.end = this.#durableEnd = follower.end;
       this.segmentStarts = follower.segmentStarts;
       await this.blobs.start(this.#group, this.#lease.epoch);
@@ -74,7 +82,7 @@ export class OpenLog {
       this.#isOpen = true;
     } catch (error) {
       await this.close();
-      throw error;
+      throw isLeaseLost(error) && this.#options.onStandby ? new FellBehind() : error;
     } finally {
       signal?.removeEventListener("abort", cancel);
     }
@@ -143,7 +151,7 @@ export class OpenLog {
   /** Resolves to the error, if there is one. */
   async #write(placement: Placement, batch: Uint8Array): Promise<Error | undefined> {
     try {
-      await this.#writer.write(this.#lease.epoch, placement, batch);
+      await this.#writer.write(this.#lease, placement, batch);
     } catch (error) {
       this.#fail(error as Error);
       return this.#ending.signal.reason;

@@ -1,7 +1,7 @@
 import { BrokerError } from "../../../message/errors.ts";
 import { checksumOf } from "./checksum.ts";
 import type { Ask } from "./database.ts";
-import { leaseLost } from "./lease.ts";
+import { type Fence, leaseLost } from "./lease.ts";
 import { createBytesTable, dropUnlessInUse, tablesUnder, unlessMissing } from "./tables.ts";
 
 interface Row {
@@ -71,7 +71,7 @@ export class Segments {
     return batches;
   }
 
-  async write(epoch: string, { segment, offset, logStart }: Placement, batch: Uint8Array): Promise<void> {
+  async write(fence: Fence, { segment, offset, logStart }: Placement, batch: Uint8Array): Promise<void> {
     const table = this.#prefix + segment;
     if (segment === offset) {
       await createBytesTable(this.#ask, table, "log_offset bigint PRIMARY KEY, log_start bigint NOT NULL");
@@ -79,9 +79,11 @@ export class Segments {
     // Without the lock, the row could commit after a takeover had read the log. A repeat, after an answer was lost,
     // writes again: the first row may be visible and not yet replicated, and only a fresh commit waits for that.
     const written = await this.#ask(
-      `INSERT INTO ${table} SELECT $1, $2, $3, $4 FROM posthorn_groups WHERE id = $5 AND epoch = $6 FOR SHARE
-       ON CONFLICT (log_offset) DO UPDATE SET checksum = excluded.checksum RETURNING log_offset`,
-      [offset, logStart, checksumOf(batch, offset, logStart), batch, this.#group, epoch],
+      `INSERT INTO ${table} SELECT $1, $2, $3, $4
+       FROM posthorn_groups WHERE id = $5 AND epoch = $6 AND presence = $7 FOR SHARE
+       ON CONFLICT (log_offset) DO UPDATE SET checksum = excluded.checksum WHERE ${table}.checksum = excluded.checksum
+       RETURNING log_offset`,
+      [offset, logStart, checksumOf(batch, offset, logStart), batch, this.#group, fence.epoch, fence.presence],
     );
     if (written.length === 0) throw leaseLost("another has taken over");
   }

@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { Logger } from "../../../core/logger.ts";
 import { BrokerError } from "../../../message/errors.ts";
 import { type Ask, sqlStateOf } from "./database.ts";
@@ -35,12 +36,7 @@ const CREATE_TABLES = `
 export async function joinGroup(ask: Ask, name: string): Promise<number> {
   const [stored] = await unlessMissing(ask<{ version: number }>("SELECT version FROM posthorn_version"));
   if (stored === undefined) await ask(CREATE_TABLES);
-  else if (stored.version !== TABLES_VERSION) {
-    throw new BrokerError(
-      "STORE_VERSION",
-      `The tables in PostgreSQL are of version ${stored.version}, and this Posthorn knows version ${TABLES_VERSION}. Start the newer one that made them.`,
-    );
-  }
+  else assertKnownVersion(stored.version);
   const find = () => ask<{ id: number }>("SELECT id FROM posthorn_groups WHERE name = $1", [name]);
   let [group] = await find();
   while (group === undefined) {
@@ -48,6 +44,22 @@ export async function joinGroup(ask: Ask, name: string): Promise<number> {
     [group] = await find();
   }
   return group.id;
+}
+
+/** Makes nothing. */
+export async function hasGroup(ask: Ask, name: string): Promise<boolean> {
+  const [stored] = await unlessMissing(ask<{ version: number }>("SELECT version FROM posthorn_version"));
+  if (stored === undefined) return false;
+  assertKnownVersion(stored.version);
+  return (await ask("SELECT FROM posthorn_groups WHERE name = $1", [name])).length > 0;
+}
+
+export function assertKnownVersion(version: number): void {
+  if (version === TABLES_VERSION) return;
+  throw new BrokerError(
+    "STORE_VERSION",
+    `The tables in PostgreSQL are of version ${version}, and this Posthorn knows version ${TABLES_VERSION}. Start the newer one that made them.`,
+  );
 }
 
 export async function reportDurability(ask: Ask, logger: Logger): Promise<void> {
@@ -70,7 +82,9 @@ export async function tablesUnder(ask: Ask, prefix: string): Promise<string[]> {
 
 /** Its `bytes` are kept as they are, since compressing them would cost more than writing them. */
 export async function createBytesTable(ask: Ask, name: string, columns: string): Promise<void> {
+  // IF NOT EXISTS alone fails while an earlier try, whose connection was cut, is still committing.
   await ask(`
+    SELECT pg_advisory_xact_lock(${crc32(name)});
     CREATE TABLE IF NOT EXISTS ${name} (${columns}, checksum bigint NOT NULL, bytes bytea NOT NULL);
     ALTER TABLE ${name} ALTER bytes SET STORAGE EXTERNAL`);
 }

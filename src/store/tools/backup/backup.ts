@@ -5,7 +5,7 @@ import { MessageRecordReader } from "../../records/message-record-reader.ts";
 import { Block, MESSAGE_RECORD } from "../../records/record.ts";
 import type { Snapshot } from "../../snapshot.ts";
 import { largeBodiesOf, piecesOf } from "../contents.ts";
-import { type Workplace, withOpenLog } from "../directory.ts";
+import { type AnyPlace, withOpenLog } from "../directory.ts";
 import { writeFileDurably } from "../write-file.ts";
 import {
   BATCHES_FRAME,
@@ -42,7 +42,7 @@ export async function saveBackup(source: AsyncIterable<Uint8Array>, file: string
   return { file, bytes };
 }
 
-export function backUpStopped(place: Workplace, file: string): Promise<BackupReport> {
+export function backUpStopped(place: AnyPlace, file: string): Promise<BackupReport> {
   return withOpenLog(place, (log, contents) => {
     const bodyIds = new Set(largeBodiesOf(contents.tables()).keys());
     const snapshot = { log, runs: contents.state.pages.all, bodyIds, release: () => {} };

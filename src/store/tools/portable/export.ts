@@ -15,7 +15,7 @@ import type { Log } from "../../log/log.ts";
 import type { Page } from "../../pages/page.ts";
 import { Block } from "../../records/record.ts";
 import { type Contents, type OwnedTable, piecesOf, type Summary, summarise } from "../contents.ts";
-import { type Workplace, withOpenLog } from "../directory.ts";
+import { type AnyPlace, withOpenLog } from "../directory.ts";
 import { assertAllKnown } from "../spaces.ts";
 import { ownerToLine, topologyLines } from "./definition-lines.ts";
 import { EXPORT_VERSION, type WrittenLine, writeTime } from "./lines.ts";
@@ -25,7 +25,7 @@ import { toBase64 } from "./values.ts";
 const WRITE_CHARACTERS = 2 ** 18;
 const CACHED_PAGES = 8;
 
-export function exportStore(place: Workplace, write: (text: AsyncIterable<string>) => Promise<void>): Promise<Summary> {
+export function exportStore(place: AnyPlace, write: (text: AsyncIterable<string>) => Promise<void>): Promise<Summary> {
   return withOpenLog(place, async (log, contents) => {
     assertAllKnown(contents);
     for (const [table] of contents.state.values.values(BACKFILL_SPACE)) {
