@@ -1,7 +1,8 @@
 // What `posthorn/client` is in a browser: the same, with nothing of Node's in it.
 import { BrokerError } from "../message/errors.ts";
 import type { BrokerAddress, Client, ConnectOptions } from "./api/client.ts";
-import { connectWith } from "./connect.ts";
+import { connectWith, type Finder } from "./connect.ts";
+import { findEndpoint } from "./transport/endpoint.ts";
 import type { Dialler } from "./transport/transport.ts";
 import { carryByWebSocket, SUBPROTOCOL } from "./transport/websocket.ts";
 
@@ -17,9 +18,18 @@ const dialFromBrowser: Dialler = async ({ webSocketUrl }) => {
   return (listener) => carryByWebSocket(new WebSocket(webSocketUrl, SUBPROTOCOL), listener, explain);
 };
 
+const finder: Finder = {
+  async lookupOf(target, { tls }) {
+    const endpoint = await findEndpoint(dialFromBrowser, target, tls);
+    return async () => [endpoint];
+  },
+  // Brokers list no addresses for WebSocket.
+  listedBy: async () => [],
+};
+
 export function connect(
   broker: BrokerAddress | readonly BrokerAddress[],
   options: ConnectOptions = {},
 ): Promise<Client> {
-  return connectWith(dialFromBrowser, broker, options);
+  return connectWith(finder, broker, options);
 }

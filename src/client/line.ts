@@ -2,8 +2,9 @@ import { BrokerError, type ErrorCode } from "../message/errors.ts";
 import { Connection } from "./amqp/connection.ts";
 import type { HandshakeOptions } from "./amqp/handshake.ts";
 import type { ClientState } from "./api/client.ts";
+import type { Directory } from "./directory.ts";
 import type { Events } from "./events.ts";
-import { deferred, onAbort, unlessAborted } from "./promises.ts";
+import { deferred, ignore, onAbort, unlessAborted } from "./promises.ts";
 import { after, pause } from "./time.ts";
 import type { Endpoint } from "./transport/endpoint.ts";
 
@@ -34,7 +35,7 @@ export interface LineWatcher {
 /** A client's way to its broker: one connection after another, along its list of addresses. */
 export class Line {
   readonly watchers = new Set<LineWatcher>();
-  readonly #endpoints: readonly Endpoint[];
+  readonly directory: Directory;
   readonly #settings: LineSettings;
   readonly #events: Events;
   readonly #ending = new AbortController();
@@ -43,13 +44,18 @@ export class Line {
   #failedAttempts = 0;
 
   /** Tries each address once. */
-  static async open(endpoints: readonly Endpoint[], settings: LineSettings, events: Events, signal?: AbortSignal) {
-    return new Line(await dialAny(endpoints, settings, signal), endpoints, settings, events);
+  static async open(directory: Directory, settings: LineSettings, events: Events, signal?: AbortSignal) {
+    const first = await dialAny(await unlessAborted(directory.given(), signal), settings, signal);
+    const drawn = await directory.ratherThan(first);
+    const other = drawn.length > 0 ? await dialAny(drawn, settings, signal).catch(ignore) : undefined;
+    if (other || signal?.aborted) first.close();
+    if (!other) signal?.throwIfAborted();
+    return new Line(other ?? first, directory, settings, events);
   }
 
-  private constructor(first: Connection, endpoints: readonly Endpoint[], settings: LineSettings, events: Events) {
+  private constructor(first: Connection, directory: Directory, settings: LineSettings, events: Events) {
     this.#latest = first;
-    this.#endpoints = endpoints;
+    this.directory = directory;
     this.#settings = settings;
     this.#events = events;
     void this.#keepUp();
@@ -123,15 +129,14 @@ export class Line {
 
   async #reconnect({ delayMs, maxDelayMs, giveUpAfterMs }: Backoff): Promise<Connection> {
     const { signal } = this.#ending;
-    const deadline = Date.now() + giveUpAfterMs;
-    // The address that has just failed goes last.
-    const start = this.#endpoints.indexOf(this.#latest.endpoint) + 1;
-    const endpoints = [...this.#endpoints.slice(start), ...this.#endpoints.slice(0, start)];
+    const lostAt = Date.now();
+    const deadline = lostAt + giveUpAfterMs;
     for (;;) {
       // Clients that were cut off together must not all come back together.
       const waitMs =
         Math.min(maxDelayMs, delayMs * 2 ** Math.min(this.#failedAttempts++, 30)) * (0.5 + Math.random() / 2);
       await pause(Math.max(0, Math.min(waitMs, deadline - Date.now())), signal);
+      const endpoints = await this.directory.after(this.#latest, Date.now() - lostAt);
       try {
         return await dialAny(endpoints, this.#settings, signal);
       } catch (error) {

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import type * as z from "zod";
+import { isDnsServer } from "../client/transport/dns.ts";
 import { faultInPublicUrl } from "./advertise.ts";
 import { checkedBy, duration, flag, list, oneOrMore, section, text } from "./fields.ts";
 
@@ -13,12 +14,7 @@ function faultInDnsName(written: string): string | undefined {
   return protocol.endsWith("+srv:") && port !== "" ? "must have no port, since the SRV records give it" : undefined;
 }
 
-// Node's own check ends the process on a port of 0.
-function faultInServer(written: string): string | undefined {
-  const [, host = written, port = "53"] = /^\[(.*)\]:(\d+)$/.exec(written) ?? /^([^:]*):(\d+)$/.exec(written) ?? [];
-  const isGood = isIP(host) !== 0 && Number(port) > 0 && Number(port) <= 65_535;
-  return isGood ? undefined : "must be an IP address, with or without a port";
-}
+const dnsServer = text.refine((written) => isDnsServer(written, isIP), "must be an IP address, with or without a port");
 
 const mdns = section({
   secret: text
@@ -37,7 +33,7 @@ export const discoverySchema = section({
       byDefault: "none",
       description: "`amqp+srv://name` for SRV records, or `amqp://name:port` for A and AAAA. Or the same with `amqps`.",
     }),
-  dnsServers: list(checkedBy(faultInServer))
+  dnsServers: list(dnsServer)
     .optional()
     .meta({ values: "a list of addresses", byDefault: "the machine's", description: "The DNS servers to ask." }),
   postgres: flag.default(false).describe("Finds the other groups in the store's database."),

@@ -24,6 +24,8 @@ import { Sessions } from "./sessions.ts";
 export class Connection {
   readonly sessions: Sessions;
   readonly endpoint: Endpoint;
+  /** What the broker has said of itself. */
+  remote: Open | undefined;
   readonly #heartbeatMs: number;
   readonly #outbox = new Outbox((bytes) => this.#write(bytes));
   readonly #handshake: Handshake;
@@ -111,8 +113,14 @@ export class Connection {
     }
   }
 
-  #agree({ maxFrameSize = MAX_FRAME_BYTES, idleTimeOut }: Open): void {
-    if (this.#state !== "opening" || this.#brokerSilence || this.#ownSilence) return;
+  #agree(remote: Open): void {
+    if (this.#state !== "opening" || this.remote) return;
+    this.remote = remote;
+    const { maxFrameSize = MAX_FRAME_BYTES, idleTimeOut, containerId } = remote;
+    if (containerId !== (this.endpoint.brokerName ?? containerId)) {
+      this.abandon("it is not of the group that this client was connected to");
+      return;
+    }
     this.sessions.main.transfers.maxFrameBytes = Math.min(maxFrameSize, MAX_FRAME_BYTES);
     if (idleTimeOut) this.#ownSilence = new QuietWatch(idleTimeOut / 2, () => this.#outbox.writer().bytes(EMPTY_FRAME));
     const limitMs = 2 * this.#heartbeatMs;

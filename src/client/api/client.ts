@@ -24,6 +24,10 @@ export interface ConnectOptions {
   readonly signal?: AbortSignal;
   /** For an `amqps://` or `wss://` address, in Node. */
   readonly tls?: TlsOptions;
+  /** Picks a broker at random: among the addresses, their DNS records, and the network of the first that answers. */
+  readonly spread?: boolean;
+  /** In Node, the DNS servers to ask in place of the machine's, such as `10.0.0.2:53`. */
+  readonly dnsServers?: readonly string[];
   /** With `false`, the client ends with its first connection. */
   readonly reconnect?: boolean | ReconnectOptions;
 }
@@ -35,6 +39,8 @@ export interface ReconnectOptions {
   readonly maxDelay?: Duration;
   /** How long it tries before the client ends. The default is for ever. */
   readonly giveUpAfter?: Duration;
+  /** With `spread` or `+srv`: how long it waits for its own broker or group before it takes another. The default is 15 s. */
+  readonly moveAfter?: Duration;
   /** How much may wait to be sent while there is no connection, such as `64MiB`, the default. Further sends reject. */
   readonly buffer?: number | string;
 }

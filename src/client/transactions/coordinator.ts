@@ -75,19 +75,21 @@ export class Coordinator {
     } catch (error) {
       const cause = error as BrokerError;
       if (cause !== connection.sessions.main.failure) throw rolledBack(cause);
-      await this.#resolve(slot, cause);
+      await this.#resolve(connection, slot, cause);
     } finally {
       if (slot !== undefined) this.#freeSlots.push(slot);
     }
   }
 
-  async #resolve(slot: Slot | undefined, loss: BrokerError): Promise<void> {
+  async #resolve(lost: Connection, slot: Slot | undefined, loss: BrokerError): Promise<void> {
     try {
       if (slot === undefined) throw loss;
       await this.#askUntilAnswered({ kind: "discharge", txnId: NO_TRANSACTION, fail: false }, slot, undefined);
     } catch (error) {
-      const cause = error as BrokerError;
-      if (cause.code === "TRANSACTION_ROLLED_BACK") throw rolledBack(loss);
+      const isDenied = (error as BrokerError).code === "TRANSACTION_ROLLED_BACK";
+      // Another member of a network would deny any commit.
+      if (isDenied && this.#line.directory.haveSameMessages(lost, this.#line.latest)) throw rolledBack(loss);
+      const cause = isDenied ? loss : (error as BrokerError);
       const doubt = "The commit was under way, so the transaction may or may not have taken effect.";
       throw new BrokerError("CONNECTION_FAILED", `${cause.message} ${doubt}`, { cause });
     }

@@ -65,3 +65,9 @@ function orNone<Answer>(answers: Promise<Answer[]>): Promise<Answer[]> {
     throw error;
   });
 }
+
+/** Node's own check lets a port of 0 through, and then ends the process. */
+export function isDnsServer(written: string, isIP: (host: string) => number): boolean {
+  const [, host = written, port = "53"] = /^\[(.*)\]:(\d+)$/.exec(written) ?? /^([^:]*):(\d+)$/.exec(written) ?? [];
+  return isIP(host) !== 0 && Number(port) > 0 && Number(port) <= 65_535;
+}

@@ -1,7 +1,7 @@
 import { BrokerError, quote } from "../../message/errors.ts";
 import { CONNECT_IN_PROCESS, type InProcessBroker } from "../../message/in-process.ts";
 import type { TlsOptions } from "../api/client.ts";
-import type { Dialler, OpenTransport } from "./transport.ts";
+import type { Dialler, OpenTransport, Place } from "./transport.ts";
 
 export const PORTS: Record<string, number> = { "amqp:": 5672, "amqps:": 5671, "ws:": 80, "wss:": 443 };
 
@@ -17,6 +17,14 @@ export interface Endpoint {
   hasStopped?: boolean;
   readonly login?: { readonly user: string; readonly password: string };
   readonly vhost?: string;
+  /** Absent for a broker in this process. */
+  readonly place?: Place;
+  /** A broker of any other name is hung up on. */
+  readonly brokerName?: string;
+}
+
+export function isSrv(target: unknown): boolean {
+  return typeof target === "string" && /^\s*amqps?\+srv:/i.test(target);
 }
 
 export async function findEndpoint(
@@ -26,7 +34,7 @@ export async function findEndpoint(
 ): Promise<Endpoint> {
   if (typeof target === "string") {
     const { description, login, vhost, ...place } = parseAddress(target, tls);
-    return { description, login, vhost, open: await dialler(place, tls), inProcess: false };
+    return { description, login, vhost, place, open: await dialler(place, tls), inProcess: false };
   }
   if (typeof target?.[CONNECT_IN_PROCESS] !== "function") {
     const expected = 'an address, such as "amqp://127.0.0.1:5672", or a broker that startBroker() has resolved to';

@@ -25,5 +25,4 @@ export interface Place {
   readonly webSocketUrl: string | undefined;
 }
 
-/** All that differs between Node and a browser. */
 export type Dialler = (place: Place, tls: TlsOptions | undefined) => Promise<OpenTransport>;

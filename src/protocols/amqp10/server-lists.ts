@@ -1,5 +1,6 @@
 import type { Value } from "../../message/value.ts";
 import type { Place } from "../../transport/protocol.ts";
+import { FAILOVER_SERVERS, NETWORK_MEMBERS } from "./codec/extensions.ts";
 
 /** More than the rest of an `open` takes, the broker's name aside. */
 const OPEN_BYTES = 300;
@@ -14,8 +15,8 @@ export function serverLists(group: readonly Place[], network: readonly Place[], 
     return bytesLeft >= 0;
   };
   return Object.entries({
-    "failover-server-list": group.filter(fits),
-    "posthorn:network-members": network.filter(fits),
+    [FAILOVER_SERVERS]: group.filter(fits),
+    [NETWORK_MEMBERS]: network.filter(fits),
   })
     .filter(([, places]) => places.length > 0)
     .map(([name, places]) => [name, { type: "list", value: places.map(entryOf) }]);

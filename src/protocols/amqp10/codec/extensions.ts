@@ -1,5 +1,9 @@
 // What Posthorn's own client says beyond AMQP 1.0. docs/amqp10.md describes each.
 
+/** In the broker's `open`: the members of its group, under Qpid's name for them, and those of its network. */
+export const FAILOVER_SERVERS = "failover-server-list";
+export const NETWORK_MEMBERS = "posthorn:network-members";
+
 /** On a sending link: the name of a producer whose message ids end in their numbers, so that repeats are dropped. */
 export const PRODUCER = "posthorn:producer";
 /** On a receiving link: `true` for one message of a group at a time. */

@@ -20,6 +20,7 @@ final class PostgresProcess implements AutoCloseable {
 
     private final Path folder;
     private final PGXADataSource source = new PGXADataSource();
+    private final int port = freePort();
     private final Thread stopOnExit = new Thread(this::stop);
 
     PostgresProcess(Path folder) throws IOException {
@@ -30,7 +31,6 @@ final class PostgresProcess implements AutoCloseable {
         }
         run("initdb", "--no-sync", "--auth=trust", "--username=test", "--no-locale", "--encoding=UTF8");
 
-        int port = freePort();
         String settings = "-h 127.0.0.1 -p " + port + " -k '' -c max_prepared_transactions=10";
         run("pg_ctl", "start", "--wait", "--log=server.log", "--options=" + settings);
         Runtime.getRuntime().addShutdownHook(stopOnExit);
@@ -39,6 +39,10 @@ final class PostgresProcess implements AutoCloseable {
 
     PGXADataSource source() {
         return source;
+    }
+
+    String url() {
+        return "postgres://test@127.0.0.1:" + port + "/postgres";
     }
 
     @Override
