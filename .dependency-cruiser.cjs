@@ -25,8 +25,14 @@ module.exports = {
       "^src/message/",
       "^src/core/api/",
       "^src/system/describe-error\\.ts$",
-      "^src/transport/(protocol|utf8-check|frame-wire)\\.ts$",
+      "^src/transport/(protocol|utf8-check|frame-wire|dialler)\\.ts$",
       "^src/protocols/$1/",
+    ]),
+    onlyImports("bridges-use-only-the-core-api", "^src/bridges/", [
+      "^src/(message|config|bridges)/",
+      "^src/core/api/",
+      "^src/system/describe-error\\.ts$",
+      "^src/transport/dialler\\.ts$",
     ]),
     forbid(
       "only-the-broker-knows-the-protocols",

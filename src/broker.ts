@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { AdminDesk } from "./admin/desk.ts";
 import { Jobs } from "./admin/jobs.ts";
 import { Leases } from "./admin/leases.ts";
+import { Bridges } from "./bridges/bridges.ts";
 import { checkConfig } from "./config/check-config.ts";
 import { DEFAULT_GROUP } from "./config/defaults.ts";
 import { onHostsOf, resolveListeners } from "./config/listeners.ts";
@@ -39,6 +40,7 @@ import { throttledLogger } from "./system/throttled-logger.ts";
 import { VERSION } from "./system/version.ts";
 import { WorkerXPath } from "./system/xpath.ts";
 import { advertisedUrl } from "./transport/addresses.ts";
+import type { Diallers } from "./transport/dialler.ts";
 import { HeldService } from "./transport/held-service.ts";
 import { listenEarly } from "./transport/listeners.ts";
 import { OutputPool } from "./transport/output-pool.ts";
@@ -49,6 +51,12 @@ import { Transport } from "./transport/transport.ts";
 
 // AMQP 0-9-1 comes first, since AMQP 1.0 answers every other version.
 const createProtocols = (): Protocol[] => [amqp091, amqp10, stomp, createMqtt(), createOpenWire()];
+const DIALLERS: Diallers = {
+  amqp: () => import("./protocols/amqp10/dialling/dial.ts"),
+  amqp091: () => import("./protocols/amqp091/dialling/dial.ts"),
+  mqtt: () => import("./protocols/mqtt/dialling/dial.ts"),
+  stomp: () => import("./protocols/stomp/dialling/dial.ts"),
+};
 export const FORMATS = [amqp10Format, stompFormat, mqttFormat, amqp091Format, openWireFormat];
 /** How a message that came in no protocol's form is stored. */
 export const COMMON_FORMAT = amqp10Format;
@@ -195,10 +203,17 @@ async function startParts(
     core.onHostAdded(({ context, inboxes }) => protocol.addHost?.(started, context.vhost, inboxes));
   }
 
+  const openSession = core.openSession.bind(core);
+  const now = () => scheduler.now();
+  const bridges = new Bridges({ scheduler: realTime, logger: clientLogger, now, brokerId, openSession }, DIALLERS);
+  lifetime.atEnd(() => bridges.stop());
+  const startBridges = await bridges.prepare(settings);
+
   // Each part that takes new settings while it runs. What they may be given is in config/live/applicable.ts.
   const steps: Prepare[] = [
     (next) => prepareDestinations(core, next),
     (next) => schemas.prepare(next),
+    (next) => bridges.prepare(next),
     (next) => transport.prepare(next.listen),
     async (next) => security.prepare(await loadRules(next)),
   ];
@@ -223,6 +238,7 @@ async function startParts(
     core,
     security,
     config,
+    bridges,
     jobs,
     leases,
     group,
@@ -234,6 +250,7 @@ async function startParts(
 
   const addresses = await listening.finish(optionalPorts, logger);
   await joinGroup();
+  startBridges();
   for (const service of wireServices) service.release();
   http.recovered(managed);
   surroundings.onStarted?.({ core, journal, transport });

@@ -9,6 +9,7 @@ import type { VirtualHost } from "../core/virtual-host.ts";
 import { VERSION } from "../system/version.ts";
 import { wholeNumber } from "./fields.ts";
 import { type Call, operation } from "./operation.ts";
+import { addBridgeMetrics } from "./operations/bridges.ts";
 import { MEMBER_STATES, stateOf } from "./operations/group.ts";
 import { mayBrowse } from "./operations/observing.ts";
 import { addRole, Exposition } from "./words/exposition.ts";
@@ -40,7 +41,10 @@ export const metricsOperation = operation({
     for (const host of call.core.virtualHosts()) {
       const access = call.accessTo(host.context.vhost);
       const maySee = mayBrowse(access);
-      if (access.allows("browse", "everything")) addHost(out, host);
+      if (access.allows("browse", "everything")) {
+        addHost(out, host);
+        addBridgeMetrics(out, call.bridges.statuses(host.context.vhost));
+      }
       await call.slices.each(host.queues.all(), (queue) => {
         const { destination, table } = queue;
         // Their names are never used again, so each would be a new series.

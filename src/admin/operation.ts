@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Bridges } from "../bridges/bridges.ts";
 import type { LiveConfig } from "../config/live/live-config.ts";
 import type { Access, Action, Resource, Session, SessionListener } from "../core/api/index.ts";
 import type { Core } from "../core/core.ts";
@@ -122,6 +123,7 @@ export interface Call {
   accessTo(vhost: string): Access;
   readonly security: Security;
   readonly config: LiveConfig;
+  readonly bridges: Bridges;
   readonly jobs: Jobs;
   readonly leases: Leases;
   readonly group: Group;

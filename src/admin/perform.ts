@@ -1,3 +1,4 @@
+import type { Bridges } from "../bridges/bridges.ts";
 import type { LiveConfig } from "../config/live/live-config.ts";
 import type { Access, Session, SessionListener } from "../core/api/index.ts";
 import { type Core, DEFAULT_VHOST } from "../core/core.ts";
@@ -17,6 +18,7 @@ export interface Managed {
   readonly core: Core;
   readonly security: Security;
   readonly config: LiveConfig;
+  readonly bridges: Bridges;
   readonly jobs: Jobs;
   readonly leases: Leases;
   readonly group: Group;
@@ -53,7 +55,7 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, config, jobs, leases, group, format, backup }: Managed,
+  { core, security, config, bridges, jobs, leases, group, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
@@ -74,6 +76,7 @@ async function run(
     accessTo: (name: string) => caller.accessTo(name),
     security,
     config,
+    bridges,
     jobs,
     leases,
     group,

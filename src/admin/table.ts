@@ -1,5 +1,6 @@
 import type { Operation } from "./operation.ts";
 import { bindingOperations } from "./operations/bindings.ts";
+import { bridgeOperations } from "./operations/bridges.ts";
 import { browseOperations } from "./operations/browse.ts";
 import { configOperations } from "./operations/config.ts";
 import { connectionOperations } from "./operations/connections.ts";
@@ -36,6 +37,7 @@ export const OPERATIONS: readonly Operation[] = [
   ...pauseOperations,
   ...subscriptionOperations,
   ...connectionOperations,
+  ...bridgeOperations,
   ...userOperations,
   ...permissionOperations,
   ...browseOperations,

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { checkBridges } from "./check-bridges.ts";
 import { checkHosts } from "./check-hosts.ts";
 import { checkTopology } from "./check-topology.ts";
 import { type Mistake, mistakeIn, refusal } from "./mistake.ts";
@@ -18,6 +19,7 @@ export function examineConfig(config: unknown): { settings: Settings | undefined
 }
 
 function* mistakesInSettings(settings: Settings): Iterable<Mistake> {
+  yield* checkBridges(settings);
   yield* checkTopology(settings, []);
   for (const [name, host] of Object.entries(settings.vhosts ?? {})) yield* checkTopology(host, ["vhosts", name]);
 }

@@ -30,7 +30,17 @@ export function faultInTemplate(written: string, bareKind: DestinationKind): str
 
   const unknown = written.match(/\{[^{}]*\}?|\}/g)?.find((found) => !PLACEHOLDERS.includes(found));
   if (unknown !== undefined) return `has no placeholder ${quote(unknown)}. ${suggest(unknown, PLACEHOLDERS)}`;
+  return faultInPrefix(written);
+}
 
+/** For a bridge's source or target, which may be a pattern. */
+export function faultInEnd(written: string): string | undefined {
+  const end = readOne(written, "queue");
+  if (typeof end === "string") return end;
+  return end.isTemporary ? "cannot name a temporary destination" : faultInPrefix(written);
+}
+
+function faultInPrefix(written: string): string | undefined {
   const [prefix] = /^\w+:/.exec(written) ?? [];
   const meant = prefix && nearMiss(prefix, ["queue:", "topic:"]);
   if (prefix && meant && meant !== prefix) return `starts with ${quote(prefix)}. Did you mean ${quote(meant)}?`;

@@ -70,6 +70,61 @@ export type BrokerConfig = {
       xml?: string | undefined;
     };
   } | null | undefined;
+  /** [Bridges](bridges.md) to and from other brokers, by name. Default: none. */
+  bridges?: {
+    [name: string]: {
+      /** Whether messages come `in` from the other broker, or go `out` to it. */
+      direction: "in" | "out";
+      /** The other broker: `amqp://` (1.0), `amqp091://`, `mqtt://` or `stomp://`, with an `s` for TLS. */
+      url: string | ReadonlyArray<string>;
+      /** The login there. Default: the URL's. */
+      user?: string | undefined;
+      /** Its password. Default: the URL's. */
+      password?: string | undefined;
+      tls?: {
+        /** A PEM file with the authorities that sign the other broker's certificate. Default: those that Node trusts. */
+        ca?: string | undefined;
+        /** A PEM file with a client certificate. Default: none. */
+        cert?: string | undefined;
+        /** A PEM file with its private key. Default: required with `cert`. */
+        key?: string | undefined;
+        /** For a key that is encrypted. Default: none. */
+        passphrase?: string | undefined;
+        /** The name that its certificate has. Default: the URL's host. */
+        serverName?: string | undefined;
+      } | null | undefined;
+      /** The virtual host here. The one there is the URL's path. Default: `/`. */
+      vhost?: string | undefined;
+      /** The source. */
+      from: string;
+      /** The target. Its wildcards stand for what those of `from` matched. Default: the same as `from`. */
+      to?: string | undefined;
+      /** On AMQP 1.0 and STOMP: the other broker's own spelling of its end. Default: made from `from` or `to`. */
+      address?: string | undefined;
+      /** Only messages that match it cross. Default: none. */
+      selector?: string | undefined;
+      /** How many messages may await their confirm. Default: `500`. */
+      maxInFlight?: number | undefined;
+      retry?: {
+        /** The first wait before connecting again, or sending a refused message again. Each further one doubles. Default: `1s`. */
+        delay?: number | string | undefined;
+        /** The longest wait. Default: `30s`. */
+        max?: number | string | undefined;
+      } | null | undefined;
+      /** After this many refusals by the target, a message goes to `deadLetter`. Default: `10`. */
+      maxAttempts?: "unlimited" | number | undefined;
+      /** The queue here for messages that cannot cross. Default: `queue:dlq.bridge.NAME`. */
+      deadLetter?: string | undefined;
+      /** Coming `in`, a message with the id of a recent one is taken for a repeat, and dropped. Default: `false`. */
+      dedupByMessageId?: boolean | undefined;
+      /** Names the bridge to the other broker, and its subscription there. Default: made from the store's id and the bridge's name. */
+      clientId?: string | undefined;
+      /** A connection is given up after twice this long in silence. Default: `15s`. */
+      heartbeat?: number | string | undefined;
+      /** Version 3.1.1 carries nothing but the body. Default: `5`. */
+      mqttVersion?: "5" | "3.1.1" | number | undefined;
+    } | null;
+  } | null | undefined;
   log?: {
     /** With `json`, each line of the log is an object. Default: `text`. */
     format?: "text" | "json" | undefined;

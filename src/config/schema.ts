@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defaultMemoryLimit } from "../system/memory-limit.ts";
 import { advertise } from "./advertise.ts";
+import { bridges } from "./bridge-schema.ts";
 import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
@@ -85,6 +86,7 @@ export const configSchema = section({
   schemas: orEmpty(z.record(z.string(), bodySchema, "must be a set of names, each with its schema"))
     .optional()
     .meta({ byDefault: "none", description: "[Schemas](schemas.md) by name, each `{ json: … }` or `{ xml: … }`." }),
+  bridges,
   ...monitoringSettings,
   ...securitySettings,
   permissions,

@@ -55,7 +55,7 @@ function rowsOf(properties, prefix: string): string[] {
     const listOf = node.items && (node.items.values ? `a list of ${node.items.values}` : "a list");
     const byDefault = node.byDefault ?? (node.default === undefined ? "required" : `\`${node.default}\``);
     const row = `| \`${name}\` | ${node.values ?? listOf ?? "names with settings"} | ${byDefault} | ${node.description} |`;
-    const ofEach = ["users", "exchanges"].includes(key)
+    const ofEach = ["users", "bridges", "exchanges"].includes(key)
       ? withoutNull(withoutNull(node).additionalProperties).properties
       : {};
     return [row, ...rowsOf(node.items?.properties ?? {}, `${name}[].`), ...rowsOf(ofEach, `${name}.NAME.`)];

@@ -1184,6 +1184,48 @@ export interface Operations {
       room: number | null;
     };
   };
+  /** list the bridges to and from other brokers */
+  "bridges.list": {
+    route: "GET /bridges";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        name: string;
+        direction: "in" | "out";
+        /** the address in use or last tried, without its login */
+        url: string;
+        from: string;
+        to: string;
+        /** waiting is for the next attempt to connect */
+        state: "connecting" | "connected" | "waiting";
+        /** when it connected, or ceased to be connected */
+        since: string;
+        /** messages taken from the source and not yet confirmed */
+        inFlight: number;
+        /** messages that the target has confirmed, since the bridge started */
+        forwarded: number;
+        /** attempts that were refused */
+        refused: number;
+        deadLettered: number;
+        /** a topic's messages that were echoes, or not selected */
+        skipped: number;
+        /** how often it has connected */
+        connections: number;
+        /** it stays after the bridge has recovered */
+        lastError: string | null;
+        lastErrorAt: string | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
   /** list the users, by name */
   "users.list": {
     route: "GET /users";

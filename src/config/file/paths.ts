@@ -8,7 +8,7 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
     const given = names.filter((name) => typeof section[name] === "string");
     return { ...section, ...Object.fromEntries(given.map((name) => [name, from(String(section[name]))])) };
   };
-  const { data, audit, plugins, listen, schemas, authentication } = config;
+  const { data, audit, plugins, listen, schemas, authentication, bridges } = config;
   return {
     ...config,
     ...(data && { data: from(data) }),
@@ -24,6 +24,14 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
         ...(authentication.jwt && { jwt: withFiles(authentication.jwt, "publicKey") }),
         ...(authentication.ldap && { ldap: withFiles(authentication.ldap, "ca") }),
       },
+    }),
+    ...(bridges && {
+      bridges: Object.fromEntries(
+        Object.entries(bridges).map(([name, one]) => [
+          name,
+          one?.tls ? { ...one, tls: withFiles(one.tls, "ca", "cert", "key") } : one,
+        ]),
+      ),
     }),
     ...(audit?.file && { audit: { ...audit, file: from(audit.file) } }),
     ...(plugins && { plugins: plugins.map((plugin) => (isPath(plugin) ? from(plugin) : plugin)) }),

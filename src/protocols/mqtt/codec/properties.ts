@@ -25,7 +25,7 @@ const pair: Kind<UserProperty> = {
   },
 };
 
-/** All that a client may send, and those that the broker does. */
+/** All of version 5. */
 export const PROPERTIES = {
   payloadFormat: { id: 0x01, kind: byte, max: 1 },
   messageExpiry: { id: 0x02, kind: uint32 },
@@ -35,18 +35,25 @@ export const PROPERTIES = {
   subscriptionIdentifier: { id: 0x0b, kind: varint, min: 1 },
   sessionExpiry: { id: 0x11, kind: uint32 },
   assignedClientId: { id: 0x12, kind: string },
+  serverKeepAlive: { id: 0x13, kind: uint16 },
   authenticationMethod: { id: 0x15, kind: string },
   authenticationData: { id: 0x16, kind: binary },
   requestProblemInformation: { id: 0x17, kind: byte, max: 1 },
   willDelay: { id: 0x18, kind: uint32 },
   requestResponseInformation: { id: 0x19, kind: byte, max: 1 },
+  responseInformation: { id: 0x1a, kind: string },
   serverReference: { id: 0x1c, kind: string },
   reasonString: { id: 0x1f, kind: string },
   receiveMaximum: { id: 0x21, kind: uint16, min: 1 },
   topicAliasMaximum: { id: 0x22, kind: uint16 },
   topicAlias: { id: 0x23, kind: uint16 },
+  maximumQos: { id: 0x24, kind: byte, max: 1 },
+  retainAvailable: { id: 0x25, kind: byte, max: 1 },
   user: { id: 0x26, kind: pair },
   maximumPacketSize: { id: 0x27, kind: uint32, min: 1 },
+  wildcardsAvailable: { id: 0x28, kind: byte, max: 1 },
+  subscriptionIdentifiersAvailable: { id: 0x29, kind: byte, max: 1 },
+  sharedSubscriptionsAvailable: { id: 0x2a, kind: byte, max: 1 },
 } as const;
 
 export type PropertyName = keyof typeof PROPERTIES;
@@ -85,7 +92,7 @@ export function readPropertyList(reader: FieldReader, allowed: readonly Property
   while (reader.hasMore) {
     const id = reader.varint();
     const name = NAMES.get(id);
-    if (name === undefined) throw malformed(`A client may not send the property 0x${id.toString(16)}.`);
+    if (name === undefined) throw malformed(`There is no property 0x${id.toString(16)}.`);
     if (name !== "user") {
       if (!allowed.includes(name)) throw malformed(`The property ${name} does not belong in this packet.`);
       if (findProperty(properties, name) !== undefined) throw protocolError(`The property ${name} comes twice.`);

@@ -181,7 +181,8 @@ export class FrameDecoder {
   #isLarge(size: number): boolean {
     checkBodySize(size, this.#limits.bodyBytes);
     if (size <= LARGE_BODY_BYTES) return false;
-    if (this.frame.command !== "SEND") checkBodySize(size, LARGE_BODY_BYTES);
+    const { command } = this.frame;
+    if (command !== "SEND" && command !== "MESSAGE") checkBodySize(size, LARGE_BODY_BYTES);
     return true;
   }
 }

@@ -9,6 +9,8 @@ export interface FrameLimits {
   readonly headBytes: number;
   readonly headers: number;
   readonly bodyBytes: number;
+  /** The default is those of a client. */
+  readonly commands?: typeof COMMANDS;
 }
 
 export const INCOMPLETE = -1;
@@ -48,7 +50,7 @@ export class HeadParser {
       } else if (byte === LF) {
         const hasCr = specials > 0 && bytes[at - 1] === CR;
         if (start === frame.start) {
-          this.#readCommand(start, hasCr ? at - 1 : at, hasCr);
+          this.#readCommand(start, hasCr ? at - 1 : at, hasCr, limits);
         } else {
           const stripped = hasCr && this.#allowsCrlf ? 1 : 0;
           if (at - stripped === start) return this.#finish(at + 1);
@@ -79,10 +81,10 @@ export class HeadParser {
     return result;
   }
 
-  #readCommand(start: number, end: number, hasCr: boolean): void {
+  #readCommand(start: number, end: number, hasCr: boolean, { commands = COMMANDS }: FrameLimits): void {
     // Before 1.2 a CR is part of the value, except from a client that ends every line so, such as telnet.
     this.#allowsCrlf = hasCr || this.#frame.version === "1.2";
-    const command = COMMANDS.find(this.#frame.view, start, end);
+    const command = commands.find(this.#frame.view, start, end);
     if (command === undefined) this.#complain(start, end, "is not a STOMP command");
     else this.#frame.command = command;
   }

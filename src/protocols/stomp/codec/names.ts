@@ -39,10 +39,14 @@ export const CLIENT_COMMANDS = [
   "STOMP",
   "DISCONNECT",
 ] as const;
-export type Command = (typeof CLIENT_COMMANDS)[number];
+const FROM_SERVER = ["MESSAGE", "RECEIPT", "ERROR", "CONNECTED"] as const;
+export type Command = (typeof CLIENT_COMMANDS)[number] | (typeof FROM_SERVER)[number];
 
 export const COMMANDS = new NameTable<Command>();
 for (const command of CLIENT_COMMANDS) COMMANDS.add(command, command);
+
+export const SERVER_COMMANDS = new NameTable<Command>();
+for (const command of FROM_SERVER) SERVER_COMMANDS.add(command, command);
 
 /** A header that the decoder finds as it goes, so that the usual frames need no strings. */
 export interface KnownHeader {

@@ -1,0 +1,48 @@
+import { readFile } from "node:fs/promises";
+import type { SecureContext } from "node:tls";
+import type { BridgeSettings } from "../config/bridge-schema.ts";
+import { compileBridgeSelector, readBridge } from "../config/check-bridges.ts";
+import { mistakeIn, refusal } from "../config/mistake.ts";
+import { Destination } from "../message/destination.ts";
+import { parseDestination } from "../message/parse-destination.ts";
+import type { Diallers } from "../transport/dialler.ts";
+
+/** A message is whole in memory while it crosses. */
+export const MAX_BODY_BYTES = 128 * 2 ** 20;
+
+export type Plan = Awaited<ReturnType<typeof planBridge>>;
+
+/** All that a bridge needs and that can fail to be had: its settings read, its files opened and its code loaded. */
+export async function planBridge(name: string, settings: BridgeSettings, diallers: Diallers) {
+  const ends = readBridge(settings);
+  const { dial } = await diallers[ends.urls[0].protocol]();
+  const deadLetter = settings.deadLetter && parseDestination(settings.deadLetter);
+  return {
+    name,
+    settings,
+    ...ends,
+    dial,
+    selector: compileBridgeSelector(settings.selector ?? ""),
+    deadLetter: deadLetter || new Destination("queue", ["dlq", "bridge", ...name.split(".")]),
+    maxAttempts: settings.maxAttempts === "unlimited" ? Number.POSITIVE_INFINITY : settings.maxAttempts,
+    secureContext: await loadTls(name, settings.tls),
+  };
+}
+
+/** The wait after that many failures in a row. */
+export function backOff({ settings: { retry } }: Plan, failures: number): number {
+  return Math.min(retry.delay * 2 ** (failures - 1), retry.max);
+}
+
+async function loadTls(name: string, tls: BridgeSettings["tls"]): Promise<SecureContext | undefined> {
+  if (tls === undefined) return undefined;
+  const [{ createSecureContext }, { X509Certificate }] = await Promise.all([import("node:tls"), import("node:crypto")]);
+  try {
+    const [ca, cert, key] = await Promise.all([tls.ca, tls.cert, tls.key].map((path) => path && readFile(path)));
+    // Node would pass over a file that holds no certificate, and then trust nobody.
+    if (ca) new X509Certificate(ca);
+    return createSecureContext({ ca, cert, key, passphrase: tls.passphrase });
+  } catch (error) {
+    throw refusal([mistakeIn(["bridges", name, "tls"], `cannot be used: ${(error as Error).message}`).message]);
+  }
+}
