@@ -27,7 +27,7 @@ async function measure(plan: Plan, options: Options): Promise<Results> {
   const benchmark = new Benchmark(plan, options, workspace, loadgen);
   await benchmark.run();
   loadgen.close();
-  const cases = await runCases(plan, repeat, { workspace, loadgen, timeoutSeconds, scale });
+  const cases = await runCases(plan, repeat, { workspace, loadgen, timeoutSeconds, scale, versions: {} });
 
   const args = process.argv.slice(2);
   return {

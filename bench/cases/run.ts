@@ -4,10 +4,13 @@ import type { Cell } from "../results.ts";
 import { BenchError, progress } from "../run/tools.ts";
 import { backlog } from "./backlog.ts";
 import { CONSOLE } from "./console.ts";
+import { FAILOVER } from "./failover.ts";
 import { idleConnections } from "./idle-connections.ts";
 import { LARGE_MESSAGE } from "./large-message.ts";
 import { MANY_QUEUES } from "./many-queues.ts";
+import { ONE_HOP } from "./one-hop.ts";
 import { PAGES } from "./pages.ts";
+import { POSTGRES_RATE } from "./postgres-rate.ts";
 import { type Case, Scene, type Tools } from "./scene.ts";
 import { UNREAD } from "./unread.ts";
 import { unrelatedSubscriptions } from "./unrelated-subscriptions.ts";
@@ -20,6 +23,9 @@ const CASES: Record<CaseRow["id"], Case> = {
   "many-queues": MANY_QUEUES,
   pages: PAGES,
   console: CONSOLE,
+  failover: FAILOVER,
+  "postgres-1k": POSTGRES_RATE,
+  "one-hop": ONE_HOP,
   "idle-mqtt": idleConnections(0),
   "idle-subscribers": idleConnections(1),
   "unrelated-plain": unrelatedSubscriptions("plain"),
@@ -47,5 +53,5 @@ export async function runCases(plan: Plan, repeat: number, tools: Tools) {
       await scene.instance.stop();
     }
   }
-  return { cells, versions };
+  return { cells, versions: { ...versions, ...tools.versions } };
 }

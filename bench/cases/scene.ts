@@ -16,6 +16,8 @@ export interface Tools {
   readonly timeoutSeconds: number;
   /** What a case's sizes are multiplied by. */
   readonly scale: number;
+  /** The programs besides Posthorn that the cases have started, by title. */
+  readonly versions: Record<string, string>;
 }
 
 /** A row with a broker of its own. It throws a `BenchError` if a message is unaccounted for. */
@@ -31,7 +33,7 @@ export class Scene {
   readonly tools: Tools;
   #earlierPeakMB = 0;
 
-  static async start(broker: Broker, { settings }: Case, tools: Tools): Promise<Scene> {
+  static async start(broker: Broker, { settings }: Pick<Case, "settings">, tools: Tools): Promise<Scene> {
     const prepare: Broker["prepare"] = (directory, port) => {
       const launch = broker.prepare(directory, port);
       if (settings === undefined) return launch;

@@ -22,6 +22,8 @@ export interface Launch {
   readonly command: readonly string[];
   /** Where it is installed, with its client library if it has one. */
   readonly home: string;
+  /** What it answers once it is up, if not its first protocol's greeting. */
+  readonly greeting?: string;
   port(protocol: Protocol): number;
 }
 

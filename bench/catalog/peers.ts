@@ -62,6 +62,22 @@ const BULLMQ: Route = { protocol: "bullmq", options: byName };
 const PG_BOSS: Route = { protocol: "pgboss", options: byName };
 const NATS: Route = { protocol: "nats", options: byName };
 
+export const POSTGRES = peer({
+  id: "postgres",
+  title: "PostgreSQL",
+  optional: true,
+  warmupSeconds: 5,
+  setups: [{ id: "postgres", title: "PostgreSQL", syncs: true, routes: [PG_BOSS] }],
+});
+
+/** It needs a database, so only the case that has one runs it. */
+export const ACTIVEMQ_JDBC = peer({
+  id: "activemq-jdbc",
+  title: "ActiveMQ Classic on JDBC",
+  warmupSeconds: 45,
+  setups: [{ id: "activemq-jdbc", title: "ActiveMQ Classic on JDBC", syncs: true, routes: [ACTIVEMQ_STOMP] }],
+});
+
 export const PEERS: readonly Broker[] = [
   peer({
     id: "rabbitmq",
@@ -132,11 +148,5 @@ export const PEERS: readonly Broker[] = [
     warmupSeconds: 5,
     setups: [{ id: "redis-sync", title: "Redis, appendfsync always", syncs: true, routes: [BULLMQ] }],
   }),
-  peer({
-    id: "postgres",
-    title: "PostgreSQL",
-    optional: true,
-    warmupSeconds: 5,
-    setups: [{ id: "postgres", title: "PostgreSQL", syncs: true, routes: [PG_BOSS] }],
-  }),
+  POSTGRES,
 ];

@@ -37,6 +37,9 @@ export interface CaseRow {
     | "many-queues"
     | "pages"
     | "console"
+    | "failover"
+    | "postgres-1k"
+    | "one-hop"
     | `idle-${"mqtt" | "subscribers"}`
     | `unrelated-${"plain" | "wildcard"}`;
   readonly title: string;
@@ -118,6 +121,10 @@ export const ROWS: readonly Row[] = [
   ownCase("many-queues", "100,000 durable queues"),
   ownCase("pages", "Pages of a million messages, and of 100,000 queues"),
   ownCase("console", "The web console, with one queue and with 100,000"),
+
+  ownCase("failover", "A standby takes over a million waiting messages, 100 B"),
+  ownCase("postgres-1k", "Persistent and confirmed on PostgreSQL, 1 KiB"),
+  ownCase("one-hop", "Persistent and confirmed across a link, 1 KiB"),
 
   ownCase("idle-mqtt", "10,000 idle MQTT connections"),
   ownCase("idle-subscribers", "10,000 idle MQTT connections, each with a subscription"),

@@ -132,4 +132,10 @@ export const TARGETS: readonly Target[] = [
   { rows: ["pages"], metric: "searchMs", must: "under", bound: 200 },
   { rows: ["pages"], metric: "listMs", must: "under", bound: 200 },
   { rows: ["console"], metric: "consolePercent", must: "under", bound: 3 },
+
+  { rows: ["failover"], metric: "killSeconds", must: "at most", bound: 2 },
+  { rows: ["failover"], metric: "freezeSeconds", must: "at most", bound: 10 },
+  { rows: ["postgres-1k"], metric: "fileRatio", must: "at least", bound: 1 / 4 },
+  { rows: ["postgres-1k"], metric: "jdbcRatio", must: "at least", bound: 10 },
+  { rows: ["one-hop"], metric: "localRatio", must: "at least", bound: 0.4 },
 ];

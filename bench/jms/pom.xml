@@ -52,6 +52,36 @@
       </dependencies>
     </profile>
     <profile>
+      <id>activemq-jdbc</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-jdbc-store</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-stomp</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-kahadb-store</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-dbcp2</artifactId>
+          <version>2.14.0</version>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.13</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>artemis</id>
       <dependencyManagement>
         <dependencies>

@@ -66,7 +66,7 @@ static void connect_one(bool producer, int index) {
     if (mark) snprintf(c->source, sizeof c->source, "%.*s%d%s", (int)(mark - source), source, index, mark + 2);
     else snprintf(c->source, sizeof c->source, "%s", source);
 
-    struct sockaddr_in to = {.sin_family = AF_INET, .sin_port = htons(opt.port),
+    struct sockaddr_in to = {.sin_family = AF_INET, .sin_port = htons(producer ? opt.port : opt.consumer_port),
                              .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     c->fd = socket(AF_INET, SOCK_STREAM, 0);
     if (c->fd < 0 || connect(c->fd, (struct sockaddr *)&to, sizeof to)) die("connect: %s", strerror(errno));

@@ -27,7 +27,7 @@ struct options {
     struct { const char *key, *value; } args[MAX_ARGS];
     int nargs;
     bool topic, durable, confirm, produce_only, consume_only, selectors;
-    long port, size, window, inflight, prefetch, ack_batch, producers, consumers, count, pid;
+    long port, consumer_port, size, window, inflight, prefetch, ack_batch, producers, consumers, count, pid;
     long groups, priorities, transaction, topics;
     double seconds, warmup, rate, schedule, timeout;
 };

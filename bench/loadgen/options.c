@@ -39,6 +39,7 @@ static void check_combination(void) {
 }
 
 static void fill_in_defaults(void) {
+    if (!opt.consumer_port) opt.consumer_port = opt.port;
     if (!opt.password) opt.password = "";
     if (!opt.consumers) opt.consumers = opt.selectors ? 10 : 1;
     if (opt.produce_only) opt.consumers = 0;
@@ -62,6 +63,7 @@ void parse_options(int argc, char **argv) {
         {"--produce-only", .flag = &opt.produce_only}, {"--consume-only", .flag = &opt.consume_only},
         {"--selectors", .flag = &opt.selectors},
         {"--port", .integer = &opt.port, .min = 1, .max = 65535},
+        {"--consumer-port", .integer = &opt.consumer_port, .min = 1, .max = 65535},
         {"--size", .integer = &opt.size, .min = STAMP_SIZE, .max = 1 << 27},
         {"--window", .integer = &opt.window, .min = 1, .max = MAX_WINDOW},
         {"--inflight", .integer = &opt.inflight, .min = 1, .max = 1e9},

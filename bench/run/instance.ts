@@ -66,10 +66,14 @@ export class Instance {
     await this.#settle();
     const result = await work();
     await this.#settle();
-    this.#workspace.signal(this.#process, "SIGSTOP");
+    this.freeze();
     // What it wrote without syncing would otherwise reach the disk in the next broker's turn.
     runTool(["sync", "--file-system", this.directory]);
     return result;
+  }
+
+  freeze(): void {
+    this.#workspace.signal(this.#process, "SIGSTOP");
   }
 
   async stop(): Promise<void> {
@@ -77,9 +81,10 @@ export class Instance {
     rmSync(this.directory, { recursive: true, maxRetries: 5 });
   }
 
-  /** Kills it outright, and starts it again on the same data. */
-  async restart(): Promise<void> {
+  /** Kills it outright, and starts it again on the same data once `meanwhile` is done. */
+  async restart(meanwhile?: () => Promise<void>): Promise<void> {
     await this.#kill();
+    await meanwhile?.();
     this.#process = this.#spawn();
     await this.#untilAnswering();
   }
@@ -93,8 +98,9 @@ export class Instance {
 
   async #untilAnswering(): Promise<void> {
     const { protocol } = this.broker.setups[0].routes[0];
+    const { greeting = PROTOCOLS[protocol].greeting } = this.launch;
     const deadline = performance.now() + START_LIMIT_MS;
-    while (!(await answers(this.launch.port(protocol), PROTOCOLS[protocol].greeting))) {
+    while (!(await answers(this.launch.port(protocol), greeting))) {
       this.#checkAlive();
       if (performance.now() > deadline) throw this.#failure("did not start");
       await sleep(START_POLL_MS);
