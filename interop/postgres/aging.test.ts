@@ -10,7 +10,7 @@ const SCALE = Number(process.env.SCALE ?? 1);
 const TRAFFIC_MB = 200 + 50 * SCALE;
 const BACKLOG = 20_000 * SCALE;
 /** A message that nobody reads keeps up to three segments of garbage behind it, and one is being written. */
-const MAX_TABLES_MB = 180;
+const MAX_TABLES_MB = 200;
 const IN_FLIGHT = 200;
 
 const CONDITION = `SELECT

@@ -74,6 +74,13 @@ test("an append that meets a takeover waits for it, and is refused", async () =>
   expect(await openAndList(makeLog({ name: "fenced" }))).toEqual(written);
 });
 
+test("a broker whose clock is a day ahead does not take the lease for run out", async () => {
+  await openLog({ name: "skewed" });
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 86_400_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  await expect(openLog({ name: "skewed" })).rejects.toMatchObject({ code: "STORE_LOCKED" });
+});
+
 test("an epoch that the database gives out a second time lets only its second holder append", async () => {
   const log = await openLog({ name: "repeated" });
   await append(log, "before");

@@ -73,11 +73,15 @@ test("a target that holds data, or a source that is not there, is refused and no
 
 test("a standby that watched a move overwrite an old copy keeps nothing of that copy", async () => {
   const [data, url] = [scratch()("data"), await postgres.newDatabase()];
-  await withBroker({ store: url }, async (orders) => {
-    for (const body of ["taken", "kept"]) await orders.send(body);
-  });
+  await withBroker({ store: url }, (orders) => orders.send("taken"));
   await store("move", data, "--store", url);
-  await withBroker({ data }, take);
+  await withBroker({ data }, async (orders) => {
+    await take(orders);
+    // So much that the segment goes which says that this one was taken.
+    await Promise.all(Array.from({ length: 50 }, () => orders.send(LARGE.subarray(0, 750_000))));
+    for (let count = 0; count < 50; count++) await take(orders);
+    await orders.send("kept");
+  });
 
   // The move's first append waits for this lock, which gives the standby time to read the old copy.
   const waitForLock = "BEGIN PERFORM pg_advisory_xact_lock(1); END";
