@@ -36,7 +36,7 @@ module.exports = {
     ]),
     forbid(
       "only-the-broker-knows-the-protocols",
-      { path: "^src/", pathNot: ["^src/(protocols|client)/", "^src/broker\\.ts$"] },
+      { path: "^src/", pathNot: ["^src/(protocols|client)/", "^src/(broker|network/dial)\\.ts$"] },
       { path: "^src/protocols/" },
     ),
     forbid(

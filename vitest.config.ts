@@ -12,6 +12,7 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     testTimeout: 30_000,
     hookTimeout: 30_000,
+    expect: { poll: { timeout: 20_000, interval: 10 } },
     maxWorkers: "100%",
     // Loading the broker again for each file would take longer than the tests do.
     projects: [

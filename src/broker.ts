@@ -1,7 +1,9 @@
+import { randomInt } from "node:crypto";
 import { hostname } from "node:os";
 import { AdminDesk } from "./admin/desk.ts";
 import { Jobs } from "./admin/jobs.ts";
 import { Leases } from "./admin/leases.ts";
+import { answerQuestion } from "./admin/trace-abroad.ts";
 import { Bridges } from "./bridges/bridges.ts";
 import { checkConfig } from "./config/check-config.ts";
 import { DEFAULT_GROUP } from "./config/defaults.ts";
@@ -18,6 +20,7 @@ import { TraceRing } from "./core/trace/ring.ts";
 import { HttpService } from "./http/service.ts";
 import { BrokerError, isLeaseLost } from "./message/errors.ts";
 import { CONNECT_IN_PROCESS } from "./message/in-process.ts";
+import { Network } from "./network/network.ts";
 import { amqp10, amqp10Format } from "./protocols/amqp10/index.ts";
 import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
@@ -133,6 +136,7 @@ async function startParts(
     version: VERSION,
     maxMessageBytes,
     groupUrls: () => group.addresses,
+    networkUrls: (vhost) => network.addresses(vhost),
     hasVirtualHost: (name) => core.hasVirtualHost(name),
     takesCertificateLogins: () => security.rules.order.includes("certificate"),
     logIn: (login, peer, hasLeft) => security.logIn(login, peer, hasLeft),
@@ -183,6 +187,7 @@ async function startParts(
     xpath,
     schemas,
     keepsHistory: true,
+    temporaryPrefix: String(randomInt(1e11, 1e12)),
     commonFormat: COMMON_FORMAT,
     traceRing: settings.trace.enabled ? new TraceRing(scheduler, settings.trace.events) : undefined,
     settings: { memoryLimitBytes, maxMessageBytes, xaTimeoutMs: settings.limits.xaTimeout, vhosts },
@@ -191,11 +196,15 @@ async function startParts(
   // In reverse: the core ends the sessions first, so that each client is told why before it is hung up on.
   lifetime.atEnd(() => transport.close());
   lifetime.atEnd(() => core.stop());
+  const brokerId = () => brokerIdOf(journal);
+  const networkParts = { core, group, scheduler, realTime, logger: clientLogger, brokerId, answer: answerQuestion };
+  const network: Network = new Network({ ...networkParts, formats: FORMATS, commonFormat: COMMON_FORMAT });
+  lifetime.atEnd(() => network.stop());
+  (await network.prepare(settings.network))();
   const securityParts = { core, store: journal, scheduler, logger: clientLogger, auditLogger: logger };
   const security: Security = await Security.start(securityParts, rules);
   lifetime.atEnd(() => security.audit.close());
   const openSessionFor = security.openSessionFor.bind(security);
-  const brokerId = () => brokerIdOf(journal);
   const started = { scheduler, logger: clientLogger, inboxes: core.inboxes, brokerId, openSessionFor };
   for (const protocol of protocols) {
     lifetime.atEnd(() => protocol.stop?.());
@@ -216,6 +225,7 @@ async function startParts(
     (next) => bridges.prepare(next),
     (next) => transport.prepare(next.listen),
     async (next) => security.prepare(await loadRules(next)),
+    (next) => network.prepare(next.network),
   ];
   const stopping = new AbortController();
   lifetime.atEnd(() => stopping.abort(shuttingDown()));
@@ -242,6 +252,7 @@ async function startParts(
     jobs,
     leases,
     group,
+    network,
     format: COMMON_FORMAT,
     backup: () => backupOf(journal),
   };
@@ -251,6 +262,7 @@ async function startParts(
   const addresses = await listening.finish(optionalPorts, logger);
   await joinGroup();
   startBridges();
+  network.start();
   for (const service of wireServices) service.release();
   http.recovered(managed);
   surroundings.onStarted?.({ core, journal, transport });

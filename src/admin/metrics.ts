@@ -11,6 +11,7 @@ import { wholeNumber } from "./fields.ts";
 import { type Call, operation } from "./operation.ts";
 import { addBridgeMetrics } from "./operations/bridges.ts";
 import { MEMBER_STATES, stateOf } from "./operations/group.ts";
+import { addLinkMetrics } from "./operations/links.ts";
 import { mayBrowse } from "./operations/observing.ts";
 import { addRole, Exposition } from "./words/exposition.ts";
 
@@ -42,8 +43,10 @@ export const metricsOperation = operation({
       const access = call.accessTo(host.context.vhost);
       const maySee = mayBrowse(access);
       if (access.allows("browse", "everything")) {
+        const { vhost } = host.context;
         addHost(out, host);
-        addBridgeMetrics(out, call.bridges.statuses(host.context.vhost));
+        addLinkMetrics(out, vhost, call.network.statuses(vhost));
+        addBridgeMetrics(out, call.bridges.statuses(vhost));
       }
       await call.slices.each(host.queues.all(), (queue) => {
         const { destination, table } = queue;

@@ -4,6 +4,7 @@ import type { Access, Session, SessionListener } from "../core/api/index.ts";
 import { type Core, DEFAULT_VHOST } from "../core/core.ts";
 import { Slices } from "../core/inspect/slices.ts";
 import type { MessageFormat } from "../message/content.ts";
+import type { Network } from "../network/network.ts";
 import type { Security } from "../security/security.ts";
 import type { Group } from "../store/group.ts";
 import { checkInput } from "./fields.ts";
@@ -22,6 +23,7 @@ export interface Managed {
   readonly jobs: Jobs;
   readonly leases: Leases;
   readonly group: Group;
+  readonly network: Network;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
@@ -55,7 +57,7 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, config, bridges, jobs, leases, group, format, backup }: Managed,
+  { core, security, config, bridges, jobs, leases, group, network, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
@@ -80,6 +82,7 @@ async function run(
     jobs,
     leases,
     group,
+    network,
     slices,
     signal,
     content,

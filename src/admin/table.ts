@@ -10,6 +10,7 @@ import { explainOperations } from "./operations/explain.ts";
 import { flowOperations } from "./operations/flow.ts";
 import { groupOperations } from "./operations/group.ts";
 import { jobOperations } from "./operations/jobs.ts";
+import { linkOperations } from "./operations/links.ts";
 import { overviewOperations } from "./operations/overview.ts";
 import { pauseOperations } from "./operations/pausing.ts";
 import { permissionOperations } from "./operations/permissions.ts";
@@ -51,6 +52,7 @@ export const OPERATIONS: readonly Operation[] = [
   ...streamOperations,
   ...storeOperations,
   ...groupOperations,
+  ...linkOperations,
   ...configOperations,
   ...traceOperations,
   ...explainOperations,

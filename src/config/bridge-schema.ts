@@ -14,6 +14,7 @@ import {
   text,
   whole,
 } from "./fields.ts";
+import { dialTlsSettings } from "./tls-schema.ts";
 
 const url = checkedBy((written) => {
   const read = readBridgeUrl(written);
@@ -26,17 +27,6 @@ const deadLetter = checkedBy((written) => {
   if (/^discard$|[{}]|^\/?topic[:/]/.test(written)) return "must name one queue, since a bridge discards nothing";
   return faultInTemplate(written, "queue");
 }).meta({ values: "a queue" });
-
-const tls = section({
-  ca: text.optional().meta({
-    byDefault: "those that Node trusts",
-    description: "A PEM file with the authorities that sign the other broker's certificate.",
-  }),
-  cert: text.optional().meta({ byDefault: "none", description: "A PEM file with a client certificate." }),
-  key: text.optional().meta({ byDefault: "required with `cert`", description: "A PEM file with its private key." }),
-  passphrase: text.optional().meta({ secret: true, byDefault: "none", description: "For a key that is encrypted." }),
-  serverName: text.optional().meta({ byDefault: "the URL's host", description: "The name that its certificate has." }),
-}).refine(({ cert, key }) => (cert === undefined) === (key === undefined), "needs both cert and key, or neither");
 
 const retry = section({
   delay: duration({ min: "1ms", max: "1h" })
@@ -54,7 +44,7 @@ const bridge = section({
   }),
   user: text.optional().meta({ byDefault: "the URL's", description: "The login there." }),
   password: text.optional().meta({ secret: true, byDefault: "the URL's", description: "Its password." }),
-  tls: orEmpty(tls).optional(),
+  tls: orEmpty(dialTlsSettings).optional(),
   vhost: text.default("/").describe("The virtual host here. The one there is the URL's path."),
   from: end.describe("The source."),
   to: end.optional().meta({

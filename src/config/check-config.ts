@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { checkBridges } from "./check-bridges.ts";
 import { checkHosts } from "./check-hosts.ts";
 import { checkTopology } from "./check-topology.ts";
@@ -21,13 +21,25 @@ export function examineConfig(config: unknown): { settings: Settings | undefined
 function* mistakesInSettings(settings: Settings): Iterable<Mistake> {
   yield* checkBridges(settings);
   yield* checkTopology(settings, []);
+  for (const [index, name] of settings.network?.vhosts.entries() ?? []) {
+    if (name === "/" || Object.hasOwn(settings.vhosts ?? {}, name)) continue;
+    yield mistakeIn(["network", "vhosts", index], 'must be "/" or one of the names under vhosts');
+  }
   for (const [name, host] of Object.entries(settings.vhosts ?? {})) yield* checkTopology(host, ["vhosts", name]);
 }
 
 export function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
   const { path, message } = issue;
   if (issue.input === null && path.length > 0) return [mistakeIn(path, `has no value. It ${message}`)];
+  // Where text or a section may stand, and a section does, the mistakes are those within it.
+  const within =
+    issue.code === "invalid_union" && z.core.util.isPlainObject(issue.input) && issue.errors.find(isWithin);
+  if (within) return within.flatMap((inner) => mistakesOf({ ...inner, path: [...path, ...inner.path] }));
   if (issue.code !== "unrecognized_keys") return [mistakeIn(path, message)];
   const complaints = message.split("\n");
   return issue.keys.map((key, index) => ({ ...mistakeIn(path, complaints[index] ?? message), path: [...path, key] }));
+}
+
+function isWithin(issues: readonly z.core.$ZodIssue[]): boolean {
+  return issues.every(({ path, code }) => path.length > 0 || code === "unrecognized_keys");
 }

@@ -82,7 +82,7 @@ export type BrokerConfig = {
       /** Its password. Default: the URL's. */
       password?: string | undefined;
       tls?: {
-        /** A PEM file with the authorities that sign the other broker's certificate. Default: those that Node trusts. */
+        /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
         ca?: string | undefined;
         /** A PEM file with a client certificate. Default: none. */
         cert?: string | undefined;
@@ -124,6 +124,77 @@ export type BrokerConfig = {
       /** Version 3.1.1 carries nothing but the body. Default: `5`. */
       mqttVersion?: "5" | "3.1.1" | number | undefined;
     } | null;
+  } | null | undefined;
+  /** The [links](network.md) that this broker opens to others. Default: none. */
+  network?: {
+    /** The brokers to dial: each a URL, or the settings below. Default: none. */
+    peers?: ReadonlyArray<string | {
+      /** `amqp://`, `amqps://`, `ws://` or `wss://`. A list is for the members of one group. */
+      url: string | ReadonlyArray<string>;
+      /** The login, unless the URL has one. Default: the network's. */
+      user?: string | undefined;
+      /** Its password. Default: none. */
+      password?: string | undefined;
+      tls?: {
+        /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+        ca?: string | undefined;
+        /** A PEM file with a client certificate. Default: none. */
+        cert?: string | undefined;
+        /** A PEM file with its private key. Default: required with `cert`. */
+        key?: string | undefined;
+        /** For a key that is encrypted. Default: none. */
+        passphrase?: string | undefined;
+        /** The name that its certificate has. Default: the URL's host. */
+        serverName?: string | undefined;
+      } | null | undefined;
+      /** Only these destinations cross this link. Default: all. */
+      include?: string | ReadonlyArray<string> | undefined;
+      /** These do not. Default: none. */
+      exclude?: string | ReadonlyArray<string> | undefined;
+      /** When the link is open. Default: always. */
+      hours?: string | ReadonlyArray<string> | undefined;
+      /** That of `hours`. Default: the machine's. */
+      timeZone?: string | undefined;
+    }> | undefined;
+    /** The login at peers, listed or discovered. Default: none. */
+    user?: string | undefined;
+    /** Its password. Default: none. */
+    password?: string | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+    /** Only these destinations cross any of this broker's links. Default: all. */
+    include?: string | ReadonlyArray<string> | undefined;
+    /** These cross none. Default: none. */
+    exclude?: string | ReadonlyArray<string> | undefined;
+    /** The virtual hosts to link, each over a connection of its own. Default: `/`. */
+    vhosts?: ReadonlyArray<string> | undefined;
+    discovery?: {
+      /** `amqp+srv://name` for SRV records, or `amqp://name:port` for A and AAAA. Or the same with `amqps`. Default: none. */
+      dns?: string | ReadonlyArray<string> | undefined;
+      /** The DNS servers to ask. Default: the machine's. */
+      dnsServers?: ReadonlyArray<string> | undefined;
+      /** Finds the other groups in the store's database. Default: `false`. */
+      postgres?: boolean | undefined;
+      /** Finds brokers on the local network. Default: off. */
+      mdns?: {
+        /** Signs announcements. Only brokers that share it find each other. */
+        secret: string;
+        /** The interface to use. Default: the default route's. */
+        interface?: string | undefined;
+      } | undefined;
+      /** The pause between two looks. Default: `10s`. */
+      interval?: number | string | undefined;
+    } | null | undefined;
   } | null | undefined;
   log?: {
     /** With `json`, each line of the log is an object. Default: `text`. */

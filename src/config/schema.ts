@@ -6,6 +6,7 @@ import { DEFAULT_DATA, DEFAULT_HOST } from "./defaults.ts";
 import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
 import { monitoringSettings } from "./monitoring-schema.ts";
+import { network } from "./network-schema.ts";
 import { origin } from "./origins.ts";
 import { permissions, securitySettings, userLimits } from "./security-schema.ts";
 import { tlsSettings } from "./tls-schema.ts";
@@ -87,6 +88,7 @@ export const configSchema = section({
     .optional()
     .meta({ byDefault: "none", description: "[Schemas](schemas.md) by name, each `{ json: … }` or `{ xml: … }`." }),
   bridges,
+  network,
   ...monitoringSettings,
   ...securitySettings,
   permissions,

@@ -22,6 +22,8 @@ export interface CoreContext {
   readonly traceRing?: TraceRing | undefined;
   /** Whether rates and history are sampled. */
   readonly keepsHistory?: boolean;
+  /** Digits that begin the name of each temporary destination, so that no other broker gives the same name. */
+  readonly temporaryPrefix?: string;
   /** What the broker's own messages are written in. Without it, no advisories are published. */
   readonly commonFormat?: MessageFormat;
 }

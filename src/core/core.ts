@@ -2,6 +2,7 @@ import { BrokerError, quote } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
 import type { Inboxes } from "./api/inbox.ts";
 import type { SessionListener, SessionOptions } from "./api/session.ts";
+import type { TunnelEnd } from "./api/tunnel.ts";
 import type { CoreContext } from "./context.ts";
 import type { Definition } from "./routing/definitions.ts";
 import { Leftovers } from "./session/leftovers.ts";
@@ -19,6 +20,8 @@ export class Core {
   readonly sessions = new Set<CoreSession>();
   /** Takes each message that is sent to `$admin`, or throws. */
   takeAdminRequest: ((session: CoreSession, request: Message) => void) | undefined = undefined;
+  /** Takes each link that another broker opens, or throws. */
+  takeTunnel: (session: CoreSession, toPeer: TunnelEnd) => TunnelEnd = refuseTunnel;
   readonly #context: CoreContext;
   readonly #hosts = new Map<string, VirtualHost>();
   readonly #transactionMemory: TransactionMemory;
@@ -99,7 +102,7 @@ export class Core {
     const uniqueId = options.uniqueClientId ? options.clientId : undefined;
     if (uniqueId !== undefined && !this.#isStopped) await host.clientIds.claim(uniqueId);
     if (this.#isStopped) throw shuttingDown();
-    const session = new CoreSession(this.#context, {
+    const session: CoreSession = new CoreSession(this.#context, {
       id: this.#context.store.nextId(),
       host,
       options,
@@ -107,6 +110,7 @@ export class Core {
       transactionMemory: this.#transactionMemory,
       leftovers: this.#leftovers,
       askAdmin: (request) => this.takeAdminRequest?.(session, request),
+      openTunnel: (toPeer) => this.takeTunnel(session, toPeer),
       onClose: () => {
         this.sessions.delete(session);
         host.context.activity.countConnection(-1);
@@ -142,6 +146,10 @@ export class Core {
       }
     }
   }
+}
+
+function refuseTunnel(): never {
+  throw new BrokerError("NOT_FOUND", "This broker takes no links.");
 }
 
 export function shuttingDown(): BrokerError {

@@ -20,6 +20,7 @@ import type { Definition } from "./routing/definitions.ts";
 import { Duplicates } from "./routing/duplicates.ts";
 import type { HostContext } from "./routing/host-context.ts";
 import { Moves } from "./routing/moves.ts";
+import { Outboxes } from "./routing/outboxes.ts";
 import { Planner } from "./routing/planner.ts";
 import { Queues } from "./routing/queues.ts";
 import { Retained } from "./routing/retained.ts";
@@ -42,6 +43,7 @@ export class VirtualHost {
   readonly subscriptions: Subscriptions;
   readonly inboxes: HostInboxes;
   readonly temporaries: Temporaries;
+  readonly outboxes: Outboxes;
   readonly retained: Retained;
   readonly duplicates: Duplicates;
   readonly sequences: Sequences;
@@ -68,6 +70,7 @@ export class VirtualHost {
       policies,
       topics: new TopicIndex(policies),
       host,
+      abroad: undefined,
       trace: new Trace(core.traceRing),
       activity: new Activity(core),
       advisories: new Advisories(core, name),
@@ -83,13 +86,14 @@ export class VirtualHost {
     this.declared = new DeclaredQueues(context, this.queues);
     this.exchanges = new Exchanges(context);
     this.topology = new ConfiguredTopology(this.exchanges, this.queues);
+    this.outboxes = new Outboxes(context);
     this.retained = new Retained(context);
     this.duplicates = new Duplicates(context);
     this.sequences = new Sequences(context);
     this.subscriptions = new Subscriptions(context, this.retained);
     this.temporaries = new Temporaries(context, this.queues);
     this.clientIds = new ClientIds(context.scheduler);
-    this.targets = new Targets(policies, this);
+    this.targets = new Targets(context, this);
     this.planner = new Planner(context, this.queues, this.targets, this.exchanges);
     this.inboxes = new HostInboxes(context, this.retained, this.targets);
     this.router = new Router(context, this);
@@ -105,6 +109,7 @@ export class VirtualHost {
     else if (definition.type === "prepared") this.branches.adopt(definition, table);
     else if (definition.type === "retained") this.retained.adopt(table);
     else if (definition.type === "scheduled") this.planner.adoptScheduled(table);
+    else if (definition.type === "outbox") this.outboxes.adopt(definition, table);
     else throw writtenByNewerVersion("a kind of queue");
   }
 

@@ -60,6 +60,25 @@ export async function readKeyPair(certFile: PemFile, keyFile: PemFile, passphras
   return { cert, key: key.export({ type: "pkcs8", format: "pem" }).toString() };
 }
 
+/** The settings at `setting`, with each file's contents in place of its path. */
+export async function readDialTls(
+  {
+    ca,
+    cert,
+    key,
+    passphrase,
+    serverName,
+  }: Partial<Record<"ca" | "cert" | "key" | "passphrase" | "serverName", string>>,
+  setting: string,
+): Promise<Partial<KeyPair> & { readonly ca?: string; readonly servername?: string }> {
+  const file = (path: string, name: string): PemFile => ({ path, namedBy: `The setting ${setting}.${name}` });
+  return {
+    ca: ca && (await readCertificates(file(ca, "ca"))),
+    ...(cert && key && (await readKeyPair(file(cert, "cert"), file(key, "key"), passphrase))),
+    servername: serverName,
+  };
+}
+
 async function readPrivateKey(file: PemFile, passphrase: string | undefined): Promise<KeyObject> {
   const key = await readPem(file);
   try {

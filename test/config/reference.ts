@@ -58,7 +58,11 @@ function rowsOf(properties, prefix: string): string[] {
     const ofEach = ["users", "bridges", "exchanges"].includes(key)
       ? withoutNull(withoutNull(node).additionalProperties).properties
       : {};
-    return [row, ...rowsOf(node.items?.properties ?? {}, `${name}[].`), ...rowsOf(ofEach, `${name}.NAME.`)];
+    return [
+      row,
+      ...rowsOf(withoutNull(node.items ?? {}).properties ?? {}, `${name}[].`),
+      ...rowsOf(ofEach, `${name}.NAME.`),
+    ];
   });
 }
 

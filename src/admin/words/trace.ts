@@ -1,5 +1,5 @@
 import { quote } from "../../message/errors.ts";
-import type { TraceAnswer } from "../operations/trace.ts";
+import type { TraceAnswer } from "../trace-answer.ts";
 import { nameClient, oneLine } from "./phrases.ts";
 
 type Event = TraceAnswer["events"][number];
@@ -19,23 +19,30 @@ export function formatTrace({ events, now, complete, truncated, since }: TraceAn
 }
 
 function formatEvent(event: Event): string {
-  const { at, id, client, reason, inTransaction, originalId, user, to } = event;
+  const { at, client, reason, inTransaction, originalId, user, to, link } = event;
   const details = [
     nameOfPlace(event),
     client && `${event.event === "delivered" ? "to" : "by"} ${nameClient(client)}`,
     inTransaction && "in a transaction",
-    originalId && `from message ${originalId}`,
+    link && `${event.event === "arrived" ? "from" : "to"} broker ${quote(link)}`,
+    originalId && `${link ? "as its" : "from"} message ${originalId}`,
     to && `to ${to}`,
     user && `by user ${quote(user)}`,
     reason && `(${reason})`,
   ];
-  return `${at}  ${id}  ${event.event.padEnd(EVENT_WIDTH)}  ${details.filter(Boolean).join(" ")}`;
+  return `${at}  ${nameOfMessage(event)}  ${event.event.padEnd(EVENT_WIDTH)}  ${details.filter(Boolean).join(" ")}`;
 }
 
 function formatPlace(place: Place): string {
-  const { id, state, client, dueAt } = place;
+  const { state, client, dueAt, link } = place;
+  const id = nameOfMessage(place);
+  if (link !== undefined) return `Now: ${id} waits for the link to broker ${quote(link)}.`;
   const detail = client ? `, with ${nameClient(client)}` : dueAt ? `, until ${dueAt}` : "";
   return `Now: ${id} is ${state} in ${nameOfPlace(place)}${detail}.`;
+}
+
+function nameOfMessage({ broker, id }: Event | Place): string {
+  return broker === undefined ? id : `${broker}/${id}`;
 }
 
 function nameOfPlace({ destination, subscription }: Event | Place): string {

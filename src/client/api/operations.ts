@@ -2466,6 +2466,56 @@ export interface Operations {
       }>;
     };
   };
+  /** list the links to other brokers of the network */
+  "links.list": {
+    route: "GET /links";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        /** the other broker's; or its address, until it has answered */
+        name: string;
+        state: "up" | "down" | "outside-hours";
+        /** out if this broker dials; messages go both ways */
+        direction: "out" | "in";
+        address: string | null;
+        /** when it last came up or went down */
+        since: string;
+        /** messages that are pinned to it, until the other broker has stored them */
+        waiting: number;
+        /** messages, since this broker started */
+        sent: number;
+        received: number;
+        /** the brokers that messages reach by way of it */
+        reaches: Array<string>;
+        /** why it is down */
+        lastError: string | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
+  /** give up a link to a broker that will not come back */
+  "links.delete": {
+    route: "DELETE /links/{name}";
+    input: {
+      /** the other broker's */
+      name: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      name: string;
+      /** those that waited for it */
+      messages: number;
+    };
+  };
   /** show the configuration in force, with its secrets hidden */
   "config.show": {
     route: "GET /config";
@@ -2615,8 +2665,10 @@ export interface Operations {
       /** oldest first */
       events: Array<{
         at: string;
-        event: "sent" | "held" | "refused" | "duplicate" | "unrouted" | "rolled-back" | "derived" | "queued" | "scheduled" | "retained" | "delivered" | "released" | "failed" | "rejected" | "expired" | "copied" | "acknowledged" | "dead-lettered" | "dropped" | "due" | "purged" | "cancelled" | "moved" | "deleted" | "retried";
-        /** the broker's id for the message */
+        event: "sent" | "held" | "refused" | "duplicate" | "unrouted" | "rolled-back" | "derived" | "arrived" | "queued" | "scheduled" | "retained" | "delivered" | "released" | "failed" | "rejected" | "expired" | "copied" | "acknowledged" | "dead-lettered" | "dropped" | "due" | "purged" | "cancelled" | "moved" | "deleted" | "retried" | "forwarding" | "forwarded";
+        /** where it happened, for a message that has crossed a link */
+        broker?: string;
+        /** that broker's id for the message */
         id: string;
         /** as in queue:orders; for a subscription, the message's topic */
         destination: string;
@@ -2630,18 +2682,22 @@ export interface Operations {
           clientId?: string;
           address?: string;
         };
+        /** the broker at the other end of the link that it crosses */
+        link?: string;
         reason?: string;
         inTransaction?: boolean;
-        /** the message from which this one was made */
+        /** the message from which this one was made, or its id before the link */
         originalId?: string;
         /** the operator who did it */
         user?: string;
         /** where the operator sent it */
         to?: string;
       }>;
-      /** each queue or subscription that holds it at this moment */
+      /** each queue, subscription or link that holds it at this moment */
       now: Array<{
-        /** the broker's id for the message */
+        /** where it happened, for a message that has crossed a link */
+        broker?: string;
+        /** that broker's id for the message */
         id: string;
         /** as in queue:orders; for a subscription, the message's topic */
         destination: string;
@@ -2655,7 +2711,9 @@ export interface Operations {
           clientId?: string;
           address?: string;
         };
-        state: "ready" | "unacknowledged" | "scheduled" | "retained" | "set-aside";
+        /** the broker at the other end of the link that it crosses */
+        link?: string;
+        state: "ready" | "unacknowledged" | "scheduled" | "retained" | "set-aside" | "forwarding";
         dueAt?: string;
       }>;
       /** false if the trace has lost the start, or another part */

@@ -8,13 +8,14 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
     const given = names.filter((name) => typeof section[name] === "string");
     return { ...section, ...Object.fromEntries(given.map((name) => [name, from(String(section[name]))])) };
   };
-  const { data, audit, plugins, listen, schemas, authentication, bridges } = config;
+  const withTls = <Section extends { tls?: Partial<Record<"ca" | "cert" | "key", string>> | null }>(
+    section: Section,
+  ): Section => (section.tls ? { ...section, tls: withFiles(section.tls, "ca", "cert", "key") } : section);
+  const { data, audit, plugins, listen, schemas, authentication, bridges, network } = config;
   return {
     ...config,
     ...(data && { data: from(data) }),
-    ...(listen && {
-      listen: listen.map((one) => (one.tls ? { ...one, tls: withFiles(one.tls, "cert", "key", "ca") } : one)),
-    }),
+    ...(listen && { listen: listen.map(withTls) }),
     ...(schemas && {
       schemas: Object.fromEntries(Object.entries(schemas).map(([name, one]) => [name, withFiles(one, "json", "xml")])),
     }),
@@ -26,12 +27,13 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
       },
     }),
     ...(bridges && {
-      bridges: Object.fromEntries(
-        Object.entries(bridges).map(([name, one]) => [
-          name,
-          one?.tls ? { ...one, tls: withFiles(one.tls, "ca", "cert", "key") } : one,
-        ]),
-      ),
+      bridges: Object.fromEntries(Object.entries(bridges).map(([name, one]) => [name, one && withTls(one)])),
+    }),
+    ...(network && {
+      network: {
+        ...withTls(network),
+        ...(network.peers && { peers: network.peers.map((peer) => (typeof peer === "string" ? peer : withTls(peer))) }),
+      },
     }),
     ...(audit?.file && { audit: { ...audit, file: from(audit.file) } }),
     ...(plugins && { plugins: plugins.map((plugin) => (isPath(plugin) ? from(plugin) : plugin)) }),

@@ -17,7 +17,14 @@ const FROM_ANY_SOURCE = [
 ] as const satisfies (keyof Settings)[];
 
 /** These change only for whoever started the broker: through its own file, or `reconfigure`. */
-const FROM_OWNER = ["authentication", "audit", "bridges", "plugins", "schemas"] as const satisfies (keyof Settings)[];
+const FROM_OWNER = [
+  "authentication",
+  "audit",
+  "bridges",
+  "network",
+  "plugins",
+  "schemas",
+] as const satisfies (keyof Settings)[];
 
 export function applicableFromApi(inForce: Settings, wanted: Settings): Settings {
   return {

@@ -24,6 +24,8 @@ export interface ConsumerOptions {
   readonly sole?: boolean;
   /** It is there to fetch one message, so its leaving does not end a queue that ends with its last consumer. */
   readonly polls?: boolean;
+  /** It stands for consumers on another broker, and so keeps no consumer here out. */
+  readonly isRemote?: boolean;
   /** It gets the next message of a group only once it has settled the last, whatever the queue says. */
   readonly groupsOneAtATime?: boolean;
   /** A consumer gets messages only while those of a higher priority have no room. The default is 0. */

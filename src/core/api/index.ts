@@ -11,3 +11,4 @@ export type * from "./producer.ts";
 export type * from "./session.ts";
 export type * from "./topology.ts";
 export type * from "./transaction.ts";
+export * from "./tunnel.ts";

@@ -8,6 +8,7 @@ import type { LargeBodyWriter } from "./large-body-writer.ts";
 import type { Producer, ProducerListener } from "./producer.ts";
 import type { Topology } from "./topology.ts";
 import type { Transaction } from "./transaction.ts";
+import type { TunnelEnd } from "./tunnel.ts";
 
 export interface SessionOptions {
   readonly protocol: string;
@@ -65,6 +66,9 @@ export interface Session {
   /** For the producer of a `Message.sequence` that has said goodbye, and will repeat nothing. */
   forgetSequence(producer: string): void;
   beginLargeBody(drained: () => void): LargeBodyWriter;
+
+  /** For another broker that has dialled this one. It is given the end that leads to that broker, and gives its own. */
+  openTunnel(toPeer: TunnelEnd): TunnelEnd;
 
   /** Makes a destination that ends with this session. Anyone may send to it; only this session may consume. */
   createTemporary(kind: DestinationKind): Destination;

@@ -16,6 +16,8 @@ export const BINDING_SPACE_PREFIX = "bindings ";
 export type StoredBinding = readonly [source: string, target: string, key: string, arguments: PlainArguments];
 export const EXCHANGE_PREFIX = "exchange:";
 
+export type LinkWatcher = (link: Link, change: "created" | "deleted") => void;
+
 export const MAX_EXCHANGES = 100_000;
 export const MAX_BINDINGS = 1_000_000;
 
@@ -43,6 +45,7 @@ export class Exchanges {
   readonly #byName = predeclaredExchanges();
   readonly #linksTo = new Map<Queue | Exchange, Set<Link>>();
   #linkCount = 0;
+  #watcher: LinkWatcher | undefined = undefined;
 
   constructor(context: HostContext) {
     this.#context = context;
@@ -164,6 +167,12 @@ export class Exchanges {
     return this.#byName.values();
   }
 
+  /** Reports the bindings that are there now, and each that comes or goes. There is one watcher. */
+  watch(watcher: LinkWatcher): void {
+    this.#watcher = watcher;
+    for (const { links } of this.#byName.values()) for (const link of links.values()) watcher(link, "created");
+  }
+
   linksTo(queue: Queue): Iterable<Link> {
     return this.#linksTo.get(queue) ?? [];
   }
@@ -195,6 +204,7 @@ export class Exchanges {
     link.source.links.set(link.id, link);
     this.#linksTo.set(link.target, (this.#linksTo.get(link.target) ?? new Set<Link>()).add(link));
     this.#linkCount++;
+    this.#watcher?.(link, "created");
     this.routes.forget();
   }
 
@@ -222,6 +232,7 @@ export class Exchanges {
     const others = this.#linksTo.get(link.target);
     if (others?.delete(link) && others.size === 0) this.#linksTo.delete(link.target);
     this.#linkCount--;
+    this.#watcher?.(link, "deleted");
     this.#context.store.delete(this.#bindingSpace, link.id);
   }
 }

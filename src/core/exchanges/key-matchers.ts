@@ -64,7 +64,7 @@ function wordsOf(key: string): string[] {
   return key === "" ? [] : key.split(".");
 }
 
-function patternOf(key: string): Level[] {
+export function patternOf(key: string): Level[] {
   return wordsOf(key).map((word) => {
     if (word === "*") return ONE_LEVEL;
     return word === "#" ? ANY_LEVELS : word;

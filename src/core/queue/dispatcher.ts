@@ -67,7 +67,8 @@ export class Dispatcher {
   }
 
   #isExclusive({ consumer }: Tap): boolean {
-    return !consumer.browses && (consumer.options.exclusive === true || this.#queue.policy.exclusive);
+    const { exclusive, isRemote } = consumer.options;
+    return !consumer.browses && !isRemote && (exclusive === true || this.#queue.policy.exclusive);
   }
 
   detach(tap: Tap): void {
@@ -113,6 +114,7 @@ export class Dispatcher {
   /** The tap's consumer may have room again. */
   offerRoom(tap: Tap): void {
     this.#rota.join(tap);
+    tap.consumer.onStir?.();
     if (this.#queue.table.size > 0 || this.#queue.gate !== undefined || this.#drains?.has(tap)) this.wake();
   }
 
@@ -120,6 +122,12 @@ export class Dispatcher {
     this.#drains ??= new Map();
     this.#drains.set(tap, this.#queue.table.nextPosition);
     this.wake();
+  }
+
+  /** For a tap with a selector whose answers may have changed: it is shown again what it has passed over. */
+  rewind(tap: Tap): void {
+    tap.ownCursor = new Cursor(this.#queue.table);
+    this.offerRoom(tap);
   }
 
   refuse(tap: Tap, position: number): void {

@@ -81,7 +81,7 @@ export class Offers {
     const matches = tap.selector === undefined || this.#selects(tap, entry, message);
     if (matches === undefined) return "waiting";
     if (matches) return this.#handOver(tap, entry, message, cursor);
-    if (queue.destination.kind === "queue") return "declined";
+    if (queue.destination.kind === "queue" || tap.consumer.options.isRemote) return "declined";
     // A subscription's consumers all have its selector, so none of them wants the message.
     queue.trace.ofEntry(EVENT.dropped, queue, entry.position, "not-selected");
     queue.remove(entry);

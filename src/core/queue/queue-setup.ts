@@ -30,8 +30,8 @@ export interface QueueSetup {
   readonly ownerId?: number | undefined;
   /** A message that has been delivered once no longer expires, since its consumer may be waiting to complete it. */
   readonly keepsWhatWentOut?: boolean;
-  /** For the queues in which the broker keeps topics' messages. */
-  readonly role?: "scheduled" | "retained";
+  /** For the queues in which the broker keeps topics' messages, and those that are on their way to another broker. */
+  readonly role?: "scheduled" | "retained" | "outbox";
   /** Hears of each entry that has been removed or set aside. */
   readonly onDeparted?: (entry: Entry) => void;
 }

@@ -264,7 +264,7 @@ export class Queue {
   delete(cause: BrokerError): void {
     this.isDeleted = true;
     this.noteChange();
-    this.#context.advisories.aboutQueue(`${this.#noun}.deleted`, this);
+    if (this.setup.role === undefined) this.#context.advisories.aboutQueue(`${this.#noun}.deleted`, this);
     this.stop();
     for (const tap of [...this.dispatcher.taps]) tap.consumer.queueDeleted(tap, cause);
     this.limits?.shrunk();

@@ -19,7 +19,8 @@ export class Abandonment {
     const { store, scheduler, logger } = this.#context;
     const { table, policy } = subscription.queue;
     this.#timers.get(subscription)?.cancel();
-    if (!Number.isFinite(policy.subscriptionExpiry)) return;
+    // A branch does not know whether its home is in use.
+    if (!Number.isFinite(policy.subscriptionExpiry) || subscription.definition.home !== undefined) return;
     const since = this.since(subscription);
     if (store.get(ABANDONED_SPACE, String(table.id)) === undefined) store.put(ABANDONED_SPACE, String(table.id), since);
     const timer = scheduler.at(since + policy.subscriptionExpiry, () => {

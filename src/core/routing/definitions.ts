@@ -23,6 +23,8 @@ export type SubscriptionDefinition = Pausable & {
   readonly shared: boolean;
   /** The user who made it, if the login was checked. */
   readonly owner?: string;
+  /** For a branch, which no topic feeds: it takes its messages from this subscription on another broker. */
+  readonly home?: string;
 };
 
 export type InboxDefinition = Pausable & {
@@ -49,5 +51,16 @@ export type InternalDefinition = {
   readonly vhost: string;
 };
 
+export type OutboxDefinition = {
+  readonly type: "outbox";
+  readonly vhost: string;
+  readonly neighbour: string;
+};
+
 export type Definition =
-  QueueDefinition | SubscriptionDefinition | InboxDefinition | PreparedDefinition | InternalDefinition;
+  | QueueDefinition
+  | SubscriptionDefinition
+  | InboxDefinition
+  | PreparedDefinition
+  | InternalDefinition
+  | OutboxDefinition;

@@ -65,10 +65,16 @@ export class Planner {
 
   plan(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Posting[] {
     const queues = alsoTo === undefined ? this.#queuesIfPlain(message, publisher) : undefined;
-    if (queues !== undefined) return [{ message, queues }];
+    if (queues !== undefined) return this.#withAbroad({ message, queues }, publisher);
     const named = [message.destination, ...(alsoTo ?? [])];
     const targets = named.filter((target) => this.#targets.admits(message, target));
     return this.planUnchecked(message, targets, publisher);
+  }
+
+  #withAbroad(here: Posting, publisher: string | undefined): Posting[] {
+    const { abroad } = this.#context;
+    if (abroad === undefined || here.message.destination.kind === "queue") return [here];
+    return [here, ...abroad.postingsFor(here.message, here.queues, publisher)];
   }
 
   /** The usual case: one destination, and the message goes to all its queues as it is. */
@@ -192,8 +198,10 @@ export class Planner {
     const clearsRetained = message.retain === "clear" && policy.history === undefined;
     const isKept = (keepsMessages(policy) || message.retain === "keep") && !topic.isPattern && !clearsRetained;
     if (isKept) copy.publisher = publisher;
-    if (queues.length > 0 || bound.size > 0 || isKept || clearsRetained || policy.unroutable === undefined) {
-      postings.push({ message: copy, queues, keptUnder: isKept ? policy : undefined, clearsRetained });
+    const abroad = this.#context.abroad?.postingsFor(copy, [...queues, ...bound], publisher) ?? [];
+    const isTaken = queues.length + bound.size + abroad.length > 0;
+    if (isTaken || isKept || clearsRetained || policy.unroutable === undefined) {
+      postings.push({ message: copy, queues, keptUnder: isKept ? policy : undefined, clearsRetained }, ...abroad);
       return;
     }
     const target = fillTemplate(policy.unroutable, topic);

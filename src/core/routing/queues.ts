@@ -100,6 +100,7 @@ export class Queues {
   }
 
   matching(pattern: Destination): Queue[] {
+    if (!pattern.isPattern) return [...(this.find(pattern)?.alone ?? [])];
     const matches = matcherFor(pattern.levels);
     return [...this.all()].filter(
       ({ destination }) => matches(destination.levels) && !isHiddenFrom(pattern, destination),

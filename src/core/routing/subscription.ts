@@ -53,8 +53,10 @@ export class Subscription implements Feed {
     return this.queue.table.durable;
   }
 
+  /** On this broker. */
   get hasConsumers(): boolean {
-    return this.queue.dispatcher.taps.size > 0;
+    for (const { consumer } of this.queue.dispatcher.taps) if (!consumer.options.isRemote) return true;
+    return false;
   }
 
   get info(): SubscriptionInfo {

@@ -1,6 +1,7 @@
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
 import type { ReplayStart } from "../../message/replay-start.ts";
+import type { Selector } from "../../selector/index.ts";
 import type { SubscriptionName } from "../api/session.ts";
 import type { EntryTable } from "../entries/entry-table.ts";
 import type { QueueConsumer } from "../session/consumer.ts";
@@ -58,13 +59,28 @@ export class Subscriptions {
       owner: consumer.guard.user,
     };
     const subscription = this.#open(definition, named?.durable ?? false, from, consumer.guard);
+    this.attend(subscription, consumer, subscription.lateSelector);
+  }
+
+  attend(subscription: Subscription, consumer: QueueConsumer, selector: Selector | undefined): void {
+    const { queue } = subscription;
     this.#abandonment.end(subscription);
-    consumer.tapInto(subscription.queue, { isEssential: true, selector: subscription.lateSelector });
+    consumer.tapInto(queue, { isEssential: true, selector });
     consumer.onClose(() => {
-      if (subscription.hasConsumers || subscription.queue.isDeleted) return;
+      if (queue.dispatcher.taps.size > 0 || queue.isDeleted) return;
       if (subscription.isDurable) this.#abandonment.begin(subscription);
       else this.delete(subscription);
     });
+  }
+
+  /** Makes a branch, whose home has gone, a subscription in its own right. */
+  promote(subscription: Subscription): void {
+    const { store, topics, abroad } = this.#context;
+    subscription.definition = { ...subscription.definition, home: undefined };
+    store.redefine(subscription.queue.table, { home: undefined });
+    topics.add(subscription);
+    abroad?.subscriptionChanged(subscription, "created");
+    this.reviewExpiry(subscription);
   }
 
   /** For an operator. It has no consumer yet. */
@@ -81,7 +97,7 @@ export class Subscriptions {
       throw inUse(subscription.definition.name ?? "", "it has a consumer; close that first");
     topics.delete(subscription);
     subscription.select({ ...subscription.definition, ...changes }, xpath);
-    topics.add(subscription);
+    if (subscription.definition.home === undefined) topics.add(subscription);
     store.redefine(subscription.queue.table, changes);
   }
 
@@ -91,7 +107,9 @@ export class Subscriptions {
 
   /** For a durable one with no consumer: when its `subscriptionExpiry` counts from. */
   abandonedAt(subscription: Subscription): number | undefined {
-    return subscription.isDurable && !subscription.hasConsumers ? this.#abandonment.since(subscription) : undefined;
+    return subscription.isDurable && subscription.queue.dispatcher.taps.size === 0
+      ? this.#abandonment.since(subscription)
+      : undefined;
   }
 
   /** For when its policy has changed. */
@@ -110,7 +128,8 @@ export class Subscriptions {
     if (definition.name !== undefined) {
       this.#named.set(keyOf(table.durable, definition.clientId, definition.name), subscription);
     }
-    this.#context.topics.add(subscription);
+    if (definition.home === undefined) this.#context.topics.add(subscription);
+    this.#context.abroad?.subscriptionChanged(subscription, "created");
     return subscription;
   }
 
@@ -132,6 +151,7 @@ export class Subscriptions {
       this.#abandonment.end(subscription);
       Backfill.forget(this.#context.store, subscription);
       subscription.queue.delete(new BrokerError("DESTINATION_DELETED", "The subscription was deleted."));
+      this.#context.abroad?.subscriptionChanged(subscription, "deleted");
     });
   }
 
@@ -158,11 +178,13 @@ export class Subscriptions {
     return this.#create(definition, durable, from);
   }
 
-  #create(definition: SubscriptionDefinition, durable: boolean, from: ReplayStart | undefined): Subscription {
-    const { store } = this.#context;
+  #create(chosen: SubscriptionDefinition, durable: boolean, from: ReplayStart | undefined): Subscription {
+    const { store, abroad } = this.#context;
     return store.atomically(() => {
+      const home = durable ? abroad?.homeFor(chosen) : undefined;
+      const definition = home === undefined ? chosen : { ...chosen, home };
       const created = this.#add(definition, store.createTable(durable ? definition : undefined));
-      Backfill.begin(this.#context, this.#retained, created, from);
+      if (home === undefined) Backfill.begin(this.#context, this.#retained, created, from);
       return created;
     });
   }

@@ -2,8 +2,9 @@ import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
 import { namesAnExchange } from "../../message/exchange-address.ts";
 import type { Message } from "../../message/message.ts";
+import { NETWORK_ADDRESS } from "../api/tunnel.ts";
 import type { Exchanges } from "../exchanges/exchanges.ts";
-import type { Policies } from "../policy.ts";
+import type { HostContext } from "./host-context.ts";
 import type { Queues } from "./queues.ts";
 import { isAdminAddress, isEventTopic, isNamedByBroker } from "./reserved.ts";
 import type { Temporaries } from "./temporaries.ts";
@@ -16,11 +17,11 @@ export interface Namespace {
 
 /** Decides whether a destination that a client names is there, or may be made. */
 export class Targets {
-  readonly #policies: Policies;
+  readonly #context: HostContext;
   readonly #namespace: Namespace;
 
-  constructor(policies: Policies, namespace: Namespace) {
-    this.#policies = policies;
+  constructor(context: HostContext, namespace: Namespace) {
+    this.#context = context;
     this.#namespace = namespace;
   }
 
@@ -31,10 +32,13 @@ export class Targets {
         "$admin holds no messages. Send each request to it alone, outside any transaction, with a reply-to.";
       throw new BrokerError("INVALID_DESTINATION", cause);
     }
+    if (destination.name === NETWORK_ADDRESS) {
+      throw new BrokerError("INVALID_DESTINATION", `${NETWORK_ADDRESS} holds no messages. Other brokers link to it.`);
+    }
     if (destination.isTemporary) this.#namespace.temporaries.checkExists(destination);
     if (destination.isTemporary || destination.isPattern || this.exists(destination)) return;
     if (isNamedByBroker(destination)) throw new BrokerError("NOT_FOUND", `Queue ${quote(destination.name)} has ended.`);
-    if (!this.#policies.for(destination).autoCreate) throw notDeclared(destination);
+    if (!this.#context.policies.for(destination).autoCreate) throw notDeclared(destination);
   }
 
   /** Throws unless messages can be sent there. A queue is created now, if need be. */
@@ -50,7 +54,7 @@ export class Targets {
   /** Throws if the message is refused there, and says whether there is anything there to take it. */
   admits(message: Message, target: Destination): boolean {
     const isMissing = message.neverCreates && !namesAnExchange(target) && !this.exists(target);
-    if (isMissing && !isEventTopic(target)) return this.#isBound(target, message);
+    if (isMissing && !isEventTopic(target) && !this.#isWantedAbroad(target)) return this.#isBound(target, message);
     this.checkSendable(target);
     return true;
   }
@@ -59,6 +63,12 @@ export class Targets {
     const { name, declaration } = this.#namespace.exchanges.existing(levels[1] as string);
     if (!declaration.internal) return;
     throw new BrokerError("UNAUTHORIZED", `Exchange ${quote(name)} is internal: only other exchanges may send to it.`);
+  }
+
+  /** A consumer on another broker stands for a declaration of its queue. */
+  #isWantedAbroad(target: Destination): boolean {
+    const { abroad, policies } = this.#context;
+    return abroad?.wants(target) === true && policies.for(target).autoCreate;
   }
 
   /** A binding on `amq.topic` stands for a declaration of the topics that it matches. */
@@ -71,7 +81,8 @@ export class Targets {
   exists(destination: Destination): boolean {
     if (destination.kind === "queue") return this.#namespace.queues.find(destination) !== undefined;
     if (destination.isTemporary) return this.#namespace.temporaries.has(destination);
-    return this.#policies.declared.has(destination.key) || this.#policies.for(destination).autoCreate;
+    const { policies } = this.#context;
+    return policies.declared.has(destination.key) || policies.for(destination).autoCreate;
   }
 }
 

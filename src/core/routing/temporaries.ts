@@ -29,7 +29,8 @@ export class Temporaries {
 
   create(kind: DestinationKind, ownerId: number): Destination {
     // An id is never used twice, so a reply that outlives its requester cannot reach somebody else.
-    const destination = new Destination(kind, [TEMPORARY_LEVEL, String(this.#context.store.nextId())]);
+    const { store, temporaryPrefix = "" } = this.#context;
+    const destination = new Destination(kind, [TEMPORARY_LEVEL, temporaryPrefix + store.nextId()]);
     this.#add(destination, ownerId);
     return destination;
   }
@@ -45,6 +46,15 @@ export class Temporaries {
       throw new BrokerError("INVALID_DESTINATION", `${quote(key)} cannot be made. ${cause}`);
     }
     this.#add(destination, ownerId);
+  }
+
+  /** For one that another broker has, so that replies can be sent to it from here. */
+  mirror(destination: Destination, ownerId: number): void {
+    if (!this.has(destination)) this.#add(destination, ownerId);
+  }
+
+  ownerOf(destination: Destination): number | undefined {
+    return this.#byKey.get(destination.key)?.ownerId;
   }
 
   watch(watcher: TemporaryWatcher): () => void {

@@ -17,6 +17,8 @@ export interface Feed {
   readonly wants?: ((message: Message, publisher: string | undefined) => boolean) | undefined;
 }
 
+export type FeedWatcher = (feed: Feed, change: "created" | "deleted") => void;
+
 interface Filing {
   readonly pattern: Destination;
   readonly feed: Feed;
@@ -38,6 +40,7 @@ export interface Audience {
 /** Finds the queues that a topic feeds. A topic has no existence of its own: it only chooses queues. */
 export class TopicIndex {
   readonly #policies: Policies;
+  #watcher: FeedWatcher | undefined = undefined;
   readonly #tree = new PatternTree<Filing>();
   readonly #filings = new Map<Feed, Filing[]>();
   readonly #remembered = new Map<string, Audience>();
@@ -51,13 +54,20 @@ export class TopicIndex {
     for (const filing of filings) this.#tree.add(filing.pattern.levels, filing);
     this.#filings.set(feed, filings);
     this.#forget(filings);
+    this.#watcher?.(feed, "created");
   }
 
   delete(feed: Feed): void {
     const filings = this.#filings.get(feed) ?? [];
     for (const filing of filings) this.#tree.delete(filing.pattern.levels, filing);
-    this.#filings.delete(feed);
     this.#forget(filings);
+    if (this.#filings.delete(feed)) this.#watcher?.(feed, "deleted");
+  }
+
+  /** Reports the feeds that are there now, and each that comes or goes. There is one watcher. */
+  watch(watcher: FeedWatcher): void {
+    this.#watcher = watcher;
+    for (const feed of this.#filings.keys()) watcher(feed, "created");
   }
 
   audienceOf(topic: Destination): Audience {

@@ -60,7 +60,7 @@ export function connectConsumer(host: VirtualHost, owner: ConsumerOwner, consume
   if (topics.length > 0) host.subscriptions.join(consumer, topics, owner.options.clientId, owner.publisher);
 }
 
-function isOpenToAll(queue: Queue): boolean {
+export function isOpenToAll(queue: Queue): boolean {
   return queue.setup.ownerId === undefined && !firstConsumerOf(queue)?.options.sole;
 }
 
@@ -73,7 +73,9 @@ function checkSharing(queue: Queue, newcomer: QueueConsumer): void {
 }
 
 function firstConsumerOf({ dispatcher }: Queue): QueueConsumer | undefined {
-  for (const { consumer } of dispatcher.taps) if (!consumer.options.polls && !consumer.browses) return consumer;
+  for (const { consumer } of dispatcher.taps) {
+    if (!consumer.options.polls && !consumer.options.isRemote && !consumer.browses) return consumer;
+  }
   return undefined;
 }
 

@@ -32,6 +32,8 @@ export class QueueConsumer implements Consumer {
   readonly priority: number;
   credit: number;
   isClosed = false;
+  /** Hears when it may have more room, or less to take. */
+  onStir: (() => void) | undefined = undefined;
 
   readonly #context: CoreContext;
   readonly #listener: ConsumerListener;
@@ -80,6 +82,10 @@ export class QueueConsumer implements Consumer {
 
   get queues(): Iterable<Queue> {
     return this.#taps.keys();
+  }
+
+  tapOf(queue: Queue): Tap | undefined {
+    return this.#taps.get(queue);
   }
 
   reads(queue: Queue): boolean {
@@ -201,6 +207,7 @@ export class QueueConsumer implements Consumer {
     const source = isFromTopic ? message.destination : queue.destination;
     const delivery = new QueueDelivery(tap, entry, this.#delivered++, message.id, source);
     this.credit--;
+    this.onStir?.();
     if (!this.#settlesAtOnce) this.#hold(delivery, entry);
     try {
       this.#listener.deliver(this.guard.access.interceptor?.delivering(message, source) ?? message, delivery);
@@ -252,6 +259,7 @@ export class QueueConsumer implements Consumer {
   }
 
   #roomChanged(hadRoom: boolean): void {
+    this.onStir?.();
     if (!hadRoom && this.hasRoom) {
       for (const tap of this.#taps.values()) tap.queue.dispatcher.offerRoom(tap);
       this.#rotateTaps();

@@ -8,6 +8,7 @@ import type { LargeBodyWriter } from "../api/large-body-writer.ts";
 import type { Producer, ProducerListener } from "../api/producer.ts";
 import type { Session, SessionListener, SessionOptions, SubscriptionInfo, SubscriptionName } from "../api/session.ts";
 import type { Transaction } from "../api/transaction.ts";
+import type { TunnelEnd } from "../api/tunnel.ts";
 import type { CoreContext } from "../context.ts";
 import { CommitMarks } from "../routing/commit-marks.ts";
 import { isAdminAddress } from "../routing/reserved.ts";
@@ -33,6 +34,7 @@ export interface SessionSetup {
   readonly transactionMemory: TransactionMemory;
   readonly leftovers: Leftovers;
   askAdmin(request: Message): void;
+  openTunnel(toPeer: TunnelEnd): TunnelEnd;
   onClose(): void;
 }
 
@@ -125,6 +127,7 @@ export class CoreSession implements Session {
     }
     this.consumers.add(consumer);
     if (!options.polls) this.#announce(consumer);
+    this.#host.context.abroad?.consumerOpened(consumer);
     consumer.onClose(() => this.consumers.delete(consumer));
     return consumer;
   }
@@ -165,6 +168,14 @@ export class CoreSession implements Session {
     const incoming = this.#unsentBodies?.get(body);
     this.#unsentBodies?.delete(body);
     return incoming;
+  }
+
+  openTunnel(toPeer: TunnelEnd): TunnelEnd {
+    this.#checkOpen();
+    const end = this.#setup.openTunnel(toPeer);
+    this.#stopWatching ??= new Set();
+    this.#stopWatching.add(() => end.end());
+    return end;
   }
 
   createTemporary(kind: DestinationKind): Destination {

@@ -10,6 +10,7 @@ export const TRACE_EVENTS = [
   "unrouted",
   "rolled-back",
   "derived",
+  "arrived",
   // It gets one.
   "queued",
   "scheduled",

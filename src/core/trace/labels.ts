@@ -2,6 +2,8 @@ import type { Destination } from "../../message/destination.ts";
 import type { SessionOptions } from "../api/session.ts";
 import type { Queue } from "../queue/queue.ts";
 
+/** The protocol in the label of what stands for another broker, whose name is its client id. */
+export const LINK_PROTOCOL = "link";
 export const NO_LABEL = 0;
 const NEVER_FILED = Number.NEGATIVE_INFINITY;
 /** A longer text takes several slots, so that the slots bound the memory. */
@@ -17,12 +19,15 @@ export class QueueLabel {
   readonly subscription: string | undefined;
   /** It holds topics' messages, so it is a message's topic that says who may see it there. */
   readonly isForTopics: boolean;
+  /** For an outbox: the broker that it leads to. */
+  readonly neighbour: string | undefined;
 
   constructor(queue: Queue) {
     this.queue = queue;
     this.destination = queue.destination;
     this.subscription = queue.setup.subscriptionName;
     this.isForTopics = queue.destination.kind === "topic" || queue.setup.role !== undefined;
+    this.neighbour = queue.setup.role === "outbox" ? (queue.destination.levels[1] as string) : undefined;
   }
 
   get characters(): number {

@@ -2,26 +2,28 @@ import type { Destination } from "../../message/destination.ts";
 import { destinationFromKey } from "../../message/parse-destination.ts";
 import type { Slices } from "../inspect/slices.ts";
 import { EVENT, TRACE_EVENTS, type TraceEvent } from "./events.ts";
-import { ClientLabel, QueueLabel } from "./labels.ts";
+import { ClientLabel, LINK_PROTOCOL, QueueLabel } from "./labels.ts";
 import type { TraceRing } from "./ring.ts";
 import { IN_TRANSACTION } from "./trace.ts";
 
 export const MAX_MESSAGES = 100;
 export const MAX_EVENTS = 2000;
 const ROWS_PER_STEP = 8;
-const OUTCOMES: ReadonlySet<TraceEvent> = new Set(["acknowledged", "released", "failed", "rejected"]);
-const INTERVENTIONS: ReadonlySet<TraceEvent> = new Set(["moved", "copied", "deleted", "retried"]);
+const OUTCOMES: ReadonlySet<string> = new Set(["acknowledged", "released", "failed", "rejected"]);
+const INTERVENTIONS: ReadonlySet<string> = new Set(["moved", "copied", "deleted", "retried"]);
 
 /** Any that match are followed. */
 export interface Wanted {
-  readonly id?: number | undefined;
+  readonly ids?: ReadonlySet<number> | undefined;
+  /** By a linked broker's name: its ids for messages that it has sent here. */
+  readonly idsAt?: ReadonlyMap<string, ReadonlySet<number>> | undefined;
   readonly idHashes?: ReadonlySet<number> | undefined;
   readonly correlationHashes?: ReadonlySet<number> | undefined;
 }
 
 export interface FoundEvent {
   readonly at: number;
-  readonly event: Exclude<TraceEvent, "queue-deleted">;
+  readonly event: Exclude<TraceEvent, "queue-deleted"> | "forwarding" | "forwarded";
   readonly messageId: number;
   readonly destination: Destination;
   readonly subscription?: string | undefined;
@@ -31,6 +33,8 @@ export interface FoundEvent {
   readonly originalId?: number;
   readonly user?: string | undefined;
   readonly to?: string | undefined;
+  /** The broker at the other end of the link that it crosses. */
+  readonly link?: string | undefined;
 }
 
 /** One copy of a message, in one queue. */
@@ -64,7 +68,7 @@ export class TraceSearch {
     this.#hostMark = hostMark;
     this.#wanted = wanted;
     this.#maySee = maySee;
-    if (wanted.id !== undefined) this.#ids.add(wanted.id);
+    for (const id of wanted.ids ?? []) this.#ids.add(id);
   }
 
   /** Whether the ring had each message's life from its start. */
@@ -92,6 +96,7 @@ export class TraceSearch {
   #read(slot: number): void {
     const code = this.#ring.event(slot, this.#hostMark);
     if (code === EVENT.sent) this.#readSent(slot);
+    else if (code === EVENT.arrived) this.#readArrived(slot);
     else if (code < 0 || this.#ids.size === 0) return;
     else if (code === EVENT.derived) this.#readDerived(slot);
     else if (code < EVENT.queued) this.#readOfSend(slot, code);
@@ -101,14 +106,23 @@ export class TraceSearch {
 
   #readSent(slot: number): void {
     const ring = this.#ring;
-    const { id, idHashes, correlationHashes } = this.#wanted;
+    const { ids, idHashes, correlationHashes } = this.#wanted;
     const messageId = ring.messageId(slot);
     const isWanted =
-      messageId === id || idHashes?.has(ring.idHash(slot)) || correlationHashes?.has(ring.correlationHash(slot));
+      ids?.has(messageId) || idHashes?.has(ring.idHash(slot)) || correlationHashes?.has(ring.correlationHash(slot));
     if (!isWanted || !this.#follow(messageId)) return;
     const client = ring.client(slot) as ClientLabel | undefined;
     if (client === undefined) this.#hasGap = true;
     this.#addOfSend(slot, "sent", { client, inTransaction: ring.note(slot) === IN_TRANSACTION || undefined });
+  }
+
+  #readArrived(slot: number): void {
+    const { ids, idsAt } = this.#wanted;
+    const messageId = this.#ring.messageId(slot);
+    const originalId = this.#ring.position(slot);
+    const link = (this.#ring.client(slot) as ClientLabel | undefined)?.clientId;
+    const isWanted = ids?.has(messageId) || idsAt?.get(link ?? "")?.has(originalId);
+    if (isWanted && this.#follow(messageId)) this.#addOfSend(slot, "arrived", { originalId, link });
   }
 
   #readDerived(slot: number): void {
@@ -133,6 +147,12 @@ export class TraceSearch {
     const client = event === "delivered" || OUTCOMES.has(event) ? stay.holder : undefined;
     if (OUTCOMES.has(event)) stay.holder = undefined;
     if (code >= EVENT.acknowledged) stay.hasEnded = true;
+
+    const link = stay.label.neighbour;
+    if (link !== undefined && event === "queued") this.#addOfStay(slot, stay, "forwarding", { link });
+    if (link !== undefined && event === "acknowledged") this.#addOfStay(slot, stay, "forwarded", { link });
+    // A link is no consumer, though it takes messages as one does.
+    if (client?.protocol === LINK_PROTOCOL || (link !== undefined && event === "queued")) return;
 
     const note = code > EVENT.delivered ? ring.note(slot) : undefined;
     if (!INTERVENTIONS.has(event)) {

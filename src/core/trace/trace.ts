@@ -46,6 +46,19 @@ export class Trace {
     this.ring?.write(this.hostMark | EVENT.derived, id, originalId, this.#text(destination.key), NO_LABEL, NO_LABEL);
   }
 
+  /** It has come over a link, from a broker where it had that id. */
+  arrived({ id, destination }: Message, link: ClientLabel, idThere: number): void {
+    const { ring } = this;
+    ring?.write(
+      this.hostMark | EVENT.arrived,
+      id,
+      idThere,
+      this.#text(destination.key),
+      ring.labels.numberOf(link),
+      NO_LABEL,
+    );
+  }
+
   placed(queue: Queue, position: number, message: Message): void {
     const { ring } = this;
     if (ring === undefined) return;

@@ -10,6 +10,7 @@ import { departureOf, type Link } from "./link.ts";
 import { OutgoingTransfers } from "./outgoing-transfers.ts";
 import type { Peer } from "./peer.ts";
 import { ProducerLink } from "./producer-link.ts";
+import { isForTunnel, TunnelInLink, TunnelOutLink } from "./tunnel-links.ts";
 import { Unsettled } from "./unsettled.ts";
 
 export interface LinkState {
@@ -110,6 +111,7 @@ export class Channel {
   }
 
   #createLink(attach: Attach): Link {
+    if (isForTunnel(attach)) return new (attach.role === "receiver" ? TunnelOutLink : TunnelInLink)(this, attach);
     if (attach.role === "receiver") return new ConsumerLink(this, attach);
     return attach.target?.kind === "coordinator" ? new CoordinatorLink(this, attach) : new ProducerLink(this, attach);
   }

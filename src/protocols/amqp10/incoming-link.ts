@@ -24,6 +24,7 @@ interface Unfinished {
 
 /** A link on which the client sends: it keeps the credit, and joins the frames of each delivery. */
 export abstract class IncomingLink extends Link {
+  protected readonly maxMessageBytes: number = this.peer.context.maxMessageBytes;
   protected credit = 0;
   #deliveryCount = this.request.initialDeliveryCount ?? 0;
   /** Without it, every message is kept whole. */
@@ -71,7 +72,7 @@ export abstract class IncomingLink extends Link {
     this.#deliveryCount = (this.#deliveryCount + 1) >>> 0;
     if (arrival.aborted) return;
     const size = arrival.more ? leastSize(payload) : payload.length;
-    if (size > this.peer.context.maxMessageBytes) this.#abandon(arrival, this.#tooLarge(size));
+    if (size > this.maxMessageBytes) this.#abandon(arrival, this.#tooLarge(size));
     else if (!arrival.more) this.receive(arrival, payload);
     else {
       this.#partial = { arrival, message: new Reassembly(this.openLargeBody), countedBytes: 0 };
@@ -81,7 +82,6 @@ export abstract class IncomingLink extends Link {
 
   #continue(partial: Unfinished, transfer: Transfer, payload: Uint8Array): void {
     const { arrival, message } = partial;
-    const { peer } = this;
     if ((transfer.deliveryId ?? arrival.deliveryId) !== arrival.deliveryId) {
       throw illegalState(`Delivery ${transfer.deliveryId} began before delivery ${arrival.deliveryId} had ended.`);
     }
@@ -90,7 +90,7 @@ export abstract class IncomingLink extends Link {
 
     const size = message.sizeBytes + payload.length;
     if (transfer.aborted) this.#dropPartial();
-    else if (size > peer.context.maxMessageBytes) this.#abandon(partial.arrival, this.#tooLarge(size));
+    else if (size > this.maxMessageBytes) this.#abandon(partial.arrival, this.#tooLarge(size));
     else {
       message.add(payload);
       const fault = this.#countMemory(partial) ?? (transfer.more ? undefined : faultAtEnd(message));
@@ -134,7 +134,7 @@ export abstract class IncomingLink extends Link {
   }
 
   #tooLarge(size: number): BrokerError {
-    const limit = this.peer.context.maxMessageBytes;
+    const limit = this.maxMessageBytes;
     const description = `A message of at least ${size} bytes is over the broker's limit of ${limit} (limits.messageSize).`;
     return new BrokerError("MESSAGE_TOO_LARGE", description);
   }

@@ -3,12 +3,19 @@ import type { Channel } from "./channel.ts";
 import type { Flow } from "./codec/performatives.ts";
 import { STREAM_FRAME_BYTES } from "./codec/reassembly.ts";
 import { TRANSFER_OVERHEAD_BYTES, writeTransfer } from "./codec/write-frame.ts";
-import type { ConsumerLink } from "./consumer-link.ts";
 import type { OutgoingBody } from "./outgoing-body.ts";
 import type { Peer } from "./peer.ts";
 
+/** A link on which the broker sends. */
+export interface Sender {
+  readonly handle: number;
+  setPaused(paused: boolean): void;
+  /** The last frame of its last delivery has gone. */
+  continueDrain(): void;
+}
+
 interface Remainder {
-  readonly link: ConsumerLink;
+  readonly link: Sender;
   readonly deliveryId: number;
   readonly settled: boolean;
   /** What is to be written next, if the window had no room for it. */
@@ -24,7 +31,7 @@ const NO_BYTES = new Uint8Array(0);
 export class OutgoingTransfers {
   readonly #peer: Peer;
   readonly #channel: Channel;
-  readonly #links = new Set<ConsumerLink>();
+  readonly #links = new Set<Sender>();
   /** How many more frames the client will take. */
   #window: number;
   #nextTransferId = 0;
@@ -43,13 +50,13 @@ export class OutgoingTransfers {
     return this.#nextTransferId;
   }
 
-  add(link: ConsumerLink): void {
+  add(link: Sender): void {
     this.#updatePause();
     this.#links.add(link);
     link.setPaused(this.#paused);
   }
 
-  remove(link: ConsumerLink): void {
+  remove(link: Sender): void {
     this.#links.delete(link);
     if (!this.isSending(link)) return;
     this.#dropRemainder();
@@ -62,12 +69,12 @@ export class OutgoingTransfers {
   }
 
   /** Whether the link's last delivery has frames still to go. */
-  isSending(link: ConsumerLink): boolean {
+  isSending(link: Sender): boolean {
     return this.#remainder?.link === link;
   }
 
   /** Returns the delivery's id. */
-  send(link: ConsumerLink, settled: boolean, bytes: Uint8Array): number {
+  send(link: Sender, settled: boolean, bytes: Uint8Array): number {
     const deliveryId = this.#takeDeliveryId();
     const unsent = this.#write(link.handle, deliveryId, settled, bytes, false);
     if (unsent !== undefined) {
@@ -78,7 +85,7 @@ export class OutgoingTransfers {
   }
 
   /** Sends a large message as the client takes it, and returns its id. After `failed`, the link must be closed. */
-  stream(link: ConsumerLink, settled: boolean, body: OutgoingBody, failed: (error: unknown) => void): number {
+  stream(link: Sender, settled: boolean, body: OutgoingBody, failed: (error: unknown) => void): number {
     const deliveryId = this.#takeDeliveryId();
     const { wire } = this.#peer;
     const write = (piece: Uint8Array) => this.#write(link.handle, deliveryId, settled, piece, true);

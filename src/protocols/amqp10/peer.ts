@@ -1,4 +1,4 @@
-import type { Session } from "../../core/api/index.ts";
+import type { Session, TunnelEnd } from "../../core/api/index.ts";
 import { decodeText, encodeText } from "../../message/text.ts";
 import type { ProtocolContext, Wire } from "../../transport/protocol.ts";
 import { AmqpError } from "./codec/amqp-error.ts";
@@ -27,6 +27,8 @@ export class Peer {
   /** It has said `close`. */
   leaving = false;
   linkCount = 0;
+  /** If it is another broker: the core's end of their link. */
+  tunnel: TunnelEnd | undefined = undefined;
   /** The bytes of its deliveries whose last frame has not come. */
   partialBytes = 0;
 

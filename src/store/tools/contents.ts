@@ -88,6 +88,7 @@ export function identityOf(definition: Definition): string {
   if (type === "subscription") return JSON.stringify([type, vhost, definition.clientId, definition.name]);
   if (type === "inbox") return JSON.stringify([type, vhost, definition.kind, definition.name]);
   if (type === "prepared") return JSON.stringify([type, vhost, definition.xid]);
+  if (type === "outbox") return JSON.stringify([type, vhost, definition.neighbour]);
   return JSON.stringify([type, vhost]);
 }
 

@@ -1,0 +1,192 @@
+import type { Timer } from "../core/api/index.ts";
+import { READY } from "../core/entries/entry.ts";
+import type { Queue } from "../core/queue/queue.ts";
+import type { QueueConsumer } from "../core/session/consumer.ts";
+import type { VirtualHost } from "../core/virtual-host.ts";
+import type { Destination } from "../message/destination.ts";
+import type { Branches } from "./branches.ts";
+import { canCross } from "./filter.ts";
+import { MAX_CREDIT, POLL_MS } from "./limits.ts";
+import type { NoticeOf } from "./notices.ts";
+import type { OwnNotices } from "./own-notices.ts";
+import type { Routing } from "./routing.ts";
+
+/** The consumers here of one queue, pattern or durable subscription, with one selector. */
+interface Demand {
+  readonly text: string;
+  /** Absent for a subscription. */
+  readonly source: Destination | undefined;
+  readonly isSelective: boolean;
+  readonly consumers: Set<QueueConsumer>;
+  /** By member. */
+  readonly rounds: Map<string, Round>;
+  /** While it lasts, one message is kept ready for a consumer that polls. */
+  polling: Timer | undefined;
+  queue(): Queue | undefined;
+  retract(): void;
+}
+
+/** The credit that one member has been given since the paths last changed. Both counts only rise. */
+interface Round {
+  readonly number: number;
+  readonly demand: Demand;
+  granted: number;
+  arrived: number;
+}
+
+/** Asks the other brokers for as many messages as the consumers here have room for, and no more. */
+export class Demands {
+  readonly #host: VirtualHost;
+  readonly #routing: Routing;
+  readonly #notices: OwnNotices;
+  readonly #branches: Branches;
+  readonly #byText = new Map<string, Demand>();
+  readonly #rounds = new Map<number, Round>();
+  readonly #stirred = new Set<Demand>();
+  #unsynced: { round: number; count: number; batch: number } | undefined = undefined;
+
+  constructor(host: VirtualHost, routing: Routing, notices: OwnNotices, branches: Branches) {
+    this.#host = host;
+    this.#routing = routing;
+    this.#notices = notices;
+    this.#branches = branches;
+  }
+
+  add(consumer: QueueConsumer): void {
+    const { sources, subscription } = consumer.options;
+    if (consumer.browses) return;
+    const selector = consumer.options.selector?.trim() || undefined;
+    const demands = sources
+      .filter((source) => source.kind === "queue" && canCross(source))
+      .map((source) =>
+        this.#open({ kind: "demand", queue: source.key, selector }, source, () => this.#host.queues.find(source)),
+      );
+    for (const queue of subscription?.durable ? consumer.queues : []) {
+      const home = this.#branches.homeOf(queue);
+      if (home !== undefined) demands.push(this.#open({ kind: "demand", home }, undefined, () => queue));
+    }
+    if (demands.length === 0) return;
+    consumer.onStir = () => {
+      for (const demand of demands) this.#stir(demand);
+    };
+    for (const demand of demands) this.#join(demand, consumer);
+  }
+
+  /** Credit and messages may have been lost on the way, so the counting starts afresh. */
+  pathsChanged(): void {
+    this.#rounds.clear();
+    for (const demand of this.#byText.values()) {
+      demand.rounds.clear();
+      this.#stir(demand);
+    }
+  }
+
+  /** A message counts once it is deliverable, since only then does it show in the consumers' room. */
+  arrived(roundNumber: number): void {
+    const { store } = this.#host.context;
+    if (this.#unsynced?.round === roundNumber && this.#unsynced.batch === store.batchNumber) {
+      this.#unsynced.count++;
+      return;
+    }
+    const run = { round: roundNumber, count: 1, batch: store.batchNumber };
+    this.#unsynced = run;
+    store.afterSync(() => {
+      if (this.#unsynced === run) this.#unsynced = undefined;
+      const round = this.#rounds.get(roundNumber);
+      if (round === undefined) return;
+      round.arrived += run.count;
+      this.#stir(round.demand);
+    });
+  }
+
+  #open(notice: NoticeOf<"demand">, source: Destination | undefined, queue: Demand["queue"]): Demand {
+    const text = JSON.stringify(notice);
+    const demand = this.#byText.get(text) ?? {
+      text,
+      source,
+      isSelective: notice.selector !== undefined,
+      consumers: new Set(),
+      rounds: new Map(),
+      polling: undefined,
+      queue,
+      retract: this.#notices.post(notice),
+    };
+    this.#byText.set(text, demand);
+    return demand;
+  }
+
+  #join(demand: Demand, consumer: QueueConsumer): void {
+    demand.consumers.add(consumer);
+    this.#stir(demand);
+    consumer.onDetach(() => {
+      demand.consumers.delete(consumer);
+      if (consumer.options.polls) this.#expectPoll(demand);
+      this.#review(demand);
+    });
+  }
+
+  #expectPoll(demand: Demand): void {
+    demand.polling?.cancel();
+    demand.polling = this.#host.context.scheduler.after(POLL_MS, () => {
+      demand.polling = undefined;
+      this.#review(demand);
+    });
+  }
+
+  #review(demand: Demand): void {
+    if (demand.consumers.size > 0 || demand.polling !== undefined) {
+      this.#stir(demand);
+    } else if (this.#byText.get(demand.text) === demand) {
+      this.#byText.delete(demand.text);
+      this.#stirred.delete(demand);
+      for (const { number } of demand.rounds.values()) this.#rounds.delete(number);
+      demand.retract();
+    }
+  }
+
+  #stir(demand: Demand): void {
+    // After the turn's deliveries, which use up the room that messages here can fill.
+    if (this.#stirred.size === 0) this.#host.context.scheduler.deferWrite(this.#grantAll);
+    this.#stirred.add(demand);
+  }
+
+  readonly #grantAll = (): void => {
+    const members = this.#stirred.size === 0 ? [] : this.#routing.inReach;
+    for (const demand of this.#stirred) {
+      const room = this.#byText.get(demand.text) === demand ? roomOf(demand) : 0;
+      for (const member of room > 0 ? members : []) this.#grant(demand, member, room);
+    }
+    this.#stirred.clear();
+  };
+
+  #grant(demand: Demand, member: string, room: number): void {
+    const { source } = demand;
+    const way = this.#routing.openWayTo(member, source?.isPattern ? undefined : source);
+    if (way === undefined || (source?.isPattern === false && !way.link?.lets("send", source))) return;
+    let round = demand.rounds.get(member);
+    if (round === undefined) {
+      round = { number: this.#host.context.store.nextId(), demand, granted: 0, arrived: 0 };
+      demand.rounds.set(member, round);
+      this.#rounds.set(round.number, round);
+    }
+    // Topping up by less than a quarter would cost a frame for every few messages.
+    if (4 * (round.granted - round.arrived) > 3 * room || round.granted >= round.arrived + room) return;
+    round.granted = round.arrived + room;
+    this.#routing.send({ type: "credit", to: member, demand: demand.text, round: round.number, upTo: round.granted });
+  }
+}
+
+function roomOf({ consumers, polling, isSelective, queue: find }: Demand): number {
+  const queue = find();
+  if (queue?.isPaused) return 0;
+  // With a selector, what is ready may be what they have passed over; but a poller must not fetch without end.
+  const isOnlyPolled = polling !== undefined && consumers.size === 0;
+  const ready = isSelective && !isOnlyPolled ? 0 : (queue?.table.count(READY) ?? 0);
+  let room = isOnlyPolled ? 1 : 0;
+  for (const consumer of consumers) {
+    const tap = queue && consumer.tapOf(queue);
+    if (consumer.hasRoom && (tap === undefined || tap.queue.dispatcher.mayServe(tap))) room += consumer.room;
+    if (room >= MAX_CREDIT) break;
+  }
+  return Math.min(room, MAX_CREDIT) - ready;
+}

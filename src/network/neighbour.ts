@@ -1,0 +1,80 @@
+import type { Queue } from "../core/queue/queue.ts";
+import { type Posting, post } from "../core/routing/posting.ts";
+import type { Store } from "../core/store.ts";
+import { ClientLabel, LINK_PROTOCOL } from "../core/trace/labels.ts";
+import type { Message } from "../message/message.ts";
+import { OUTBOX_BYTES } from "./limits.ts";
+import type { Link } from "./link.ts";
+import type { Memory } from "./memory.ts";
+
+export function labelFor(store: Store, member: string): ClientLabel {
+  return new ClientLabel(store.nextId(), { protocol: LINK_PROTOCOL, clientId: member });
+}
+
+/** A broker that this one is linked to, or has been: all that outlasts one connection. */
+export class Neighbour {
+  readonly name: string;
+  readonly outbox: Queue;
+  readonly label: ClientLabel;
+  /** Messages, since this broker started. */
+  readonly counts = { sent: 0, received: 0 };
+  link: Link | undefined = undefined;
+  /** When the link last came up or went down. */
+  since: number;
+  lastError: string | undefined = undefined;
+  isBeingDeleted = false;
+  /** How far the outbox has been sent, and to which run of the neighbour. */
+  sentTo = { run: "", position: -1 };
+
+  readonly #store: Store;
+  readonly #memory: Memory;
+  readonly #waitingForRoom = new Set<() => void>();
+  #mark: { readonly id: string; readonly position: number } | undefined;
+
+  constructor(store: Store, memory: Memory, name: string, outbox: Queue, now: number) {
+    this.#store = store;
+    this.#memory = memory;
+    this.name = name;
+    this.outbox = outbox;
+    this.label = labelFor(store, name);
+    this.since = now;
+    this.#mark = memory.get("mark", name);
+  }
+
+  get isCrowded(): boolean {
+    return this.outbox.table.sizeBytes > OUTBOX_BYTES;
+  }
+
+  postingOf(parcel: Message): Posting {
+    // It keeps the outbox's positions below the ids to come, which Outboxes relies on.
+    this.#store.nextId();
+    return { message: parcel, queues: this.outbox.alone };
+  }
+
+  /** To be called within the atomic change that takes the message from where it was. */
+  pin(parcel: Message): void {
+    post(this.#store, parcel, this.postingOf(parcel).queues, false, false);
+  }
+
+  whenRoom(callback: () => void): void {
+    this.#waitingForRoom.add(callback);
+  }
+
+  outboxShrank(): void {
+    if (this.#waitingForRoom.size === 0 || this.isCrowded) return;
+    const callbacks = [...this.#waitingForRoom];
+    this.#waitingForRoom.clear();
+    for (const callback of callbacks) callback();
+  }
+
+  /** The last position that has come from the store with this id. */
+  markOf(id: string): number {
+    return this.#mark?.id === id ? this.#mark.position : -1;
+  }
+
+  /** To be called within the atomic change that stores the messages. */
+  raiseMark(id: string, position: number, isDurable: boolean): void {
+    this.#mark = { id, position };
+    if (isDurable) this.#memory.put(["mark", this.name], this.#mark);
+  }
+}
