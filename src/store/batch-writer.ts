@@ -84,6 +84,11 @@ export class BatchWriter {
     return this.page.end - this.#writtenEnd;
   }
 
+  /** Whether what is at this address is in the open batch, and so has yet to be handed to the log. */
+  isOpenAt(address: number): boolean {
+    return this.#batchAt !== NO_BATCH && address >= this.page.start + this.#batchAt;
+  }
+
   /** Makes room for a record in `block`, and returns where. */
   allocate(length: number): number {
     const needed = this.#batchAt === NO_BATCH ? FIRST_RECORD_AT + length : length;

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CoreRig, numbered } from "../../test/support/core-rig.ts";
 
@@ -25,6 +26,40 @@ test("one sync covers all the sends of a turn, on any number of queues", async (
   for (const queue of numbered("q", 50)) client.sendAll(queue, numbered("m", 20));
   await rig.settle();
   expect([client.confirmed, rig.journal.batchNumber - before]).toEqual([1000, 1]);
+});
+
+test("a value that is put over and over takes one record a batch, and its last is what a crash leaves", async () => {
+  const rig = await CoreRig.start();
+  const before = rig.log.end;
+  for (let count = 1000; count < 2000; count++) rig.journal.put("s", "k", [count]);
+  await rig.finish(new Promise<void>((resolve) => rig.journal.afterSync(resolve)));
+  expect(rig.log.end - before).toBeLessThan(200);
+  expect(rig.journal.get("s", "k")).toEqual([1999]);
+
+  // The batch has gone to the log, so this one needs a record of its own.
+  rig.journal.put("s", "k", [2000]);
+  await rig.finish(new Promise<void>((resolve) => rig.journal.afterSync(resolve)));
+  expect((await rig.crash()).journal.get("s", "k")).toEqual([2000]);
+});
+
+test("puts and deletes in any order, across pages, are recovered as they stood", async () => {
+  const values = fc.constantFrom(undefined, 1, 2, 10, "é", "ab", "x".repeat(1500));
+  const change = fc.tuple(fc.constantFrom("s", "t"), fc.constantFrom("a", "b"), fc.array(values, { maxLength: 4 }));
+  const stateOf = ({ journal }: CoreRig) => [[...journal.values("s")], [...journal.values("t")]];
+  const property = fc.asyncProperty(fc.array(change), async (changes) => {
+    const rig = await CoreRig.start({ sizes });
+    for (const [space, key, inTurn] of changes) {
+      for (const value of inTurn) {
+        if (value === undefined) rig.journal.delete(space, key);
+        else rig.journal.put(space, key, value);
+        expect(rig.journal.get(space, key)).toBe(value);
+      }
+    }
+    await rig.finish(new Promise<void>((resolve) => rig.journal.afterSync(resolve)));
+    const expected = stateOf(rig);
+    expect(stateOf(await rig.crash())).toEqual(expected);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 50 });
 });
 
 test("a message in many queues is stored once", async () => {

@@ -3,10 +3,17 @@ import type { BatchWriter } from "./batch-writer.ts";
 import { type Block, DELETE_RECORD, PUT_RECORD, RECORD_HEADER_BYTES, textBytes } from "./records/record.ts";
 
 interface Stored {
-  readonly value: Json;
+  value: Json;
   /** Where its record is in the journal. */
   readonly address: number;
   readonly recordBytes: number;
+}
+
+interface LatestPut {
+  readonly space: string;
+  readonly key: string;
+  readonly stored: Stored;
+  readonly jsonBytes: number;
 }
 
 /** The journal's small values: definitions, marks, counters. All are in memory, each space in order of writing. */
@@ -15,6 +22,7 @@ export class KeyValues {
   readonly #spaces = new Map<string, Map<string, Stored>>();
   /** The last answer of `bytesBefore`, kept up to date, since the same is asked after every sync. */
   readonly #early = { address: 0, bytes: 0 };
+  #latest: LatestPut | undefined = undefined;
 
   get(space: string, key: string): Json | undefined {
     return this.#spaces.get(space)?.get(key)?.value;
@@ -38,14 +46,12 @@ export class KeyValues {
 
   put(writer: BatchWriter, space: string, key: string, value: Json): void {
     const json = JSON.stringify(value);
-    const recordBytes = putRecordBytes(space, key, json);
-    const start = writer.allocate(recordBytes);
-    writePutRecord(writer.block, start, space, key, json);
-    this.#set(space, key, { value, address: writer.page.start + start, recordBytes });
+    if (!this.#overwrite(writer, space, key, value, json)) this.#append(writer, space, key, value, json);
   }
 
   delete(writer: BatchWriter, space: string, key: string): void {
     if (!this.#forget(space, key)) return;
+    this.#latest = undefined;
     const start = writer.allocate(deleteRecordBytes(space, key));
     writeDeleteRecord(writer.block, start, space, key);
   }
@@ -73,8 +79,31 @@ export class KeyValues {
     let count = 0;
     for (const [space, key, stored] of this.#writtenBefore(address)) {
       if (count++ === maxCount) return false;
-      this.put(writer, space, key, stored.value);
+      this.#append(writer, space, key, stored.value, JSON.stringify(stored.value));
     }
+    return true;
+  }
+
+  #append(writer: BatchWriter, space: string, key: string, value: Json, json: string): void {
+    const recordBytes = putRecordBytes(space, key, json);
+    const start = writer.allocate(recordBytes);
+    writePutRecord(writer.block, start, space, key, json);
+    const stored = { value, address: writer.page.start + start, recordBytes };
+    this.#set(space, key, stored);
+    this.#latest = { space, key, stored, jsonBytes: textBytes(json) };
+  }
+
+  /**
+   * A value that is put over and over, as a producer's sequence is with each send, takes one record a batch.
+   * A batch is recovered whole or not at all, so no crash can show the value without what was written before it.
+   */
+  #overwrite(writer: BatchWriter, space: string, key: string, value: Json, json: string): boolean {
+    const latest = this.#latest;
+    if (latest?.key !== key || latest.space !== space) return false;
+    const { stored, jsonBytes } = latest;
+    if (!writer.isOpenAt(stored.address) || textBytes(json) !== jsonBytes) return false;
+    writer.block.writeText(stored.address - writer.page.start + stored.recordBytes - jsonBytes, json);
+    stored.value = value;
     return true;
   }
 
