@@ -13,7 +13,8 @@ export function checkConfig(config: unknown): Settings {
 }
 
 export function examineConfig(config: unknown): { settings: Settings | undefined; mistakes: Mistake[] } {
-  const { data, error } = configSchema.safeParse(config, { reportInput: true });
+  // Zod would compile a parser for each section, which takes longer than the one parse that it is for.
+  const { data, error } = configSchema.safeParse(config, { reportInput: true, jitless: true });
   const mistakes = data === undefined ? error.issues.flatMap(mistakesOf) : [...mistakesInSettings(data)];
   return { settings: data, mistakes: [...mistakes, ...checkHosts(config)] };
 }

@@ -1,4 +1,4 @@
-import { BlockList, isIPv6 } from "node:net";
+import { BlockList } from "node:net";
 import { BrokerError } from "../message/errors.ts";
 
 const LOOPBACK = new BlockList();
@@ -6,7 +6,8 @@ LOOPBACK.addSubnet("127.0.0.0", 8, "ipv4");
 LOOPBACK.addAddress("::1", "ipv6");
 
 export function isLoopback(address = ""): boolean {
-  return LOOPBACK.check(address, isIPv6(address) ? "ipv6" : "ipv4");
+  // Not `isIPv6`, whose pattern takes a sixth of a broker's start to compile.
+  return LOOPBACK.check(address, address.includes(":") ? "ipv6" : "ipv4");
 }
 
 /** Where any login is accepted, a listener that other machines can reach must have been asked for in so many words. */

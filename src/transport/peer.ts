@@ -1,5 +1,5 @@
 import type { X509Certificate } from "node:crypto";
-import { isIPv6, type Socket } from "node:net";
+import type { Socket } from "node:net";
 
 /** What the transport knows of a client before it has said anything. */
 export interface Peer {
@@ -32,5 +32,5 @@ export function hostOf({ address }: Peer): string {
 
 /** As in a URL: `127.0.0.1:5672` or `[::1]:5672`. */
 export function formatAddress(host: string, port: number): string {
-  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
 }
