@@ -5,6 +5,8 @@ const NO_VIEW = new DataView(NO_BYTES.buffer);
 const MIN_CAPACITY = 256;
 // Up to here a loop beats the fixed cost of `set`.
 const SHORT_COPY = 24;
+// And here, that of the encoder and of the view that it needs.
+const SHORT_TEXT = 48;
 
 /**
  * A growing buffer of big-endian fields. A fast path may `reserve` once, write into `buffer` from `length` on,
@@ -55,6 +57,7 @@ export class ByteWriter {
   /** Writes UTF-8, and returns how many bytes that took. */
   text(text: string): number {
     this.reserve(text.length * 3);
+    if (text.length <= SHORT_TEXT && this.#ascii(text)) return text.length;
     const written = encodeTextInto(text, this.buffer.subarray(this.length));
     this.length += written;
     return written;
@@ -74,6 +77,18 @@ export class ByteWriter {
   /** Where a larger buffer comes from; a subclass may keep a pool. */
   protected allocate(capacity: number): Uint8Array {
     return new Uint8Array(capacity);
+  }
+
+  /** Writes the text, for which there is room, if it is ASCII. */
+  #ascii(text: string): boolean {
+    const { buffer, length } = this;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code > 0x7f) return false;
+      buffer[length + index] = code;
+    }
+    this.length = length + text.length;
+    return true;
   }
 
   #grow(needed: number): void {

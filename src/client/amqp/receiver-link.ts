@@ -9,6 +9,7 @@ import {
 import { type Deferred, deferred } from "../promises.ts";
 import { ArrivingBody } from "./arriving-body.ts";
 import { Link, type LinkRequest } from "./link.ts";
+import { pooledCopy } from "./pooled-copy.ts";
 import { distance } from "./serial.ts";
 import type { Session } from "./session.ts";
 
@@ -94,7 +95,7 @@ export class ReceiverLink extends Link {
 
   override onTransfer(transfer: Transfer, payload: Uint8Array): void {
     if (this.#partial === undefined && !transfer.more && !transfer.aborted) {
-      this.#handOn(transfer, payload.slice(), undefined);
+      this.#handOn(transfer, pooledCopy(payload), undefined);
       return;
     }
     this.#partial ??= { first: transfer, message: new Reassembly(this.#openLargeBody) };

@@ -7,6 +7,7 @@ import { POSITION_PROPERTY } from "../../message/replay-start.ts";
 import { SOURCE } from "../../protocols/amqp10/codec/annotations.ts";
 import { integerOf, namedEntriesOf, textOf } from "../../protocols/amqp10/codec/field-types.ts";
 import { bodyOf, headersOf, parseAddress, Sections } from "../../protocols/amqp10/codec/index.ts";
+import { CONTENT_TYPE, DELIVERY_COUNT, GROUP_ID, REPLY_TO } from "../../protocols/amqp10/codec/sections.ts";
 import type { Address } from "../address.ts";
 import type { StandardSchema } from "../api/destinations.ts";
 import type { Message, PropertyValue } from "../api/message.ts";
@@ -97,7 +98,7 @@ export class ReceivedMessage implements Message {
   }
 
   get replyTo(): string | undefined {
-    return this.#sections.properties.replyTo === undefined ? undefined : this.#read.replyTo?.key;
+    return this.#sections.field(REPLY_TO) === undefined ? undefined : this.#read.replyTo?.key;
   }
 
   get type(): string | undefined {
@@ -105,11 +106,11 @@ export class ReceivedMessage implements Message {
   }
 
   get contentType(): string | undefined {
-    return this.#sections.properties.contentType;
+    return this.#sections.field(CONTENT_TYPE);
   }
 
   get group(): string | undefined {
-    return this.#sections.properties.groupId ?? textOf(this.#read.properties.get("JMSXGroupID"));
+    return this.#sections.field(GROUP_ID) ?? textOf(this.#read.properties.get("JMSXGroupID"));
   }
 
   get priority(): number {
@@ -130,7 +131,7 @@ export class ReceivedMessage implements Message {
   }
 
   get deliveryCount(): number {
-    return (this.#sections.header.deliveryCount ?? 0) + 1;
+    return (this.#sections.field(DELIVERY_COUNT) ?? 0) + 1;
   }
 
   ack(): Promise<void> {

@@ -20,6 +20,11 @@ const MAX_AHEAD = 2000;
 /** The weight of the latest job in the average time that one takes. */
 const SMOOTHING = 1 / 8;
 
+interface Job {
+  readonly message: Message;
+  readonly done: Promise<void>;
+}
+
 /** Runs a handler on each of a queue's messages, and settles each by how that ends. */
 export class QueueWorker implements Worker {
   readonly closed: Promise<void>;
@@ -28,7 +33,8 @@ export class QueueWorker implements Worker {
   readonly #handler: Handler<unknown>;
   readonly #concurrency: number;
   readonly #isPrefetchFixed: boolean;
-  readonly #running = new Map<Message, Promise<void>>();
+  /** What each of the loops is at. An array, since a map that gains and loses a key for each job keeps being rebuilt. */
+  readonly #running: (Job | undefined)[] = [];
   readonly #handlersEnded: Promise<PromiseSettledResult<void>[]>;
   #averageMs: number | undefined;
 
@@ -46,7 +52,7 @@ export class QueueWorker implements Worker {
     this.#receiver.backoff = backoff;
     this.#receiver.setPrefetch(prefetch ?? 0);
     services.workers.add(this);
-    const loops = Array.from({ length: this.#concurrency }, () => this.#work());
+    const loops = Array.from({ length: this.#concurrency }, (_, loop) => this.#work(loop));
     this.#handlersEnded = Promise.allSettled(loops).finally(() => services.workers.delete(this));
     this.closed = optional(this.#run());
   }
@@ -75,15 +81,16 @@ export class QueueWorker implements Worker {
     throw failure.reason;
   }
 
-  async #work(): Promise<void> {
+  async #work(loop: number): Promise<void> {
+    this.#running[loop] = undefined;
     for (;;) {
       const message = await this.#receiver.take(Number.POSITIVE_INFINITY);
       if (message === undefined) return;
       const startedAt = performance.now();
       const done = this.#handle(message, ReceivedMessage.deliveryOf(message) as Delivery);
-      this.#running.set(message, done);
+      this.#running[loop] = { message, done };
       await done;
-      this.#running.delete(message);
+      this.#running[loop] = undefined;
       if (!this.#isPrefetchFixed) this.#fetchAhead(performance.now() - startedAt);
     }
   }
@@ -100,8 +107,8 @@ export class QueueWorker implements Worker {
 
   /** The broker sends a group's messages one at a time, but does not know of a handler from before a lost connection. */
   #groupIsFree({ group }: Message): Promise<unknown> {
-    const earlier = group === undefined ? [] : [...this.#running].filter(([other]) => other.group === group);
-    return Promise.all(earlier.map(([, done]) => done));
+    const earlier = group === undefined ? [] : this.#running.filter((job) => job?.message.group === group);
+    return Promise.all(earlier.map((job) => job?.done));
   }
 
   /** An error is the caller's to deal with, so the request is not tried again. */

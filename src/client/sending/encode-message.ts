@@ -8,22 +8,15 @@ import { parseDestination } from "../../message/parse-destination.ts";
 import { encodeText } from "../../message/text.ts";
 import { parseDuration } from "../../message/units.ts";
 import type { Value } from "../../message/value.ts";
-import {
-  DELIVERY_DELAY,
-  DESTINATION_TYPE,
-  destinationType,
-  REPLY_TO_TYPE,
-} from "../../protocols/amqp10/codec/annotations.ts";
 import { DESCRIPTORS } from "../../protocols/amqp10/codec/descriptors.ts";
 import { writeDescriptor, writeValue } from "../../protocols/amqp10/codec/encode.ts";
-import { fields } from "../../protocols/amqp10/codec/field-types.ts";
 import { addressOf } from "../../protocols/amqp10/codec/index.ts";
-import { headerSection, propertiesSection } from "../../protocols/amqp10/codec/sections.ts";
 import type { Address } from "../address.ts";
 import type { BodyPieces } from "../amqp/streamed-send.ts";
 import type { SendOptions } from "../api/message.ts";
 import { optionalText, optionalWhole, wrongArgument } from "../arguments.ts";
 import { isStream, piecesOfBytes, piecesOfStream, piecesOfText } from "./body-pieces.ts";
+import { writeAnnotations, writeHeader, writeProperties } from "./head-sections.ts";
 
 const MAX_HEADER_TTL_MS = 0xffffffff;
 const SHORT_BODY_LENGTH = 16 * 1024;
@@ -91,21 +84,10 @@ export function writeMessage(
   const replyTo = replyName === undefined ? undefined : parseDestination(replyName);
 
   // Times go as durations where they can, so that the two clocks need not agree.
-  const header = headerSection.to({
-    kind: "header",
-    durable: options.persistent !== false,
-    priority: optionalWhole("priority", options.priority, 0, MAX_PRIORITY),
-    ttl: ttl > 0 && ttl <= MAX_HEADER_TTL_MS ? ttl : undefined,
-  });
-  writeValue(writer, header);
-
-  const annotations = new Map([[DESTINATION_TYPE, destinationType(address.destination)]]);
-  if (replyTo !== undefined) annotations.set(REPLY_TO_TYPE, destinationType(replyTo));
-  if (delay > 0) annotations.set(DELIVERY_DELAY, { type: "long", value: BigInt(delay) });
-  writeSection(writer, "message-annotations", fields.to(annotations));
-
-  const properties = propertiesSection.to({
-    kind: "properties",
+  const priority = optionalWhole("priority", options.priority, 0, MAX_PRIORITY);
+  writeHeader(writer, options.persistent !== false, priority, ttl <= MAX_HEADER_TTL_MS ? ttl : 0);
+  writeAnnotations(writer, address.destination, replyTo, delay);
+  writeProperties(writer, {
     messageId,
     to: address.text,
     subject: optionalText("type", options.type),
@@ -116,7 +98,6 @@ export function writeMessage(
     creationTime: now,
     groupId: optionalText("group", options.group),
   });
-  writeValue(writer, properties);
 
   const entries = propertyEntries(options);
   if (entries.length > 0) writeSection(writer, "application-properties", { type: "map", value: entries });

@@ -2,8 +2,8 @@ import { ByteWriter } from "../../../message/byte-writer.ts";
 import type { Body } from "../../../message/content.ts";
 import type { Value } from "../../../message/value.ts";
 import { BODY_KINDS, MESSAGE_TYPE } from "./annotations.ts";
-import { entriesOf, integerOf, itemsOf, namedEntriesOf } from "./field-types.ts";
-import type { BodySectionName, Sections } from "./sections.ts";
+import { entriesOf, integerOf, itemsOf, namedEntriesOf, textOf } from "./field-types.ts";
+import { type BodySectionName, CONTENT_TYPE, type Sections } from "./sections.ts";
 
 export const JAVA_OBJECT_TYPE = "application/x-java-serialized-object";
 
@@ -13,14 +13,18 @@ const NO_BYTES = new Uint8Array(0);
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 export function bodyOf(sections: Sections): Body {
-  const type = integerOf(namedEntriesOf(sections.get("message-annotations")).get(MESSAGE_TYPE));
-  const declared = BODY_KINDS[type ?? -1];
+  const declared = declaredKindOf(sections);
   const data = sections.getAll("data");
   if (data.length > 0) return bodyOfData(joined(data), declared, sections);
   const sequences = sections.getAll("amqp-sequence");
   if (sequences.length > 0) return { kind: "stream", items: sequences.flatMap((list) => itemsOf(list) ?? []) };
   const value = sections.get("amqp-value") ?? null;
   return value === null ? absentBody(declared) : bodyOfValue(value, declared);
+}
+
+function declaredKindOf(sections: Sections): Body["kind"] | undefined {
+  const entry = entriesOf(sections.get("message-annotations"))?.findLast(([key]) => textOf(key) === MESSAGE_TYPE);
+  return entry && BODY_KINDS[integerOf(entry[1]) ?? -1];
 }
 
 function joined(data: readonly Value[]): Uint8Array {
@@ -32,7 +36,7 @@ function joined(data: readonly Value[]): Uint8Array {
 }
 
 function bodyOfData(bytes: Uint8Array, declared: Body["kind"] | undefined, sections: Sections): Body {
-  const { contentType = "" } = sections.properties;
+  const contentType = sections.field(CONTENT_TYPE) ?? "";
   if (contentType === JAVA_OBJECT_TYPE) return { kind: "object", bytes };
   const saysText = declared === undefined ? TEXT_TYPE.test(contentType) : declared === "text";
   if (!saysText || OTHER_CHARSET.test(contentType)) return { kind: "bytes", bytes };

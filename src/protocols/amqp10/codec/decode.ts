@@ -7,6 +7,9 @@ import { descriptorCode, UNKNOWN_DESCRIPTOR } from "./descriptors.ts";
 import { Reader } from "./reader.ts";
 
 const MAX_CODE_POINT = 0x10ffff;
+const MAX_KEPT_SYMBOL_BYTES = 64;
+/** The latest symbol of each size. */
+const keptSymbols = new Array<string>(MAX_KEPT_SYMBOL_BYTES + 1).fill("");
 const scratchBytes = new Uint8Array(8);
 const scratch = new DataView(scratchBytes.buffer);
 
@@ -55,7 +58,7 @@ function readAfterCode(reader: Reader, code: number): Value {
       return decodeText(reader.take(reader.size(code)));
     case Code.SYMBOL8:
     case Code.SYMBOL32:
-      return { type: "symbol", value: decodeText(reader.take(reader.size(code))) };
+      return { type: "symbol", value: readSymbol(reader, reader.size(code)) };
     case Code.BINARY8:
     case Code.BINARY32:
       return reader.take(reader.size(code));
@@ -79,6 +82,19 @@ function readAfterCode(reader: Reader, code: number): Value {
     default:
       return readNumber(reader, code);
   }
+}
+
+/** The same few come with every message, and comparing with the last takes a fraction of the time of decoding. */
+function readSymbol(reader: Reader, size: number): string {
+  const { bytes } = reader;
+  const start = reader.skip(size);
+  const kept = keptSymbols[size] ?? "";
+  let same = 0;
+  while (same < kept.length && kept.charCodeAt(same) === bytes[start + same]) same++;
+  if (same === size) return kept;
+  const symbol = decodeText(bytes.subarray(start, start + size));
+  if (size <= MAX_KEPT_SYMBOL_BYTES && symbol.length === size) keptSymbols[size] = symbol;
+  return symbol;
 }
 
 function readNumber(reader: Reader, code: number): Value {

@@ -50,7 +50,30 @@ export function writeDescriptor(writer: ByteWriter, code: number): void {
   writer.uint16((Code.SMALL_ULONG << 8) | code);
 }
 
-function writeText(writer: ByteWriter, narrowCode: number, text: string): void {
+/** Starts a list or map whose items are then written one by one. Returns the place to give to `endCompound`. */
+export function beginCompound(writer: ByteWriter, narrowCode: number): number {
+  writer.uint8(narrowCode);
+  writer.uint16(0);
+  return writer.length;
+}
+
+/** Nearly all are short, so it is the long ones whose items are moved, to make room for a wide size and count. */
+export function endCompound(writer: ByteWriter, itemsAt: number, count: number): void {
+  const itemBytes = writer.length - itemsAt;
+  if (itemBytes < 0xff) {
+    writer.view.setUint16(itemsAt - 2, ((itemBytes + 1) << 8) | count);
+    return;
+  }
+  writer.reserve(6);
+  const { buffer, view } = writer;
+  buffer.copyWithin(itemsAt + 6, itemsAt, writer.length);
+  buffer[itemsAt - 3] = (buffer[itemsAt - 3] as number) | Code.WIDE;
+  view.setUint32(itemsAt - 2, itemBytes + 4);
+  view.setUint32(itemsAt + 2, count);
+  writer.length += 6;
+}
+
+export function writeText(writer: ByteWriter, narrowCode: number, text: string): void {
   if (text.length > SHORT_TEXT) {
     writeSized(writer, narrowCode, encodeText(text));
     return;

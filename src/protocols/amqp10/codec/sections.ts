@@ -1,11 +1,23 @@
 import { ByteWriter } from "../../../message/byte-writer.ts";
 import type { Value } from "../../../message/value.ts";
 import { skipValue } from "./check.ts";
+import { LIST8, LIST32 } from "./codes.ts";
 import { composite, type DataOf } from "./composite.ts";
 import { readCheckedValue, readDescriptor } from "./decode.ts";
 import { DESCRIPTORS, described } from "./descriptors.ts";
 import { writeDescriptor, writeValue } from "./encode.ts";
-import { anyValue, binary, boolean, string, symbol, timestamp, ubyte, uint } from "./field-types.ts";
+import {
+  anyValue,
+  binary,
+  boolean,
+  type FieldType,
+  itemsOf,
+  string,
+  symbol,
+  timestamp,
+  ubyte,
+  uint,
+} from "./field-types.ts";
 import { Reader } from "./reader.ts";
 
 export const headerSection = composite("header", {
@@ -38,19 +50,37 @@ export type BodySectionName = "data" | "amqp-sequence" | "amqp-value";
 type MapSectionName = "delivery-annotations" | "message-annotations" | "application-properties" | "footer";
 export type SectionName = "header" | "properties" | MapSectionName | BodySectionName;
 
+interface SectionField<T> {
+  readonly section: number;
+  readonly index: number;
+  readonly type: FieldType<T>;
+}
+
+// The fields that a consumer needs of every message, by their places in the lists above.
+export const DELIVERY_COUNT: SectionField<number> = { section: DESCRIPTORS.header, index: 4, type: uint };
+export const REPLY_TO: SectionField<string> = { section: DESCRIPTORS.properties, index: 4, type: string };
+export const CONTENT_TYPE: SectionField<string> = { section: DESCRIPTORS.properties, index: 6, type: symbol };
+export const GROUP_ID: SectionField<string> = { section: DESCRIPTORS.properties, index: 10, type: string };
+
 const FIRST_CODE = DESCRIPTORS.header;
+const NO_BOUNDS = Array.from({ length: 2 * (DESCRIPTORS.footer - FIRST_CODE + 1) }, () => 0);
+const NO_BYTES = new Uint8Array(0);
 
 /**
  * A message cut into its sections, each decoded when it is asked for. One that is not replaced keeps its bytes.
  * The bytes must have passed `outlineMessage`, or be the broker's.
  */
 export class Sections {
-  /** For each kind of section, by its descriptor, all those of that kind: only a body has several. */
-  readonly #encoded: (Uint8Array | undefined)[] = [];
+  readonly #bytes: Uint8Array;
+  /**
+   * For each kind of section, where those of that kind start and end: only a body has several.
+   * Numbers, since a view of each would cost more than finding it does.
+   */
+  readonly #bounds = NO_BOUNDS.slice();
   readonly #replaced: (Value | undefined)[] = [];
 
-  constructor(bytes?: Uint8Array) {
-    if (bytes === undefined) return;
+  constructor(bytes: Uint8Array = NO_BYTES) {
+    this.#bytes = bytes;
     const reader = new Reader(bytes);
     let runStart = 0;
     let runCode = -1;
@@ -60,7 +90,7 @@ export class Sections {
       skipValue(reader);
       if (code !== runCode) runStart = start;
       runCode = code;
-      this.#encoded[code - FIRST_CODE] = bytes.subarray(runStart, reader.position);
+      this.#setBounds(code, runStart, reader.position);
     }
   }
 
@@ -81,19 +111,24 @@ export class Sections {
     this.#setDescribed("properties", propertiesSection.to(properties));
   }
 
+  /** One field of the header or the properties, for a fraction of the cost of decoding them all. */
+  field<T>({ section, index, type }: SectionField<T>): T | undefined {
+    const replaced = this.#replaced[section - FIRST_CODE];
+    const item = replaced === undefined ? this.#itemAt(section, index) : itemsOf(replaced)?.[index];
+    return item === undefined || item === null ? undefined : type.from(item);
+  }
+
   /** What the section holds, or `undefined` if there is none. */
   get(name: SectionName): Value | undefined {
     return this.getAll(name)[0];
   }
 
   getAll(name: SectionName): Value[] {
-    const index = DESCRIPTORS[name] - FIRST_CODE;
-    const replaced = this.#replaced[index];
+    const code = DESCRIPTORS[name];
+    const replaced = this.#replaced[code - FIRST_CODE];
     if (replaced !== undefined) return [replaced];
-    const encoded = this.#encoded[index];
-    if (encoded === undefined) return [];
     const values: Value[] = [];
-    for (const reader = new Reader(encoded); reader.position < reader.end; values.push(readCheckedValue(reader))) {
+    for (const reader = this.#readerOf(code); reader.position < reader.end; values.push(readCheckedValue(reader))) {
       readDescriptor(reader);
     }
     return values;
@@ -101,23 +136,44 @@ export class Sections {
 
   /** With `undefined`, removes the section. */
   set(name: SectionName, value: Value | undefined): void {
-    const index = DESCRIPTORS[name] - FIRST_CODE;
-    this.#encoded[index] = undefined;
-    this.#replaced[index] = value;
+    this.#setBounds(DESCRIPTORS[name], 0, 0);
+    this.#replaced[DESCRIPTORS[name] - FIRST_CODE] = value;
   }
 
   toBytes(): Uint8Array {
     const writer = new ByteWriter();
     for (let code: number = FIRST_CODE; code <= DESCRIPTORS.footer; code++) {
-      const encoded = this.#encoded[code - FIRST_CODE];
       const replaced = this.#replaced[code - FIRST_CODE];
-      if (encoded !== undefined) writer.bytes(encoded);
-      else if (replaced !== undefined) {
+      if (replaced === undefined) writer.bytes(this.#readerOf(code).rest());
+      else {
         writeDescriptor(writer, code);
         writeValue(writer, replaced);
       }
     }
     return writer.written();
+  }
+
+  #itemAt(section: number, index: number): Value | undefined {
+    const reader = this.#readerOf(section);
+    if (reader.position === reader.end) return undefined;
+    readDescriptor(reader);
+    const code = reader.uint8();
+    if (code !== LIST8 && code !== LIST32) return undefined;
+    reader.size(code);
+    if (index >= reader.size(code)) return undefined;
+    for (let skipped = 0; skipped < index; skipped++) skipValue(reader);
+    return readCheckedValue(reader);
+  }
+
+  #readerOf(code: number): Reader {
+    const at = 2 * (code - FIRST_CODE);
+    return new Reader(this.#bytes, this.#bounds[at], this.#bounds[at + 1]);
+  }
+
+  #setBounds(code: number, start: number, end: number): void {
+    const at = 2 * (code - FIRST_CODE);
+    this.#bounds[at] = start;
+    this.#bounds[at + 1] = end;
   }
 
   #setDescribed(name: SectionName, section: Value): void {

@@ -18,6 +18,12 @@ function rheaEncode(typed): Uint8Array {
 
 const rheaDecode = (bytes: Uint8Array) => new types.Reader(Buffer.from(bytes)).read();
 
+test("a symbol is not taken for the one before it, whatever their bytes", () => {
+  const symbols = ["a3 02 6162", "a3 02 6163", "a3 02 c3a9", "a3 02 e961", "a3 01 e9", "a3 02 6163", "a3 00"];
+  const read = symbols.map((bytes) => decodeValue(hex(bytes)).value);
+  expect(read).toEqual(["ab", "ac", "é", "\ufffda", "\ufffd", "ac", ""]);
+});
+
 test("every value comes back with its type and all its bits", () => {
   fc.assert(
     fc.property(value, (original) => {
