@@ -82,7 +82,7 @@ const JSON_TYPE = /^\s*application\/(?:[^;]*\+)?json\s*(?:;|$)/i;
 export function parseBody(body: unknown, contentType: string | undefined): unknown {
   if (typeof body !== "string" || !JSON_TYPE.test(contentType ?? "")) return body;
   try {
-    return JSON.parse(body.startsWith("\uFEFF") ? body.slice(1) : body);
+    return JSON.parse(body.replace(/^\uFEFF/, ""));
   } catch {
     return body;
   }

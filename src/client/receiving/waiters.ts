@@ -25,12 +25,6 @@ export class Waiters {
 
   add(timeoutMs: number, signal: AbortSignal | undefined): Promise<Message | undefined> {
     return new Promise((resolve, reject) => {
-      // A worker waits so for nearly every job, and needs none of the closures below.
-      if (timeoutMs === Number.POSITIVE_INFINITY && signal === undefined) {
-        this.#waiters.push({ state: "waiting", resolve, reject });
-        this.#onChange();
-        return;
-      }
       const expire = (): void => {
         waiter.state = "overdue";
         this.#anyOverdue = true;

@@ -20,11 +20,6 @@ const MAX_AHEAD = 2000;
 /** The weight of the latest job in the average time that one takes. */
 const SMOOTHING = 1 / 8;
 
-interface Job {
-  readonly message: Message;
-  readonly done: Promise<void>;
-}
-
 /** Runs a handler on each of a queue's messages, and settles each by how that ends. */
 export class QueueWorker implements Worker {
   readonly closed: Promise<void>;
@@ -33,8 +28,7 @@ export class QueueWorker implements Worker {
   readonly #handler: Handler<unknown>;
   readonly #concurrency: number;
   readonly #isPrefetchFixed: boolean;
-  /** What each of the loops is at. An array, since a map that gains and loses a key for each job keeps being rebuilt. */
-  readonly #running: (Job | undefined)[] = [];
+  readonly #running = new Map<Message, Promise<void>>();
   readonly #handlersEnded: Promise<PromiseSettledResult<void>[]>;
   #averageMs: number | undefined;
 
@@ -52,7 +46,7 @@ export class QueueWorker implements Worker {
     this.#receiver.backoff = backoff;
     this.#receiver.setPrefetch(prefetch ?? 0);
     services.workers.add(this);
-    const loops = Array.from({ length: this.#concurrency }, (_, loop) => this.#work(loop));
+    const loops = Array.from({ length: this.#concurrency }, () => this.#work());
     this.#handlersEnded = Promise.allSettled(loops).finally(() => services.workers.delete(this));
     this.closed = optional(this.#run());
   }
@@ -81,16 +75,15 @@ export class QueueWorker implements Worker {
     throw failure.reason;
   }
 
-  async #work(loop: number): Promise<void> {
-    this.#running[loop] = undefined;
+  async #work(): Promise<void> {
     for (;;) {
       const message = await this.#receiver.take(Number.POSITIVE_INFINITY);
       if (message === undefined) return;
       const startedAt = performance.now();
       const done = this.#handle(message, ReceivedMessage.deliveryOf(message) as Delivery);
-      this.#running[loop] = { message, done };
+      this.#running.set(message, done);
       await done;
-      this.#running[loop] = undefined;
+      this.#running.delete(message);
       if (!this.#isPrefetchFixed) this.#fetchAhead(performance.now() - startedAt);
     }
   }
@@ -107,8 +100,8 @@ export class QueueWorker implements Worker {
 
   /** The broker sends a group's messages one at a time, but does not know of a handler from before a lost connection. */
   #groupIsFree({ group }: Message): Promise<unknown> {
-    const earlier = group === undefined ? [] : this.#running.filter((job) => job?.message.group === group);
-    return Promise.all(earlier.map((job) => job?.done));
+    const earlier = group === undefined ? [] : [...this.#running].filter(([other]) => other.group === group);
+    return Promise.all(earlier.map(([, done]) => done));
   }
 
   /** An error is the caller's to deal with, so the request is not tried again. */
