@@ -60,10 +60,14 @@ export class MdnsSource implements Source {
     if (this.#record().some((string) => Buffer.byteLength(string) > MAX_TXT_STRING_BYTES)) {
       throw new Error("this broker's name is too long to be announced");
     }
+    const chosen = this.#settings.interface;
+    if (chosen !== undefined && !interfaces().some(({ address }) => address === chosen)) {
+      throw new Error(`no interface of this machine has the address ${chosen}`);
+    }
     const { default: multicastDns } = await import("multicast-dns");
     this.#signal.throwIfAborted();
     // Bound to the interface's own address, it would hear no multicast.
-    const socket = multicastDns({ interface: this.#settings.interface, bind: "0.0.0.0" });
+    const socket = multicastDns({ interface: chosen, bind: "0.0.0.0" });
     this.#socket = socket;
     socket.on("error", () => this.#close());
     socket.on("query", (query) => this.#asked(query));
@@ -130,9 +134,10 @@ export class MdnsSource implements Source {
   }
 }
 
+const interfaces = () => Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
+
 function ownAddresses(): string[] {
-  return Object.values(networkInterfaces())
-    .flatMap((addresses) => addresses ?? [])
+  return interfaces()
     .filter(({ family, internal }) => family === "IPv4" && !internal)
     .map(({ address }) => address)
     .slice(0, MAX_ADDRESSES);
