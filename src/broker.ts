@@ -136,7 +136,7 @@ async function startParts(
     version: VERSION,
     maxMessageBytes,
     groupUrls: () => group.addresses,
-    networkUrls: (vhost) => network.addresses(vhost),
+    networkUrls: (vhost) => network.addresses(vhost).filter((url) => url !== group.url),
     hasVirtualHost: (name) => core.hasVirtualHost(name),
     takesCertificateLogins: () => security.rules.order.includes("certificate"),
     logIn: (login, peer, hasLeft) => security.logIn(login, peer, hasLeft),

@@ -2,6 +2,8 @@ import { once } from "node:events";
 import rhea from "rhea";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
+import { startTestBroker } from "../../test/support/index.ts";
+import { expectLinked } from "../../test/support/linked.ts";
 import { runProgram, spawnBroker } from "../../test/support/program.ts";
 import { startGroup } from "./group.ts";
 import { PATIENTLY, query, startPostgres } from "./server.ts";
@@ -83,4 +85,13 @@ test("a broker is listed as it advertises itself, in place of whoever had that U
   const hosts = (list) => list.map((entry) => entry["network-host"]);
   expect(hosts(await listToldAt(broker.url)).slice(0, 3)).toEqual(["lyon.test", "0.test", "1.test"]);
   expect(hosts(await listToldAt(broker.url, { max_frame_size: 512 }))).toEqual(["lyon.test", "0.test"]);
+});
+
+test("two groups in one database find each other, and carry a message", async () => {
+  await postgres.query("CREATE DATABASE network");
+  const store = postgres.url.replace(/postgres$/, "network");
+  const network = { discovery: { postgres: true, interval: 100 } };
+  await using paris = await startTestBroker({ name: "paris", store, network });
+  await using lyon = await startTestBroker({ name: "lyon", store, network });
+  await expectLinked(paris, lyon, "lyon");
 });

@@ -51,7 +51,8 @@ export class Group {
 
   /** The other groups in the same database. */
   async others(): Promise<{ name: string; urls: string[] }[]> {
-    return (await this.#members)?.otherGroups() ?? [];
+    if (this.#members === undefined) throw new Error("this broker's store is not PostgreSQL");
+    return (await this.#members).otherGroups();
   }
 
   async #keepReporting(): Promise<void> {

@@ -8,7 +8,7 @@ export type Input<N extends Name> = Operations[N]["input"];
 export type Output<N extends Name> = Operations[N]["output"];
 export type Item<N extends Name> = Output<N> extends { items: (infer Each)[] } ? Each : never;
 
-const OF_THE_WHOLE_BROKER = /^(users|config)\./;
+const OF_THE_WHOLE_BROKER = /^(users|config|group)\./;
 
 /** Performs an operation in the virtual host that is shown. */
 export async function call<N extends Name>(name: N, fields: Input<N>, sending: Sending = {}): Promise<Output<N>> {

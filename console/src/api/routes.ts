@@ -64,5 +64,8 @@ export const ROUTES = {
   "transactions.commit": "POST /transactions/{xid}/commit",
   "transactions.rollback": "POST /transactions/{xid}/rollback",
   "transactions.forget": "DELETE /transactions/{xid}",
+  "group.show": "GET /group",
+  "links.list": "GET /links",
+  "bridges.list": "GET /bridges",
   "config.show": "GET /config",
 } as const satisfies { [Name in keyof Operations]?: RouteOf<Operations[Name]> };

@@ -127,7 +127,7 @@ function Station({ node, box }: { node: Node; box: Box }) {
   const drawn = (
     <g class={`node kind-${kind}`} transform={`translate(${box.x - box.width / 2} ${box.y - box.height / 2})`}>
       <title>{name}</title>
-      <rect width={box.width} height={box.height} rx={client ? 14 : 5} />
+      <rect width={box.width} height={box.height} rx={client || leadsAbroad(node) ? 14 : 5} />
       <text class="title" x={10} y={17}>
         {shortened(name)}
       </text>
@@ -147,7 +147,11 @@ function shortened(name: string): string {
   return name.length > MAX_NAME_LENGTH ? `${name.slice(0, half + 3)}…${name.slice(4 - half)}` : name;
 }
 
-function linkTo({ id, kind, name, client }: Node): string | undefined {
+const leadsAbroad = ({ kind }: Node): boolean => kind === "link" || kind === "bridge";
+
+function linkTo(node: Node): string | undefined {
+  const { id, kind, name, client } = node;
+  if (leadsAbroad(node)) return managesVhost() ? href(["network"]) : undefined;
   if (client)
     return managesVhost() && client.protocol !== "http" ? href(["connections", client.connection]) : undefined;
   return href([`${kind}s`, kind === "subscription" ? id.slice("subscription:".length) : name]);

@@ -18,6 +18,7 @@ function groupsFor({ managesBroker }: Session): [string, Link[]][] {
       [
         ["", "Overview"],
         ["flow", "Flow map"],
+        ["network", "Other brokers", manages],
       ],
     ],
     [

@@ -5,6 +5,7 @@ import { ConnectionPage, ConnectionsPage } from "../pages/connections.tsx";
 import { DeadLettersPage } from "../pages/dead-letters.tsx";
 import { ExchangePage, ExchangesPage } from "../pages/exchanges.tsx";
 import { FlowPage } from "../pages/flow.tsx";
+import { NetworkPage } from "../pages/network.tsx";
 import { OverviewPage } from "../pages/overview.tsx";
 import { PermissionsPage } from "../pages/permissions.tsx";
 import { QueuePage } from "../pages/queue.tsx";
@@ -23,6 +24,8 @@ export function viewAt([section, name, tab, id]: readonly string[]): VNode {
       return <OverviewPage />;
     case "flow":
       return <FlowPage />;
+    case "network":
+      return <NetworkPage />;
     case "queues":
       if (name === undefined) return <QueuesPage />;
       return id === undefined ? <QueuePage name={name} tab={tab} /> : <MessagePage queue={name} id={id} />;

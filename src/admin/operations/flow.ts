@@ -15,7 +15,7 @@ import { client, mayBrowse } from "./observing.ts";
 
 const node = z.object({
   id: z.string().describe("the same from one answer to the next"),
-  kind: z.enum(["producer", "exchange", "topic", "queue", "subscription", "consumer"]),
+  kind: z.enum(["producer", "exchange", "topic", "queue", "subscription", "consumer", "link", "bridge"]),
   name: z.string(),
   client: client.optional().describe("for a producer or a consumer"),
   depth: count.optional().describe("for a queue or a subscription: the messages that it holds"),
@@ -102,7 +102,7 @@ async function addTraffic(graph: Graph, { host, slices }: Call): Promise<void> {
 }
 
 /** The ways that are there, though nothing has taken them lately. */
-async function addQuietWays(graph: Graph, { host, slices }: Call): Promise<void> {
+async function addQuietWays(graph: Graph, { host, slices, bridges }: Call): Promise<void> {
   const untilFull = function* <Item>(items: Iterable<Item>): Iterable<Item> {
     for (const item of items) {
       if (graph.truncated) return;
@@ -118,6 +118,10 @@ async function addQuietWays(graph: Graph, { host, slices }: Call): Promise<void>
     for (const { consumer } of queue.dispatcher.taps) {
       if (!consumer.browses) graph.add("delivery", queueEnd(queue), clientEnd(consumer.client, "consumer"), 0);
     }
+  });
+  await slices.each(untilFull(bridges.statuses(host.context.vhost)), ({ name, direction, to }) => {
+    if (direction === "out") return;
+    graph.add("send", otherBrokerEnd("bridge", name, "producer"), destinationEnd(destinationFromKey(to)), 0);
   });
   await slices.each(untilFull(everyBinding(host)), ({ source, target, key }) => {
     const from = source.name === TOPIC_EXCHANGE ? destinationEnd(topicOfBinding(key)) : exchangeEnd(source);
@@ -136,8 +140,8 @@ function* everyBinding({ exchanges }: Call["host"]): Iterable<Link> {
 }
 
 function kindOf(from: Node, to: Node): Edge["kind"] {
-  if (from.kind === "producer") return "send";
-  if (to.kind === "consumer") return "delivery";
+  if (from.id.startsWith("producer:")) return "send";
+  if (to.id.startsWith("consumer:")) return "delivery";
   if (from.depth !== undefined) return "dead-letter";
   if (to.kind === "subscription") return "subscription";
   return from.kind === "exchange" ? "binding" : "route";
@@ -154,12 +158,19 @@ function endOf(label: Label, role: "producer" | "consumer", topic: string | unde
 /** Each request over HTTP is a connection, so those of one user are shown as one. */
 function clientEnd(label: ClientLabel, kind: "producer" | "consumer"): End {
   const { connection, protocol, user, clientId, address } = label;
+  if (protocol === "link") return otherBrokerEnd("link", clientId ?? "", kind);
+  if (protocol === "bridge") return otherBrokerEnd("bridge", clientId?.slice("bridge:".length) ?? "", kind);
   const isHttp = protocol === "http";
   const id = `${kind}:${isHttp ? `http:${user ?? ""}` : connection}`;
   return [
     { id, kind, name: clientId || user || (!isHttp && address) || protocol, client: label.describe() },
     undefined,
   ];
+}
+
+/** A link is two nodes, one for each way, so that the graph still runs from producers to consumers. */
+function otherBrokerEnd(kind: "link" | "bridge", name: string, role: "producer" | "consumer"): End {
+  return [{ id: `${role}:${kind}:${name}`, kind, name }, undefined];
 }
 
 function destinationEnd(destination: Destination): End {

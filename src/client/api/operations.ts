@@ -2920,7 +2920,7 @@ export interface Operations {
       nodes: Array<{
         /** the same from one answer to the next */
         id: string;
-        kind: "producer" | "exchange" | "topic" | "queue" | "subscription" | "consumer";
+        kind: "producer" | "exchange" | "topic" | "queue" | "subscription" | "consumer" | "link" | "bridge";
         name: string;
         /** for a producer or a consumer */
         client?: {
