@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startTestBroker } from "../../test/support/index.ts";
 import { expectLinked } from "../../test/support/linked.ts";
 import { openPage } from "./browser.ts";
@@ -11,7 +11,9 @@ test("links and bridges show with their states, and in the flow map, which leads
     migration: { direction: "in", url: old.url, from: "queue:invoices" },
     archive: { direction: "out", url: old.url, from: "queue:receipts" },
   };
-  await using paris = await startTestBroker({ name: "paris", network: { peers: [lyon.url] }, bridges });
+  const paris = await startTestBroker({ name: "paris", network: { peers: [lyon.url] }, bridges });
+  // It must outlast the page, which keeps asking.
+  onTestFinished(() => paris.close());
   const page = await openPage();
   await page.goto(addressOf(paris));
   await expectLinked(paris, lyon, "lyon");
