@@ -215,7 +215,8 @@ async function startParts(
   const openSession = core.openSession.bind(core);
   const now = () => scheduler.now();
   const bridges = new Bridges({ scheduler: realTime, logger: clientLogger, now, brokerId, openSession }, DIALLERS);
-  lifetime.atEnd(() => bridges.stop());
+  // A store that has failed confirms nothing more, and the core must not go on serving while a bridge waits for it.
+  lifetime.atEnd(() => (lifetime.hasFailed ? void bridges.stop() : bridges.stop()));
   const startBridges = await bridges.prepare(settings);
 
   // Each part that takes new settings while it runs. What they may be given is in config/live/applicable.ts.

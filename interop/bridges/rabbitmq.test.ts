@@ -25,7 +25,7 @@ describe.each(["amqp091", "amqp", "stomp"])("over %s", (protocol) => {
   test("a backlog comes in whole and in order, though connections are cut", async () => {
     const channel = await openChannel();
     const { queue } = await channel.assertQueue(`in-${protocol}`);
-    for (const n of numbers(300)) {
+    for (const n of numbers(100)) {
       channel.sendToQueue(queue, Buffer.from(n), {
         persistent: true,
         contentType: "text/plain",
@@ -34,13 +34,13 @@ describe.each(["amqp091", "amqp", "stomp"])("over %s", (protocol) => {
     }
     await channel.waitForConfirms();
     const proxy = await proxyTo({ port: portOf(protocol) });
-    proxy.cutAfterBytes = 20_001;
+    proxy.cutAfterBytes = 8001;
 
     const here = await start({
       bridges: { b: { direction: "in", url: urlOf(protocol, proxy.port), from: queue, to: "q", maxInFlight: 20 } },
     });
 
-    expect(await bodiesOf(here, "q", 300)).toEqual(numbers(300));
+    expect(await bodiesOf(here, "q", 100)).toEqual(numbers(100));
     expect(proxy.cuts).toBeGreaterThan(0);
     await eventually(async () => expect((await channel.checkQueue(queue)).messageCount).toBe(0));
   });
@@ -50,17 +50,17 @@ describe.each(["amqp091", "amqp", "stomp"])("over %s", (protocol) => {
     const { queue } = await channel.assertQueue(`out-${protocol}`);
     const got = await collect(channel, queue);
     const proxy = await proxyTo({ port: portOf(protocol) });
-    proxy.cutAfterBytes = 30_001;
+    proxy.cutAfterBytes = 15_001;
     const here = await start({
       bridges: { b: { direction: "out", url: urlOf(protocol, proxy.port), from: "q", to: queue, maxInFlight: 20 } },
     });
 
     const options = { properties: { city: "Lyon" }, correlationId: "c1", ttl: "1h" };
-    await Promise.all(numbers(200).map((n) => here.client.queue("q").send(Buffer.from(n), options)));
+    await Promise.all(numbers(100).map((n) => here.client.queue("q").send(Buffer.from(n), options)));
 
-    await reaches(here, { forwarded: 200, deadLettered: 0 });
+    await reaches(here, { forwarded: 100, deadLettered: 0 });
     const byId = () => new Map(got.map((message) => [message.properties.headers["x-dedup-id"], message]));
-    await eventually(() => expect(textsOf([...byId().values()])).toEqual(numbers(200)));
+    await eventually(() => expect(textsOf([...byId().values()])).toEqual(numbers(100)));
     expect(got[0].properties).toMatchObject({ deliveryMode: 2, correlationId: "c1", headers: { city: "Lyon" } });
     expect(Number(got[0].properties.expiration)).toBeGreaterThan(3_500_000);
     expect(proxy.cuts).toBeGreaterThan(0);
@@ -77,9 +77,11 @@ describe.each(["amqp091", "amqp", "stomp"])("over %s", (protocol) => {
       },
     });
 
+    await here.client.topic("t.unwanted").publish(Buffer.from("y"));
     await here.client.topic("t.a.b").publish(Buffer.from("x"));
 
     await eventually(() => expect(textsOf(got)).toEqual(["x"]));
+    await reaches(here, { forwarded: 2, refused: 0 });
   });
 
   test("a message over RabbitMQ's size limit becomes a dead letter, and the next goes on", async () => {

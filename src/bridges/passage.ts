@@ -63,7 +63,6 @@ export class Passage {
     const origin = isIn ? (rename(message.destination, source, target) ?? target) : message.destination;
     const letter = atOnce(message, deadLetter, now);
     letter.expiresAt = 0;
-    letter.retain = undefined;
     letter.lastValueKey = undefined;
     const changes = leftBehind(message)
       .set("x-dead-reason", isIn && origin.kind === "topic" ? "unroutable" : "rejected")
@@ -154,6 +153,7 @@ function atOnce(message: Message, destination: Destination, now: number): Messag
   other.sequence = undefined;
   other.dedupId = undefined;
   other.label = undefined;
+  if (destination.kind === "queue") other.retain = undefined;
   return other;
 }
 

@@ -26,6 +26,10 @@ export class Lifetime {
     return result;
   }
 
+  get hasFailed(): boolean {
+    return this.#failures.length > 0;
+  }
+
   atEnd(step: Step): void {
     this.#steps.push(step);
   }

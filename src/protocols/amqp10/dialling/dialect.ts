@@ -18,6 +18,11 @@ export function addressAt({ properties }: Open, destination: Destination, isSour
   return (textOf(properties?.get(`${destination.kind}-prefix`)) ?? "") + words.join(".");
 }
 
+/** RabbitMQ releases what it routes to no queue, which for a topic only means that nobody subscribes. */
+export function releasesUnwanted({ properties }: Open, { kind }: Destination): boolean {
+  return kind === "topic" && textOf(properties?.get("product")) === "RabbitMQ";
+}
+
 function rabbitAddress(destination: Destination, isSource: boolean): string {
   if (isSource && (destination.kind === "topic" || destination.isPattern)) {
     throw new BrokerError("INVALID_DESTINATION", "Over AMQP 1.0 RabbitMQ lets only one queue be read. Use amqp091://.");

@@ -7,7 +7,7 @@ import type { DialListener, DialRequest } from "../../../transport/dialler.ts";
 import { parseAddress } from "../codec/address.ts";
 import { SOURCE } from "../codec/annotations.ts";
 import { namedEntriesOf, textOf } from "../codec/field-types.ts";
-import { amqp10Format } from "../codec/format.ts";
+import { amqp10Format, changeEntries } from "../codec/format.ts";
 import { outlineMessage } from "../codec/outline.ts";
 import type { Attach, Flow, Transfer } from "../codec/performatives.ts";
 import { Sections } from "../codec/sections.ts";
@@ -16,6 +16,20 @@ import { filtersFor, readFilter } from "../codec/terminus.ts";
 import { writeDisposition } from "../codec/write-frame.ts";
 import { addressAt } from "./dialect.ts";
 import { CHANNEL, type DialledLink, type DialledSession, HANDLE, MAX_FRAME_BYTES } from "./session.ts";
+
+/** RabbitMQ makes annotations of the headers that start with `x-`, and these are acted on only as properties. */
+const HEADERS = ["x-dedup-id", "x-last-value-key", "x-bridged-from"];
+
+function restoreHeaders(sections: Sections): void {
+  const found = [...namedEntriesOf(sections.get("message-annotations"))].filter(([name]) => HEADERS.includes(name));
+  if (found.length === 0) return;
+  changeEntries(sections, "message-annotations", new Map(found.map(([name]) => [name, undefined])));
+  changeEntries(
+    sections,
+    "application-properties",
+    new Map([...found, ...namedEntriesOf(sections.get("application-properties"))]),
+  );
+}
 
 /** Reads a queue, or a durable subscription to a topic. */
 export class Receiver implements DialledLink {
@@ -103,6 +117,7 @@ export class Receiver implements DialledLink {
       return this.#asOpaque(bytes);
     }
     const source = this.#sourceOf(sections);
+    restoreHeaders(sections);
     sections.set("delivery-annotations", undefined);
     sections.header = { ...sections.header, firstAcquirer: undefined, deliveryCount: undefined };
     // It is the other broker's address, which a consumer here would take for one of ours.

@@ -10,7 +10,7 @@ import type { Attach, Disposition, Flow } from "../codec/performatives.ts";
 import { Sections } from "../codec/sections.ts";
 import type { DeliveryState } from "../codec/states.ts";
 import { TRANSFER_OVERHEAD_BYTES, writeTransfer } from "../codec/write-frame.ts";
-import { addressAt } from "./dialect.ts";
+import { addressAt, releasesUnwanted } from "./dialect.ts";
 import { CHANNEL, type DialledLink, type DialledSession, HANDLE, MAX_FRAME_BYTES } from "./session.ts";
 
 interface Outgoing {
@@ -83,7 +83,8 @@ export class Sender implements DialledLink {
   disposition({ role, first, last = first, settled, state }: Disposition): void {
     if (role !== "receiver" || (!settled && (state === undefined || state.kind === "received"))) return;
     if (!settled) this.#session.write({ kind: "disposition", role: "sender", first, last, settled: true, state });
-    const refusal = refusalIn(state);
+    const isUnwanted = state?.kind === "released" && releasesUnwanted(this.#session.open, this.#request.destination);
+    const refusal = isUnwanted ? undefined : refusalIn(state);
     const span = (last - first) >>> 0;
     const ids =
       span < this.#unanswered.size
