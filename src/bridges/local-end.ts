@@ -12,6 +12,8 @@ export class LocalTarget {
   readonly #session: Session;
   readonly #producer: Producer;
   readonly #unanswered = new Map<number, Answer>();
+  readonly #refusals: (() => void)[] = [];
+  #isSending = false;
 
   constructor(session: Session) {
     this.#session = session;
@@ -19,17 +21,29 @@ export class LocalTarget {
       confirmed: (through) => {
         for (const number of this.#unanswered.keys()) {
           if (number > through) break;
-          this.#answer(number);
+          this.#take(number)?.();
         }
       },
-      refused: (number, error) => this.#answer(number, error),
+      refused: (number, error) => {
+        const answer = this.#take(number);
+        // An answer may send again, and the producer is not to be called from within its own work.
+        if (this.#isSending) this.#refusals.push(() => answer?.(error));
+        else queueMicrotask(() => answer?.(error));
+      },
       unblocked() {},
     });
   }
 
   send(message: Message, answer: Answer): void {
+    const sent = this.#withLargeBodyApart(message);
     this.#unanswered.set(this.#producer.sent + 1, answer);
-    this.#producer.send(this.#withLargeBodyApart(message));
+    this.#isSending = true;
+    try {
+      this.#producer.send(sent);
+    } finally {
+      this.#isSending = false;
+    }
+    for (const tell of this.#refusals.splice(0)) tell();
   }
 
   /** The source still has whatever is being held back. */
@@ -37,10 +51,10 @@ export class LocalTarget {
     this.#producer.close("drop");
   }
 
-  #answer(number: number, refusal?: BrokerError): void {
+  #take(number: number): Answer | undefined {
     const answer = this.#unanswered.get(number);
     this.#unanswered.delete(number);
-    answer?.(refusal);
+    return answer;
   }
 
   #withLargeBodyApart(message: Message): Message {
