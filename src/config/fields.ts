@@ -13,6 +13,8 @@ declare module "zod" {
     byDefault?: string;
     /** It is never shown: not by `config show`, nor in a plan. */
     secret?: boolean;
+    /** Its type in TypeScript, where JSON Schema has none. */
+    typeText?: string;
   }
 }
 

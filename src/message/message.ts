@@ -153,8 +153,8 @@ export class Message implements Envelope {
     return this.withBytes(this.format.amend(this.bytes, this, properties, true));
   }
 
-  withBytes(bytes: Uint8Array): Message {
-    const other = new Message(this.format, bytes, this.destination);
+  withBytes(bytes: Uint8Array, format = this.format): Message {
+    const other = new Message(format, bytes, this.destination);
     other.id = this.id;
     other.receivedAt = this.receivedAt;
     other.publisher = this.publisher;

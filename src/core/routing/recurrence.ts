@@ -30,7 +30,7 @@ export function continueRecurrence(
   return { deliverAt, recurrence: { ...recurrence, repeat: repeat === -1 ? -1 : repeat - 1 } };
 }
 
-function nextCronTime(expression: string, after: number): number | undefined {
+export function nextCronTime(expression: string, after: number): number | undefined {
   const [prefix = "", timezone] = ZONE_PREFIX.exec(expression) ?? [];
   const pattern = expression.slice(prefix.length).trim();
   try {

@@ -1,0 +1,32 @@
+// Each endpoint's code, and so its libraries, are loaded only by a route that has it.
+import type { OutsideSource, OutsideTarget } from "../../config/routes/endpoint-schema.ts";
+import type { Prepare, Source, Target } from "./endpoint.ts";
+
+type Loaders<Section, Endpoint> = {
+  readonly [Kind in keyof Section]-?: () => Promise<Prepare<NonNullable<Section[Kind]>, Endpoint>>;
+};
+
+const SOURCES: Loaders<OutsideSource, Source> = {
+  timer: async () => (await import("./timer.ts")).prepareTimer,
+};
+
+const TARGETS: Loaders<OutsideTarget, Target> = {};
+
+export function prepareSource(section: OutsideSource, setting: string): Promise<Source> {
+  return prepare(SOURCES, section, setting);
+}
+
+export function prepareTarget(section: OutsideTarget, setting: string): Promise<Target> {
+  return prepare(TARGETS, section, setting);
+}
+
+async function prepare<Section extends object, Endpoint>(
+  loaders: Loaders<Section, Endpoint>,
+  section: Section,
+  setting: string,
+): Promise<Endpoint> {
+  const kind = Object.keys(section).find((key) => section[key as keyof Section] !== undefined) as keyof Section &
+    string;
+  const prepareIt = await loaders[kind]();
+  return prepareIt(section[kind] as NonNullable<Section[typeof kind]>, `${setting}.${kind}`);
+}
