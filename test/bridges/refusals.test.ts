@@ -52,7 +52,7 @@ test("what this broker refuses becomes a dead letter here, which a retry takes t
   await reaches(here, { forwarded: 1, refused: 3, deadLettered: 1, lastError: expect.stringContaining("limit") });
 
   await act(here, "queues/q/purge");
-  await here.client.admin.deadLetters.retry({ queue: "dlq.bridge.b" });
+  await here.client.admin.deadLetters.retry({ queue: "dlq.bridge.b", all: true });
 
   expect(await bodiesOf(here, "q", 1)).toEqual(["2"]);
 });
