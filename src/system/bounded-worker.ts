@@ -17,6 +17,7 @@ const MAX_POSTED = 32;
 
 interface Job<Question, Answer> {
   readonly question: Question;
+  readonly timeMs: number;
   resolve(answer: Answer): void;
   reject(error: Error): void;
 }
@@ -35,7 +36,10 @@ export class BoundedWorker<Question, Answer> {
   #isClosed = false;
 
   /** For work that cannot be done in slices, in a thread that can be ended. It keeps the process alive only while busy. */
-  static running<Data, Question, Answer>(program: WorkerProgram<Data, Question, Answer>, limits: Partial<WorkLimits>) {
+  static running<Data, Question, Answer, Helpers>(
+    program: WorkerProgram<Data, Question, Answer, Helpers>,
+    limits: Partial<WorkLimits>,
+  ) {
     const all = { ...DEFAULT_LIMITS, ...limits };
     return new BoundedWorker<Question, Answer>(() => startWorker(program, all.memoryBytes), all);
   }
@@ -46,10 +50,10 @@ export class BoundedWorker<Question, Answer> {
   }
 
   /** Answers come in the order asked. The question must stay as it is until then. */
-  ask(question: Question): Promise<Answer> {
+  ask(question: Question, timeMs = this.#limits.timeMs): Promise<Answer> {
     if (this.#isClosed) return Promise.reject(closed());
     return new Promise((resolve, reject) => {
-      this.#jobs.push({ question, resolve, reject });
+      this.#jobs.push({ question, timeMs, resolve, reject });
       if (this.#jobs.length === 1) this.#advance();
       else this.#post();
     });
@@ -73,7 +77,7 @@ export class BoundedWorker<Question, Answer> {
     } else {
       this.#worker.ref();
       this.#post();
-      this.#timer = setTimeout(() => this.#timeOut(job), this.#limits.timeMs);
+      this.#timer = setTimeout(() => this.#timeOut(job), job.timeMs);
     }
   }
 
@@ -113,7 +117,7 @@ export class BoundedWorker<Question, Answer> {
   // If it was this thread that stalled, the answer is waiting, and is read before the immediate runs.
   #timeOut(job: Job<Question, Answer>): void {
     setImmediate(() => {
-      if (this.#jobs.peek() === job) this.#fail(`it took more than ${this.#limits.timeMs} ms`);
+      if (this.#jobs.peek() === job) this.#fail(`it took more than ${job.timeMs} ms`);
     });
   }
 

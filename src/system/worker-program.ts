@@ -6,13 +6,16 @@ import { type MessagePort, Worker } from "node:worker_threads";
  * Runs in the worker, so it can use nothing else from its file. It gives the function that answers each question.
  * `load` imports one of the program's libraries.
  */
-export type SetUp<Data, Question, Answer> = (
+export type SetUp<Data, Question, Answer, Helpers = unknown> = (
   load: (library: string) => Promise<unknown>,
   data: Data,
+  helpers: Helpers,
 ) => Promise<(question: Question) => Answer | Promise<Answer>>;
 
-export interface WorkerProgram<Data, Question, Answer> {
-  readonly setUp: SetUp<Data, Question, Answer>;
+export interface WorkerProgram<Data, Question, Answer, Helpers = unknown> {
+  readonly setUp: SetUp<Data, Question, Answer, Helpers>;
+  /** Functions by name, for a program of several files. Like `setUp`, each can use nothing else from its file. */
+  readonly helpers?: Helpers;
   readonly libraries: readonly string[];
   readonly data: Data;
 }
@@ -30,14 +33,15 @@ interface WorkerData {
 declare const WebAssembly: { Memory: { prototype: { buffer: ArrayBuffer; grow(pages: number): number } } };
 
 /** The program is given as text, so that it is the same whether its file was built, bundled or neither. */
-export function startWorker<Data, Question, Answer>(
-  { setUp, libraries, data }: WorkerProgram<Data, Question, Answer>,
+export function startWorker<Data, Question, Answer, Helpers>(
+  { setUp, helpers, libraries, data }: WorkerProgram<Data, Question, Answer, Helpers>,
   memoryBytes: number,
 ): Worker {
   const { resolve } = createRequire(import.meta.url);
   const addresses = Object.fromEntries(libraries.map((name) => [name, pathToFileURL(resolve(name)).href]));
+  const helperTexts = Object.entries(helpers ?? {}).map(([name, helper]) => `${name}: ${helper}`);
   const program = `import("node:worker_threads").then(({ parentPort, workerData }) =>
-    (${serve})(parentPort, ${setUp}, (name) => import(workerData.addresses[name]), workerData));`;
+    (${serve})(parentPort, ${setUp}, { ${helperTexts.join()} }, (name) => import(workerData.addresses[name]), workerData));`;
   return new Worker(program, {
     eval: true,
     execArgv: [],
@@ -50,6 +54,7 @@ export function startWorker<Data, Question, Answer>(
 async function serve(
   port: MessagePort,
   setUp: SetUp<unknown, unknown, unknown>,
+  helpers: unknown,
   load: (library: string) => Promise<unknown>,
   { memoryBytes, data }: WorkerData,
 ): Promise<void> {
@@ -67,7 +72,7 @@ async function serve(
     throw new RangeError("out of memory");
   };
 
-  const answerTo = await setUp(load, data);
+  const answerTo = await setUp(load, data, helpers);
   async function report(question: unknown): Promise<void> {
     let outcome: Report<unknown>;
     try {
