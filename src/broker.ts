@@ -26,6 +26,7 @@ import { amqp091, amqp091Format } from "./protocols/amqp091/index.ts";
 import { createMqtt, mqttFormat } from "./protocols/mqtt/index.ts";
 import { createOpenWire, openWireFormat } from "./protocols/openwire/index.ts";
 import { stomp, stompFormat } from "./protocols/stomp/index.ts";
+import { Routes } from "./routes/routes.ts";
 import type { Broker, StartOptions } from "./running-broker.ts";
 import { loadRules, type Rules } from "./security/rules.ts";
 import { Security } from "./security/security.ts";
@@ -218,12 +219,16 @@ async function startParts(
   // A store that has failed confirms nothing more, and the core must not go on serving while a bridge waits for it.
   lifetime.atEnd(() => (lifetime.hasFailed ? void bridges.stop() : bridges.stop()));
   const startBridges = await bridges.prepare(settings);
+  const routes = new Routes({ core, scheduler, logger: clientLogger, xpath, schemas, brokerId, format: COMMON_FORMAT });
+  lifetime.atEnd(() => routes.stop());
+  const startRoutes = await routes.prepare(settings);
 
   // Each part that takes new settings while it runs. What they may be given is in config/live/applicable.ts.
   const steps: Prepare[] = [
     (next) => prepareDestinations(core, next),
     (next) => schemas.prepare(next),
     (next) => bridges.prepare(next),
+    (next) => routes.prepare(next),
     (next) => transport.prepare(next.listen),
     async (next) => security.prepare(await loadRules(next)),
     (next) => network.prepare(next.network),
@@ -239,7 +244,7 @@ async function startParts(
       messages: await effectsOnMessages(core, next, stopping.signal),
       connections: security.endedBy(await loadRules(next)),
     }),
-    settled: () => core.settled(),
+    settled: () => routes.started.then(() => core.settled()),
   });
 
   const jobs = new Jobs({ store: journal, scheduler, logger: clientLogger });
@@ -250,6 +255,7 @@ async function startParts(
     security,
     config,
     bridges,
+    routes,
     jobs,
     leases,
     group,
@@ -263,6 +269,8 @@ async function startParts(
   const addresses = await listening.finish(optionalPorts, logger);
   await joinGroup();
   startBridges();
+  startRoutes();
+  await routes.started;
   network.start();
   for (const service of wireServices) service.release();
   http.recovered(managed);

@@ -19,7 +19,7 @@ export interface ReadContent {
 /** Reads a body into memory or, once it proves large, into the store. If this throws, closing the session clears up. */
 export async function readContent(
   content: Content | undefined,
-  session: Session,
+  session: Pick<Session, "beginLargeBody">,
   signal: AbortSignal,
 ): Promise<ReadContent> {
   const type = content?.type ?? "";

@@ -13,6 +13,7 @@ import { addBridgeMetrics } from "./operations/bridges.ts";
 import { MEMBER_STATES, stateOf } from "./operations/group.ts";
 import { addLinkMetrics } from "./operations/links.ts";
 import { mayBrowse } from "./operations/observing.ts";
+import { addRouteMetrics } from "./operations/routes.ts";
 import { addRole, Exposition } from "./words/exposition.ts";
 
 const MEANINGS: Record<(typeof COUNTS)[number], [name: string, help: string]> = {
@@ -46,6 +47,7 @@ export const metricsOperation = operation({
         const { vhost } = host.context;
         addHost(out, host);
         addLinkMetrics(out, vhost, call.network.statuses(vhost));
+        addRouteMetrics(out, vhost, call.routes.statuses(vhost));
         addBridgeMetrics(out, call.bridges.statuses(vhost));
       }
       await call.slices.each(host.queues.all(), (queue) => {

@@ -7,6 +7,7 @@ import type { Slices } from "../core/inspect/slices.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Network } from "../network/network.ts";
+import type { Routes } from "../routes/routes.ts";
 import type { Security } from "../security/security.ts";
 import type { Group } from "../store/group.ts";
 import { flag } from "./fields.ts";
@@ -129,6 +130,7 @@ export interface Call {
   readonly leases: Leases;
   readonly group: Group;
   readonly network: Network;
+  readonly routes: Routes;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;

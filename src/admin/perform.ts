@@ -5,6 +5,7 @@ import { type Core, DEFAULT_VHOST } from "../core/core.ts";
 import { Slices } from "../core/inspect/slices.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Network } from "../network/network.ts";
+import type { Routes } from "../routes/routes.ts";
 import type { Security } from "../security/security.ts";
 import type { Group } from "../store/group.ts";
 import { checkInput } from "./fields.ts";
@@ -24,6 +25,7 @@ export interface Managed {
   readonly leases: Leases;
   readonly group: Group;
   readonly network: Network;
+  readonly routes: Routes;
   readonly format: MessageFormat;
   backup(): AsyncIterable<Uint8Array>;
 }
@@ -57,7 +59,7 @@ export function perform(managed: Managed, operation: Operation, request: Request
 }
 
 async function run(
-  { core, security, config, bridges, jobs, leases, group, network, format, backup }: Managed,
+  { core, security, config, bridges, jobs, leases, group, network, routes, format, backup }: Managed,
   operation: Operation,
   request: Request,
 ): Promise<object> {
@@ -83,6 +85,7 @@ async function run(
     leases,
     group,
     network,
+    routes,
     slices,
     signal,
     content,

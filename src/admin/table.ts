@@ -16,6 +16,7 @@ import { pauseOperations } from "./operations/pausing.ts";
 import { permissionOperations } from "./operations/permissions.ts";
 import { queueOperations } from "./operations/queues.ts";
 import { receiveOperations } from "./operations/receive.ts";
+import { routeOperations } from "./operations/routes.ts";
 import { scheduledOperations } from "./operations/scheduled.ts";
 import { sendOperations } from "./operations/send.ts";
 import { settingsOperations } from "./operations/settings.ts";
@@ -53,6 +54,7 @@ export const OPERATIONS: readonly Operation[] = [
   ...storeOperations,
   ...groupOperations,
   ...linkOperations,
+  ...routeOperations,
   ...configOperations,
   ...traceOperations,
   ...explainOperations,

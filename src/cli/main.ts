@@ -6,6 +6,7 @@ import { addDemoCommand } from "./demo.ts";
 import { reportFailure } from "./exit-status.ts";
 import { addHashPasswordCommand } from "./hash-password.ts";
 import { addReceiveCommand } from "./receive.ts";
+import { addRouteCommands } from "./route.ts";
 import { addSendCommand } from "./send.ts";
 import { addStartCommand } from "./start.ts";
 import { addStoreCommands } from "./store.ts";
@@ -23,9 +24,10 @@ addSendCommand(program);
 addReceiveCommand(program);
 addStoreCommands(program);
 addConfigCommands(program);
+addRouteCommands(program);
 addHashPasswordCommand(program);
 // These are made from the table of admin operations, which even naming them has to load.
-if (!["start", "demo", "send", "receive", "store", "hash-password"].includes(process.argv[2] ?? "")) {
+if (!["start", "demo", "send", "receive", "store", "route", "hash-password"].includes(process.argv[2] ?? "")) {
   const { addAdminCommands } = await import("./admin/commands.ts");
   addAdminCommands(program);
   (await import("./top.ts")).addTopCommand(program);

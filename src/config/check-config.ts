@@ -1,8 +1,9 @@
-import * as z from "zod";
+import type * as z from "zod";
 import { checkBridges } from "./check-bridges.ts";
 import { checkHosts } from "./check-hosts.ts";
 import { checkTopology } from "./check-topology.ts";
 import { type Mistake, mistakeIn, refusal } from "./mistake.ts";
+import { checkRoutes } from "./routes/check-routes.ts";
 import { configSchema, type Settings } from "./schema.ts";
 
 /** Throws `INVALID_CONFIG`, with a line for each mistake. */
@@ -21,6 +22,7 @@ export function examineConfig(config: unknown): { settings: Settings | undefined
 
 function* mistakesInSettings(settings: Settings): Iterable<Mistake> {
   yield* checkBridges(settings);
+  yield* checkRoutes(settings);
   yield* checkTopology(settings, []);
   for (const [index, name] of settings.network?.vhosts.entries() ?? []) {
     if (name === "/" || Object.hasOwn(settings.vhosts ?? {}, name)) continue;
@@ -32,9 +34,8 @@ function* mistakesInSettings(settings: Settings): Iterable<Mistake> {
 export function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
   const { path, message } = issue;
   if (issue.input === null && path.length > 0) return [mistakeIn(path, `has no value. It ${message}`)];
-  // Where text or a section may stand, and a section does, the mistakes are those within it.
-  const within =
-    issue.code === "invalid_union" && z.core.util.isPlainObject(issue.input) && issue.errors.find(isWithin);
+  // Where text, a section or a list may stand, the mistakes in one of the last two are those within it.
+  const within = issue.code === "invalid_union" && typeof issue.input === "object" && issue.errors.find(isWithin);
   if (within) return within.flatMap((inner) => mistakesOf({ ...inner, path: [...path, ...inner.path] }));
   if (issue.code !== "unrecognized_keys") return [mistakeIn(path, message)];
   const complaints = message.split("\n");

@@ -13,6 +13,8 @@ declare module "zod" {
     byDefault?: string;
     /** It is never shown: not by `config show`, nor in a plan. */
     secret?: boolean;
+    /** Within a route: a relative one starts from the configuration file's directory. */
+    isPath?: boolean;
     /** Its type in TypeScript, where JSON Schema has none. */
     typeText?: string;
   }

@@ -1,5 +1,6 @@
 // Made from the schemas by test/config/reference.test.ts. Do not edit it.
 // Written out, these show each setting's meaning in an editor, and bring neither Zod nor the broker's insides with them.
+import type { RouteFunction } from "../routes/api.ts";
 import type { Plugin } from "../security/plugin.ts";
 
 /** The configuration as it is written. */
@@ -444,11 +445,182 @@ export type BrokerConfig = {
       [name: string]: unknown;
     } | undefined;
   }> | undefined;
-  /** Further namespaces by name, each with its own `permissions` and the five settings above. Default: none. */
+  /** [Routes](routes.md) by name. Default: none. */
+  routes?: {
+    [name: string]: RouteConfig | null;
+  } | null | undefined;
+  /** Further namespaces by name, each with its own `permissions` and the six settings above. Default: none. */
   vhosts?: {
-    [name: string]: Pick<BrokerConfig, "autoCreate" | "queues" | "topics" | "exchanges" | "bindings" | "permissions"> | null;
+    [name: string]: Pick<BrokerConfig, "autoCreate" | "queues" | "topics" | "exchanges" | "bindings" | "permissions" | "routes"> | null;
   } | null | undefined;
 };
+
+export type RouteConfig = {
+  /** A queue, topic or pattern, or an endpoint. */
+  from: RouteSource;
+  /** What is done with each message, in order. */
+  steps: RouteSteps;
+  /** How many messages it works on at once. By default 16 in its steps, which keep the order, and 1 at an endpoint. */
+  concurrency?: number | undefined;
+  /** After this many failed deliveries a message goes to `deadLetter`. Default: `10`. */
+  maxDeliveries?: "unlimited" | number | undefined;
+  redelivery?: {
+    /** The wait after a first failure. Default: `1s`. */
+    delay?: number | string | undefined;
+    /** Each further wait is this many times the last. Default: `2`. */
+    multiplier?: number | undefined;
+    /** The longest wait. Default: `1m`. */
+    max?: number | string | undefined;
+  } | null | undefined;
+  /** For what fails in the route's own queues. By default `queue:dlq.route.NAME`. */
+  deadLetter?: string | undefined;
+};
+
+export type RouteSource = string | {
+  timer?: {
+    /** The time between two messages. */
+    every?: number | string | undefined;
+    /** Or their times, in UTC unless it starts with `TZ=Europe/Paris`. */
+    cron?: string | undefined;
+    /** Text, or anything else as JSON. By default it says the time. */
+    body?: unknown | undefined;
+  } | undefined;
+};
+
+export type __schema0 = ReadonlyArray<RouteStep>;
+
+export type RouteStep = {
+  /** Drops a message for which this does not hold. */
+  filter?: RouteCondition | undefined;
+  /** Sends it there. Any later steps still follow. */
+  to?: RouteTarget | undefined;
+  /** The same, for a copy that has no reply-to. */
+  wireTap?: RouteTarget | undefined;
+  /** Sends it to each destination that it names. */
+  recipientList?: {
+    /** Gives a list of destinations, or text with commas between them. */
+    from: RouteExpression;
+    /** All that a message may name. */
+    allow: string | ReadonlyArray<string>;
+  } | undefined;
+  /** Sends it to each in turn, and goes on with the reply. */
+  routingSlip?: {
+    /** Gives a list of destinations, or text with commas between them. */
+    from: RouteExpression;
+    /** All that a message may name. */
+    allow: string | ReadonlyArray<string>;
+    /** How long to wait for a reply. Default: `30s`. */
+    timeout?: number | string | undefined;
+  } | undefined;
+  /** Sends it to its reply-to. */
+  reply?: true | undefined;
+  /** Makes a message of each part. */
+  split?: string | RouteFunction | undefined;
+  /** Gathers messages into one, whose body is the list of theirs. */
+  aggregate?: {
+    /** Those with the same go together. By default, the parts of one split. */
+    key?: RouteExpression | undefined;
+    /** A group is complete with this many. */
+    count?: number | RouteExpression | undefined;
+    /** Or this long after its first. */
+    timeout?: number | string | undefined;
+    /** Or when this holds: JSONata of all the bodies so far, others of the newest. */
+    until?: RouteCondition | undefined;
+  } | null | undefined;
+  /** Puts messages in order. */
+  resequence?: {
+    /** Gives each message's number. */
+    by: RouteExpression;
+    /** Each key has a sequence of its own. */
+    key?: RouteExpression | undefined;
+    /** The first number. Default: `1`. */
+    start?: number | undefined;
+    /** How long a message waits for a gap before it to be filled. Default: `30s`. */
+    timeout?: number | string | undefined;
+  } | undefined;
+  /** Makes a new body. */
+  transform?: string | RouteFunction | undefined;
+  /** Sets properties. */
+  set?: {
+    [name: string]: RouteValue;
+  } | undefined;
+  /** Removes properties. */
+  remove?: string | ReadonlyArray<string> | undefined;
+  /** Sends a request, and takes in the reply. */
+  enrich?: {
+    /** Where the request goes. */
+    from: RouteTarget;
+    /** Its body. By default, the message's. */
+    request?: RouteExpression | undefined;
+    /** The field of the body that gets the reply. */
+    into?: string | undefined;
+    /** Or JSONata that makes the body, with `$reply`. By default the reply replaces it. */
+    merge?: string | undefined;
+    /** How long to wait for a reply. Default: `30s`. */
+    timeout?: number | string | undefined;
+  } | undefined;
+  /** Dead-letters a message that does not meet this schema, or condition. */
+  validate?: string | {
+    that: RouteCondition;
+  } | undefined;
+  /** Lets at most `rate` messages through in each `per`. */
+  throttle?: {
+    rate: number;
+    per?: number | string | undefined;
+  } | undefined;
+  /** Holds each message for this long. */
+  delay?: number | string | undefined;
+  /** Drops a message whose key has been seen. */
+  dropDuplicates?: {
+    /** By default, the sender's message id. */
+    key?: RouteExpression | undefined;
+    /** How long a key is remembered. Default: `1h`. */
+    window?: number | string | undefined;
+  } | undefined;
+  /** For errors, and for its queue if it has one. */
+  name?: string | undefined;
+  /** Takes the first branch whose `when` holds. */
+  choice?: ReadonlyArray<{
+    when?: RouteCondition | undefined;
+    to?: RouteTarget | undefined;
+    steps?: RouteSteps | undefined;
+    otherwise?: RouteTarget | RouteSteps | undefined;
+  }> | undefined;
+  /** Gives a copy to each of these. */
+  multicast?: ReadonlyArray<RouteTarget | RouteSteps> | undefined;
+} | RouteFunction;
+
+export type RouteCondition = string | {
+  /** A JSONata expression, on a body of JSON. */
+  jsonata?: string | undefined;
+  /** An XPath 1.0 expression, on a body of XML. */
+  xpath?: string | undefined;
+  /** The prefixes that it uses, each with its URI. */
+  namespaces?: {
+    [name: string]: string;
+  } | undefined;
+} | RouteFunction;
+
+export type RouteTarget = string | Record<never, never>;
+
+export type RouteComputed = {
+  /** A JSONata expression, on a body of JSON. */
+  jsonata?: string | undefined;
+  /** An XPath 1.0 expression, on a body of XML. */
+  xpath?: string | undefined;
+  /** The prefixes that it uses, each with its URI. */
+  namespaces?: {
+    [name: string]: string;
+  } | undefined;
+  /** The name of a property. */
+  property?: string | undefined;
+};
+
+export type RouteExpression = string | RouteComputed | RouteFunction;
+
+export type RouteValue = string | number | boolean | RouteComputed | RouteFunction;
+
+export type RouteSteps = __schema0;
 
 /** What a new configuration changes in a running broker. */
 export type Plan = {

@@ -8,6 +8,7 @@ import { choice, duration, flag, list, named, orEmpty, section, size, text, whol
 import { monitoringSettings } from "./monitoring-schema.ts";
 import { network } from "./network-schema.ts";
 import { origin } from "./origins.ts";
+import { routes } from "./routes/route-schema.ts";
 import { permissions, securitySettings, userLimits } from "./security-schema.ts";
 import { tlsSettings } from "./tls-schema.ts";
 
@@ -93,11 +94,12 @@ export const configSchema = section({
   ...securitySettings,
   permissions,
   ...hostSettings,
-  vhosts: orEmpty(named(section({ ...hostSettings, permissions })))
+  routes,
+  vhosts: orEmpty(named(section({ ...hostSettings, permissions, routes })))
     .optional()
     .meta({
       byDefault: "none",
-      description: "Further namespaces by name, each with its own `permissions` and the five settings above.",
+      description: "Further namespaces by name, each with its own `permissions` and the six settings above.",
     }),
 });
 

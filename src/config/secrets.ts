@@ -1,14 +1,11 @@
 // Finds the settings that the schema marks as secret, so that no second list of them has to be kept up.
 import * as z from "zod";
 import type { Path } from "./mistake.ts";
-import { configSchema } from "./schema.ts";
-
-type Node = z.core.JSONSchema.JSONSchema;
+import { alternativesOf, type Node, nodesAt, schemaAsJson } from "./schema-walk.ts";
 
 /** What is shown in place of a secret. */
 export const HIDDEN = "(hidden)";
 
-let root: Node | undefined;
 const holdsSecrets = new Map<Node, boolean>();
 
 /** Each secret within `value`, which is the part of a configuration at `path`. */
@@ -54,31 +51,13 @@ function partsOf(value: unknown, path: Path): [PropertyKey, unknown][] | undefin
 }
 
 /** The last parts of their names, such as `password`. */
-export function secretKeys(node: Node = schemaAsJson()): string[] {
-  return alternativesOf(node).flatMap(({ properties = {}, additionalProperties, items }) => [
+export function secretKeys(node: Node = schemaAsJson(), seen = new Set<Node>()): string[] {
+  // Steps hold steps.
+  const unseen = alternativesOf(node).filter((each) => !seen.has(each) && seen.add(each));
+  return unseen.flatMap(({ properties = {}, additionalProperties, items }) => [
     ...Object.keys(properties).filter((key) => alternativesOf(properties[key]).some(({ secret }) => secret)),
     ...[...Object.values(properties), additionalProperties, items].flatMap((child) =>
-      child ? secretKeys(child as Node) : [],
+      child ? secretKeys(child as Node, seen) : [],
     ),
   ]);
-}
-
-function schemaAsJson(): Node {
-  root ??= z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" });
-  return root;
-}
-
-function nodesAt(path: Path): Node[] {
-  return path.reduce((nodes, key) => nodes.flatMap((node) => alternativesOf(childOf(node, key))), [schemaAsJson()]);
-}
-
-function childOf({ items, properties = {}, additionalProperties }: Node, key: PropertyKey): unknown {
-  if (typeof key === "number") return items;
-  return Object.hasOwn(properties, key) ? properties[key as string] : additionalProperties;
-}
-
-function alternativesOf(node: unknown): Node[] {
-  if (typeof node !== "object" || node === null) return [];
-  const { anyOf = [], oneOf = [] } = node as Node;
-  return [node as Node, ...[...anyOf, ...oneOf].flatMap(alternativesOf)];
 }

@@ -23,11 +23,14 @@ export const tlsSettings = section({
 /** For a connection that this broker opens. */
 export const dialTlsSettings = section({
   ca: text.optional().meta({
+    isPath: true,
     byDefault: "those that Node trusts",
     description: "A PEM file with the authorities that sign the other side's certificate.",
   }),
-  cert: text.optional().meta({ byDefault: "none", description: "A PEM file with a client certificate." }),
-  key: text.optional().meta({ byDefault: "required with `cert`", description: "A PEM file with its private key." }),
+  cert: text.optional().meta({ isPath: true, byDefault: "none", description: "A PEM file with a client certificate." }),
+  key: text
+    .optional()
+    .meta({ isPath: true, byDefault: "required with `cert`", description: "A PEM file with its private key." }),
   passphrase: text.optional().meta({ secret: true, byDefault: "none", description: "For a key that is encrypted." }),
   serverName: text.optional().meta({ byDefault: "the URL's host", description: "The name that its certificate has." }),
 }).refine(({ cert, key }) => (cert === undefined) === (key === undefined), "needs both cert and key, or neither");

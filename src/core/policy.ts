@@ -2,6 +2,7 @@ import { ANY_LEVELS, type Destination, type DestinationKind, type Level, ONE_LEV
 import { destinationFromKey, parseDestination, parseName } from "../message/parse-destination.ts";
 import { PatternTree } from "../message/pattern-tree.ts";
 import { DeadLetterQueues } from "./routing/dead-letter-queues.ts";
+import { ROUTES_LEVEL } from "./routing/reserved.ts";
 import type { AnySettings, HostSettings, WhenFull } from "./settings.ts";
 
 const MINUTE = 60_000;
@@ -182,7 +183,9 @@ export class Policies {
     // A subscription to a pattern gets the settings that would cover any name in the wildcard's place.
     const levels = destination.levels.map((level) => (typeof level === "string" ? level : "\0"));
     const rules = [...this.#rules[destination.kind].match(levels)];
-    const applying = destination.isTemporary ? rules.filter((rule) => rule.pattern.isTemporary) : rules;
+    // A rule such as `#` is not meant for what the broker keeps for its own purposes.
+    const isApart = destination.isTemporary || destination.levels[0] === ROUTES_LEVEL;
+    const applying = isApart ? rules.filter((rule) => rule.pattern.levels[0] === destination.levels[0]) : rules;
     return applying.sort((a, b) => compareSpecificity(a.pattern.levels, b.pattern.levels));
   }
 

@@ -5,6 +5,7 @@ import type { Destination } from "../message/destination.ts";
 import { hashIdText, NO_ID } from "../message/id-hash.ts";
 import { correlationIdToString, idFromString, messageIdToString } from "../message/ids.ts";
 import { fromWireEntries, type PropertyValue, toWireValue } from "../message/js-values.ts";
+import type { LargeBody } from "../message/large-body.ts";
 import { Message } from "../message/message.ts";
 import { fromPlainBody, toPlainBody } from "../message/plain-body.ts";
 import { decodeIfUtf8 } from "../message/text.ts";
@@ -93,6 +94,8 @@ export async function viewOf(message: Message): Promise<RouteMessage> {
 
 export interface Changes {
   readonly content?: Content | undefined;
+  /** With an empty `content`, in its place. */
+  readonly large?: LargeBody | undefined;
   /** `undefined` removes one. Controls, such as `JMSXGroupID` and `x-delay`, take effect. */
   readonly properties?: Properties | undefined;
   readonly headers?: Partial<Omit<Headers, "properties">> | undefined;
@@ -112,6 +115,7 @@ export class Composer {
   create(destination: Destination, changes: Changes): Message {
     const envelope = new Message(this.#format, new Uint8Array(0), destination);
     envelope.durable = true;
+    envelope.large = changes.large;
     return this.#write(envelope, { properties: new Map(), timestamp: this.#now() }, { kind: "empty" }, changes);
   }
 

@@ -5,13 +5,17 @@ import { typeOf } from "../support/schema-types.ts";
 
 /** The text of src/config/public-types.ts. */
 export function publicTypes(): string {
+  const config = writtenConfig();
+  const named = Object.entries(config.$defs).map(([name, schema]) => `export type ${name} = ${typeOf(schema, "")};\n`);
   return `// Made from the schemas by test/config/reference.test.ts. Do not edit it.
 // Written out, these show each setting's meaning in an editor, and bring neither Zod nor the broker's insides with them.
+import type { RouteFunction } from "../routes/api.ts";
 import type { Plugin } from "../security/plugin.ts";
 
 /** The configuration as it is written. */
-export type BrokerConfig = ${typeOf(writtenConfig(), "")};
+export type BrokerConfig = ${typeOf(config, "")};
 
+${named.join("\n")}
 /** What a new configuration changes in a running broker. */
 export type Plan = ${typeOf(z.toJSONSchema(planSchema), "")};
 `;

@@ -8,7 +8,10 @@ const annotated = () => z.toJSONSchema(configSchema, { io: "input", target: "dra
 
 /** For editors, which see the file before `${VAR}` is replaced. */
 export function jsonSchema(): string {
-  const forEditors = (_key, node) => {
+  const forEditors = (key, node) => {
+    // A function can be given only by a program.
+    if (key === "anyOf") return node.filter((option) => option.typeText === undefined);
+    if (key === "isPath") return undefined;
     if (typeof node?.values !== "string" && typeof node?.byDefault !== "string") return node;
     const { values, byDefault, secret: _secret, description: meaning, ...rest } = node;
     const description = meaning && (byDefault ? `${meaning} Default: ${byDefault}.` : meaning);

@@ -3,6 +3,7 @@ export const key = (name: string) => (/^[a-z]\w*$/i.test(name) ? name : JSON.str
 /** A JSON Schema as TypeScript. A node's `typeText` is written in its place, and `isReadonly` marks a list. */
 export function typeOf(schema, indent: string): string {
   if (schema.typeText) return schema.typeText;
+  if (schema.$ref) return schema.$ref.split("/").at(-1);
   const options =
     schema.anyOf ?? schema.oneOf ?? (Array.isArray(schema.type) && schema.type.map((type) => ({ ...schema, type })));
   if (options) return [...new Set(options.map((option) => typeOf(option, indent)))].join(" | ");

@@ -2516,6 +2516,43 @@ export interface Operations {
       messages: number;
     };
   };
+  /** list the routes */
+  "routes.list": {
+    route: "GET /routes";
+    input: {
+      /** the most items that the page may have */
+      limit?: number;
+      /** the "next" of the page before */
+      cursor?: string;
+      /** the virtual host (default: /) */
+      vhost?: string;
+    };
+    output: {
+      items: Array<{
+        name: string;
+        /** a destination, or a kind of endpoint */
+        from: string;
+        /** those that its steps name */
+        to: Array<string>;
+        /** troubled while an endpoint, or its source, cannot be had */
+        state: "running" | "troubled";
+        /** messages that it has dealt with, since it started */
+        taken: number;
+        /** those of them that its first steps sent nowhere */
+        dropped: number;
+        /** attempts that failed */
+        failures: number;
+        deadLettered: number;
+        /** messages in its own queues */
+        waiting: number;
+        /** it stays after the route has recovered */
+        lastError: string | null;
+        lastErrorAt: string | null;
+      }>;
+      /** the cursor for the next page, or null after the last */
+      next: string | null;
+    };
+  };
   /** show the configuration in force, with its secrets hidden */
   "config.show": {
     route: "GET /config";

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { withPaths } from "../routes/files-named.ts";
 import type { BrokerConfig } from "../schema.ts";
 
 /** A path in the file starts from the file's own directory, wherever the broker was started. */
@@ -11,7 +12,7 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
   const withTls = <Section extends { tls?: Partial<Record<"ca" | "cert" | "key", string>> | null }>(
     section: Section,
   ): Section => (section.tls ? { ...section, tls: withFiles(section.tls, "ca", "cert", "key") } : section);
-  const { data, audit, plugins, listen, schemas, authentication, bridges, network } = config;
+  const { data, audit, plugins, listen, schemas, authentication, bridges, network, routes, vhosts } = config;
   return {
     ...config,
     ...(data && { data: from(data) }),
@@ -34,6 +35,15 @@ export function withAbsolutePaths(config: BrokerConfig, directory: string): Brok
         ...withTls(network),
         ...(network.peers && { peers: network.peers.map((peer) => (typeof peer === "string" ? peer : withTls(peer))) }),
       },
+    }),
+    ...(routes && { routes: withPaths(routes, ["routes"], from) }),
+    ...(vhosts && {
+      vhosts: Object.fromEntries(
+        Object.entries(vhosts).map(([name, host]) => [
+          name,
+          host?.routes ? { ...host, routes: withPaths(host.routes, ["routes"], from) } : host,
+        ]),
+      ),
     }),
     ...(audit?.file && { audit: { ...audit, file: from(audit.file) } }),
     ...(plugins && { plugins: plugins.map((plugin) => (isPath(plugin) ? from(plugin) : plugin)) }),

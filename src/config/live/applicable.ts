@@ -23,6 +23,7 @@ const FROM_OWNER = [
   "bridges",
   "network",
   "plugins",
+  "routes",
   "schemas",
 ] as const satisfies (keyof Settings)[];
 
@@ -31,9 +32,18 @@ export function applicableFromApi(inForce: Settings, wanted: Settings): Settings
     ...inForce,
     ...pick(wanted, FROM_ANY_SOURCE),
     limits: { ...inForce.limits, perUser: wanted.limits.perUser },
-    // One that is left out stays, with its clients.
-    vhosts: (inForce.vhosts ?? wanted.vhosts) && { ...inForce.vhosts, ...wanted.vhosts },
+    vhosts: virtualHosts(inForce, wanted, inForce),
   };
+}
+
+/** One that is left out stays, with its clients. Routes name files and other machines, and so are the owner's. */
+function virtualHosts(inForce: Settings, wanted: Settings, routesFrom: Settings): Settings["vhosts"] {
+  if ((inForce.vhosts ?? wanted.vhosts) === undefined) return undefined;
+  const hosts = Object.entries({ ...inForce.vhosts, ...wanted.vhosts }).map(([name, { routes: _, ...host }]) => {
+    const routes = routesFrom.vhosts?.[name]?.routes;
+    return [name, routes === undefined ? host : { ...host, routes }];
+  });
+  return Object.fromEntries(hosts);
 }
 
 export function applicableFromOwner(inForce: Settings, wanted: Settings): Settings {
@@ -41,7 +51,12 @@ export function applicableFromOwner(inForce: Settings, wanted: Settings): Settin
     const renewed = wanted.listen[index];
     return renewed !== undefined && isDeepStrictEqual(socketOf(open), socketOf(renewed)) ? renewed : open;
   });
-  return { ...applicableFromApi(inForce, wanted), ...pick(wanted, FROM_OWNER), listen };
+  return {
+    ...applicableFromApi(inForce, wanted),
+    ...pick(wanted, FROM_OWNER),
+    listen,
+    vhosts: virtualHosts(inForce, wanted, wanted),
+  };
 }
 
 /** All of a listener but what is within `tls`, which can be renewed. */

@@ -9,7 +9,7 @@ const { isPlainObject } = z.core.util;
 /** Lists whose order means nothing, and whose items are told one by one. */
 const SETS: readonly PropertyKey[] = ["permissions", "bindings"];
 /** Headings that mean the same whether they are empty or left out. */
-const HEADINGS: readonly PropertyKey[] = ["queues", "topics", "exchanges", "users", "vhosts", "bridges"];
+const HEADINGS: readonly PropertyKey[] = ["queues", "topics", "exchanges", "users", "vhosts", "bridges", "routes"];
 
 /** How two sets of settings differ, with no secret shown. */
 export function changesBetween(before: unknown, after: unknown, takesEffect: Change["takesEffect"]): Change[] {

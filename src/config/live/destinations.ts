@@ -6,14 +6,15 @@ import type { HostSettings } from "../../core/settings.ts";
 import { quote } from "../../message/errors.ts";
 import { faultInForwarding } from "../check-targets.ts";
 import { refusal } from "../mistake.ts";
+import { ownQueueSettings } from "../routes/layout.ts";
 import type { Settings } from "../schema.ts";
 
 export function hostsOf(settings: Settings): Record<string, HostSettings> {
   const hosts = Object.entries({ ...settings.vhosts, [DEFAULT_VHOST]: settings });
   return Object.fromEntries(
-    hosts.map(([name, { autoCreate, queues, topics, exchanges, bindings }]) => [
+    hosts.map(([name, { autoCreate, queues, topics, exchanges, bindings, routes }]) => [
       name,
-      { autoCreate, queues, topics, exchanges, bindings },
+      { autoCreate, queues: routes ? { ...ownQueueSettings(routes), ...queues } : queues, topics, exchanges, bindings },
     ]),
   );
 }

@@ -106,7 +106,9 @@ export type StepSection = z.output<typeof simpleStep> & {
 };
 export type Step = StepSection | z.output<typeof routeFunction>;
 
-const steps: z.ZodType<Steps> = z.lazy(() => list(step).refine((all) => all.length > 0, "must have a step"));
+const steps: z.ZodType<Steps, readonly unknown[]> = z
+  .lazy(() => list(step).refine((all) => all.length > 0, "must have a step"))
+  .meta({ id: "RouteSteps" });
 const way = z.union([target, steps], "must be a destination, an endpoint or a list of steps");
 
 const branch = section({

@@ -110,6 +110,10 @@ export interface Failure {
   readonly description?: string | undefined;
   /** The wait before it comes again, if its queue sets none. */
   readonly delayMs?: number | undefined;
+  /** More properties for the dead letter. */
+  readonly details?: Readonly<Record<string, string>> | undefined;
+  /** This attempt is the last, whatever its queue allows. */
+  readonly givesUp?: "rejected" | "max-deliveries" | undefined;
 }
 
 export interface FailOptions extends Failure {

@@ -6,5 +6,6 @@ export interface Death {
   readonly reason: DeadReason;
   /** What the consumer said, if it did. */
   readonly description?: string | undefined;
+  readonly details?: Readonly<Record<string, string>> | undefined;
   readonly attempts?: number;
 }

@@ -209,8 +209,8 @@ export class Queue {
     const { maxDeliveries, redelivery } = this.policy;
     this.trace.ofEntry(EVENT.failed, this, entry.position, failure?.description);
     entry.attempts++;
-    if (entry.attempts >= maxDeliveries) {
-      this.deadLetter(entry, "max-deliveries", failure?.description);
+    if (entry.attempts >= maxDeliveries || failure?.givesUp !== undefined) {
+      this.deadLetter(entry, failure?.givesUp ?? "max-deliveries", failure);
       return;
     }
     const delayMs = backOffMs(redelivery, entry.attempts) || (failure?.delayMs ?? 0);
@@ -219,7 +219,7 @@ export class Queue {
     this.#restore(entry, delayMs);
   }
 
-  deadLetter(entry: Entry, reason: DeadReason, description?: string, when: "now" | "later" = "now"): void {
+  deadLetter(entry: Entry, reason: DeadReason, failure?: Failure, when: "now" | "later" = "now"): void {
     if (reason === "expired") this.counters.expired++;
     if (reason === "expired" || reason === "rejected") this.trace.ofEntry(EVENT[reason], this, entry.position);
     if (this.policy.deadLetter === undefined) {
@@ -230,7 +230,7 @@ export class Queue {
     entry.doom = DEAD_REASONS.indexOf(reason) + 1;
     this.#context.store.update(entry);
     this.setAside(entry);
-    this.#moveToDeadLetters(entry, description, when);
+    this.#moveToDeadLetters(entry, failure, when);
   }
 
   /** Runs the errand, as one atomic change, once the entry's message is in memory. */
@@ -342,12 +342,17 @@ export class Queue {
     if (state === DELIVERED) this.dispatcher.deliveryEnded();
   }
 
-  #moveToDeadLetters(entry: Entry, description: string | undefined, when: "now" | "later"): void {
+  #moveToDeadLetters(entry: Entry, failure: Failure | undefined, when: "now" | "later"): void {
     const move: Errand = (doomed, message) => {
       const reason = DEAD_REASONS[doomed.doom - 1] as DeadReason;
       this.trace.ofEntry(EVENT["dead-lettered"], this, doomed.position, reason, message.id);
       this.#context.advisories.deadLettered(this, message, reason);
-      this.setup.host.bury(this, message, { reason, description, attempts: doomed.attempts });
+      this.setup.host.bury(this, message, {
+        reason,
+        description: failure?.description,
+        details: failure?.details,
+        attempts: doomed.attempts,
+      });
       this.counters.deadLettered++;
       this.remove(doomed);
     };

@@ -42,6 +42,7 @@ export function asDeadLetter(
       ["x-dead-attempts", { type: "int", value: death.attempts ?? 0 }],
       ["x-dead-description", death.description?.slice(0, MAX_DESCRIPTION_LENGTH)],
       [UNVERIFIED_PROPERTY, undefined],
+      ...Object.entries(death.details ?? {}),
       ...moreProperties,
     ]),
   );

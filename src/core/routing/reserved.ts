@@ -25,3 +25,8 @@ export const EVENTS_LEVEL = "$events";
 export function isEventTopic({ kind, levels }: Destination): boolean {
   return levels[0] === EVENTS_LEVEL && kind === "topic";
 }
+
+/** The first level of the queues in which routes keep messages between their stages. */
+export const ROUTES_LEVEL = "$routes";
+/** Followed by the virtual host's name: what routes' steps and endpoints store. */
+export const ROUTE_SPACE_PREFIX = "routes ";

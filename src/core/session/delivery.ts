@@ -63,7 +63,7 @@ export class QueueDelivery implements Delivery {
   }
 
   reject(description?: string, transaction?: Transaction): void {
-    this.settle((queue, entry) => queue.deadLetter(entry, "rejected", description), transaction);
+    this.settle((queue, entry) => queue.deadLetter(entry, "rejected", { description }), transaction);
   }
 
   settle(outcome: Outcome, transaction?: Transaction): void {

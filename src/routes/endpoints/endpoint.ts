@@ -88,6 +88,8 @@ export interface Receipt {
 }
 
 export interface Sink {
+  /** How many messages it is given at once, unless the route says. The default is 1, which keeps their order. */
+  readonly concurrency?: number;
   /** Resolves once the other side has it. A `RouteFailure` says whether and when to try again. */
   deliver(message: Message, handover: Handover): Promise<Receipt | undefined>;
 }

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { DEFAULT_CONFIG } from "../config/defaults.ts";
+import { propertyFlag } from "./messaging/property-flag.ts";
+
+/** The one that needs no broker. `routes list` comes from the table of operations. */
+export function addRouteCommands(program: Command): void {
+  program
+    .command("route")
+    .description("try a route")
+    .command("test")
+    .description("run a sample through a route and print what each step makes, sending nothing")
+    .argument("<name>", "the route")
+    .argument("<file>", "the sample's body, or - for standard input")
+    .option("--config <file>", `the YAML file (default: POSTHORN_CONFIG, or ${DEFAULT_CONFIG})`)
+    .option("--vhost <name>", "the route's virtual host", "/")
+    .option("--property <name=value>", "a property of the sample; may be repeated", propertyFlag)
+    .option("--content-type <type>", "(default: by the file's name)")
+    .option("--json", "print a line of JSON for each thing that happens")
+    .action(async (name, file, flags) => (await import("./route-test.ts")).testRoute(name, file, flags));
+}
