@@ -17,10 +17,13 @@ export function hungUp(): BrokerError {
 /** The bodies of the requests that carry a message, and the limits on one and on all of them. */
 export class Uploads {
   readonly #maxBodyBytes: number;
+  readonly #maxHeldBytes: number;
   readonly #waiting = new Map<IncomingMessage, number>();
   #waitingBytes = 0;
 
-  constructor(maxBodyBytes: number) {
+  /** `maxHeldBytes` is how much of one body stays in memory. */
+  constructor(maxBodyBytes: number, maxHeldBytes = LARGE_BODY_BYTES) {
+    this.#maxHeldBytes = maxHeldBytes;
     this.#maxBodyBytes = maxBodyBytes;
   }
 
@@ -48,7 +51,7 @@ export class Uploads {
     } catch (error) {
       throw error instanceof BrokerError ? error : hungUp();
     }
-    this.#countAsWaiting(request, Math.min(size, LARGE_BODY_BYTES));
+    this.#countAsWaiting(request, Math.min(size, this.#maxHeldBytes));
   }
 
   #countAsWaiting(request: IncomingMessage, bytes: number): void {

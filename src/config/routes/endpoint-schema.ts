@@ -3,13 +3,18 @@ import * as z from "zod";
 import { faultInEnd, faultInTemplate } from "../destination-names.ts";
 import { checkedBy, section } from "../fields.ts";
 import { exactlyOneOf } from "./expression-schema.ts";
+import { httpSource, httpTarget, websubTarget } from "./http-schema.ts";
 import { timerSource } from "./timer-schema.ts";
 
 const SOURCES = {
+  http: httpSource.optional(),
   timer: timerSource.optional(),
 };
 
-const TARGETS = {};
+const TARGETS = {
+  http: httpTarget.optional(),
+  websub: websubTarget.optional(),
+};
 
 export const destination = checkedBy((written) => faultInTemplate(written, "queue"));
 export const pattern = checkedBy(faultInEnd);

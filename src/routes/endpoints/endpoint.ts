@@ -63,6 +63,8 @@ export interface SourceContext extends EndpointContext {
 }
 
 export interface TargetContext extends EndpointContext {
+  /** The route's `from`, unless that is an endpoint. */
+  readonly from: Destination | undefined;
   /** Plain text is itself. What is computed is JSON, or `undefined`. */
   compileValue(setting: ValueSetting): (message: Message) => Promise<unknown>;
   compileExpression(setting: Expression): (message: Message) => Promise<unknown>;
@@ -96,6 +98,8 @@ export interface Sink {
 
 /** `open` comes when the route starts. It connects to nothing yet, and does not throw. */
 export interface Target {
+  /** How many messages it takes at once, unless the route says. By default one. */
+  readonly concurrency?: number;
   open(context: TargetContext): Sink;
 }
 

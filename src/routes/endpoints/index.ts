@@ -7,10 +7,14 @@ type Loaders<Section, Endpoint> = {
 };
 
 const SOURCES: Loaders<OutsideSource, Source> = {
+  http: async () => (await import("./http/source.ts")).prepareHttpSource,
   timer: async () => (await import("./timer.ts")).prepareTimer,
 };
 
-const TARGETS: Loaders<OutsideTarget, Target> = {};
+const TARGETS: Loaders<OutsideTarget, Target> = {
+  http: async () => (await import("./http/target.ts")).prepareHttpTarget,
+  websub: async () => (await import("./websub/hub.ts")).prepareWebSub,
+};
 
 export function prepareSource(section: OutsideSource, setting: string): Promise<Source> {
   return prepare(SOURCES, section, setting);
