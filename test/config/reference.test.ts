@@ -13,7 +13,7 @@ import { jsonSchema, referenceTables } from "./reference.ts";
 
 const GENERATED = /(?<=<!-- Made from .* -->\n)[\s\S]*(?=<!-- End of what is made)/;
 
-const examples = ["docs/configuration.md", "docs/queues.md"].flatMap((page) =>
+const examples = ["docs/configuration.md", "docs/queues.md", "docs/routes.md"].flatMap((page) =>
   [...readFileSync(page, "utf8").matchAll(/```yaml\n([^`]*)```/g)].map(([, example]) => example),
 );
 
