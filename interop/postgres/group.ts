@@ -3,9 +3,9 @@ import { launch } from "../../test/support/program.ts";
 import { freePort, PATIENTLY } from "./server.ts";
 
 /** Two real brokers on one store, each on a port that it keeps. */
-export async function startGroup(store) {
+export async function startGroup(store, args = []) {
   const members = [];
-  for (let count = 0; count < 2; count++) members.push(member(store, await freePort()));
+  for (let count = 0; count < 2; count++) members.push(member(["--store", store, ...args], await freePort()));
 
   /** Waits until one of these is ready and the others say that they are standbys. */
   const active = (among = members) =>
@@ -23,11 +23,12 @@ export async function startGroup(store) {
   };
 }
 
-function member(store, port) {
+/** A real broker, which can be started again on its port. */
+export function member(args, port) {
   const logs = [];
   let running;
   const start = () => {
-    running = launch(["start", "--store", store, "--port", String(port)], { limitMs: 3_600_000 });
+    running = launch(["start", ...args, "--port", String(port)], { limitMs: 3_600_000 });
     logs.push(running.output);
   };
   start();
