@@ -7,18 +7,22 @@ import { PATIENTLY } from "./server.ts";
 const SENDERS = 4;
 const ROUNDS_BETWEEN_FAULTS = 40;
 
-const restart = (name, signal) => async ({ network }) => {
-  await network.singles[name].end(signal);
-  network.singles[name].start();
-};
+const restart =
+  (name, signal) =>
+  async ({ network }) => {
+    await network.singles[name].end(signal);
+    network.singles[name].start();
+  };
 
 /** For as long as it takes b to give the link up. */
-const freeze = (name) => async ({ network }) => {
-  network.singles[name].signal("SIGSTOP");
-  const isGivenUp = ({ items }) => items.some((link) => link.name === name && link.state === "down");
-  await vi.waitUntil(() => network.get("b", "links").then(isGivenUp), PATIENTLY);
-  network.singles[name].signal("SIGCONT");
-};
+const freeze =
+  (name) =>
+  async ({ network }) => {
+    network.singles[name].signal("SIGSTOP");
+    const isGivenUp = ({ items }) => items.some((link) => link.name === name && link.state === "down");
+    await vi.waitUntil(() => network.get("b", "links").then(isGivenUp), PATIENTLY);
+    network.singles[name].signal("SIGCONT");
+  };
 
 /** Those of a group strike b. */
 const FAULTS = {

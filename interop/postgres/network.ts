@@ -35,7 +35,8 @@ export async function startNetwork(links, store) {
     return (await fetch(`http://127.0.0.1:${portOf(url)}/api/v1/${path}`)).json();
   };
   const until = (isSo) => vi.waitUntil(() => isSo().catch(() => false), PATIENTLY);
-  const allLinks = async () => (await Promise.all([..."abc"].map((name) => get(name, "links")))).flatMap(({ items }) => items);
+  const allLinks = async () =>
+    (await Promise.all([..."abc"].map((name) => get(name, "links")))).flatMap(({ items }) => items);
   return {
     singles,
     group,
@@ -44,7 +45,8 @@ export async function startNetwork(links, store) {
     cut(link) {
       for (const wire of wires[link]) wire.cut();
     },
-    allUp: () => until(async () => (await allLinks()).filter(({ state }) => state === "up").length === 2 * links.length),
+    allUp: () =>
+      until(async () => (await allLinks()).filter(({ state }) => state === "up").length === 2 * links.length),
     drained: () => until(async () => (await allLinks()).every(({ waiting }) => waiting === 0)),
     log: () => [singles.a, group, singles.c].map(({ log }) => log()).join("\n\n"),
     async [Symbol.asyncDispose]() {

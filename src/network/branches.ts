@@ -3,14 +3,17 @@ import type { SubscriptionDefinition } from "../core/routing/definitions.ts";
 import type { Subscription } from "../core/routing/subscription.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
+import { Destination, TEMPORARY_LEVEL } from "../message/destination.ts";
 import { Message } from "../message/message.ts";
-import { destinationFromKey } from "../message/parse-destination.ts";
 import type { Identity } from "./frames.ts";
 import type { Posted } from "./members.ts";
 import type { NoticeOf } from "./notices.ts";
 import type { OwnNotices } from "./own-notices.ts";
 import { pack, writeAddress } from "./parcel.ts";
 import type { Routing } from "./routing.ts";
+
+/** A temporary one, since those cross every link. The word goes against the flow that a link may be limited to. */
+const FOR_ENDINGS = new Destination("topic", [TEMPORARY_LEVEL, "unsubscribe"]);
 
 type Home = Posted<NoticeOf<"subscription">>;
 
@@ -53,7 +56,7 @@ export class Branches {
     if (known === undefined || known.notice.owner !== definition.owner) return undefined;
     if (known.notice.selects === selectionOf(definition)) return known.notice.home;
     // As on one broker, another topic or selector replaces the subscription.
-    this.#end(known, definition);
+    this.#end(known);
     return undefined;
   }
 
@@ -75,7 +78,7 @@ export class Branches {
   remove({ definition, queue }: Subscription): void {
     this.#drop(queue);
     const known = this.#elsewhere.get(nameOf(definition));
-    if (known !== undefined && known.notice.home === definition.home) this.#end(known, definition);
+    if (known !== undefined && known.notice.home === definition.home) this.#end(known);
   }
 
   /** As on one broker, that is refused while it has a consumer. */
@@ -109,16 +112,15 @@ export class Branches {
   }
 
   /** The word travels as a message does, so it is not lost while a link is down. */
-  #end({ member, notice }: Home, { topics: [topic = ""] }: SubscriptionDefinition): void {
+  #end({ member, notice }: Home): void {
     const { host, routing, commonFormat } = this.#parts;
-    const destination = destinationFromKey(topic);
-    const blank = new Message(commonFormat, new Uint8Array(0), destination);
+    const blank = new Message(commonFormat, new Uint8Array(0), FOR_ENDINGS);
     const message = blank.withBytes(commonFormat.write(blank, { properties: new Map() }, { kind: "empty" }));
     message.id = host.context.store.nextId();
     message.durable = true;
     this.#elsewhere.delete(notice.name);
-    for (const [neighbour, to] of routing.split([{ name: member.name }], destination)) {
-      neighbour.pin(pack(message, destination, writeAddress({ to, ends: notice.home })));
+    for (const [neighbour, to] of routing.split([{ name: member.name }], FOR_ENDINGS)) {
+      neighbour.pin(pack(message, FOR_ENDINGS, writeAddress({ to, ends: notice.home })));
     }
   }
 }

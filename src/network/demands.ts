@@ -6,7 +6,7 @@ import type { VirtualHost } from "../core/virtual-host.ts";
 import type { Destination } from "../message/destination.ts";
 import type { Branches } from "./branches.ts";
 import { canCross } from "./filter.ts";
-import { MAX_CREDIT, POLL_MS } from "./limits.ts";
+import { MAX_CREDIT, MAX_EXCEPTIONS, POLL_MS } from "./limits.ts";
 import type { NoticeOf } from "./notices.ts";
 import type { OwnNotices } from "./own-notices.ts";
 import type { Routing } from "./routing.ts";
@@ -22,6 +22,8 @@ interface Demand {
   readonly rounds: Map<string, Round>;
   /** While it lasts, one message is kept ready for a consumer that polls. */
   polling: Timer | undefined;
+  /** Since the last poll. */
+  hasFetched: boolean;
   queue(): Queue | undefined;
   retract(): void;
 }
@@ -32,6 +34,8 @@ interface Round {
   readonly demand: Demand;
   granted: number;
   arrived: number;
+  /** By key: the destinations that a link on the way has refused. */
+  except?: Set<string>;
 }
 
 /** Asks the other brokers for as many messages as the consumers here have room for, and no more. */
@@ -43,6 +47,8 @@ export class Demands {
   readonly #byText = new Map<string, Demand>();
   readonly #rounds = new Map<number, Round>();
   readonly #stirred = new Set<Demand>();
+  /** When each is no longer polled. */
+  readonly #polledUntil = new WeakMap<Queue, number>();
   #unsynced: { round: number; count: number; batch: number } | undefined = undefined;
 
   constructor(host: VirtualHost, routing: Routing, notices: OwnNotices, branches: Branches) {
@@ -69,7 +75,29 @@ export class Demands {
     consumer.onStir = () => {
       for (const demand of demands) this.#stir(demand);
     };
+    const notePoll = (): void => {
+      const until = this.#host.context.scheduler.now() + POLL_MS;
+      for (const queue of consumer.queues) this.#polledUntil.set(queue, until);
+      for (const demand of demands) this.#expectPoll(demand);
+    };
+    consumer.onDrainedEmpty = notePoll;
+    if (consumer.options.polls) notePoll();
     for (const demand of demands) this.#join(demand, consumer);
+  }
+
+  isPolled(queue: Queue): boolean {
+    return (this.#polledUntil.get(queue) ?? 0) > this.#host.context.scheduler.lastKnownTime;
+  }
+
+  /** The credit is given again, for other destinations. */
+  refused(roundNumber: number, destination: string): void {
+    const round = this.#rounds.get(roundNumber);
+    if (round === undefined) return;
+    round.except ??= new Set();
+    if (round.except.size < MAX_EXCEPTIONS) round.except.add(destination);
+    if (!round.except.has(destination)) return;
+    round.arrived++;
+    this.#stir(round.demand);
   }
 
   /** Credit and messages may have been lost on the way, so the counting starts afresh. */
@@ -95,6 +123,7 @@ export class Demands {
       const round = this.#rounds.get(roundNumber);
       if (round === undefined) return;
       round.arrived += run.count;
+      round.demand.hasFetched = true;
       this.#stir(round.demand);
     });
   }
@@ -108,6 +137,7 @@ export class Demands {
       consumers: new Set(),
       rounds: new Map(),
       polling: undefined,
+      hasFetched: false,
       queue,
       retract: this.#notices.post(notice),
     };
@@ -120,12 +150,13 @@ export class Demands {
     this.#stir(demand);
     consumer.onDetach(() => {
       demand.consumers.delete(consumer);
-      if (consumer.options.polls) this.#expectPoll(demand);
       this.#review(demand);
     });
   }
 
   #expectPoll(demand: Demand): void {
+    demand.hasFetched = false;
+    this.#stir(demand);
     demand.polling?.cancel();
     demand.polling = this.#host.context.scheduler.after(POLL_MS, () => {
       demand.polling = undefined;
@@ -172,21 +203,23 @@ export class Demands {
     // Topping up by less than a quarter would cost a frame for every few messages.
     if (4 * (round.granted - round.arrived) > 3 * room || round.granted >= round.arrived + room) return;
     round.granted = round.arrived + room;
-    this.#routing.send({ type: "credit", to: member, demand: demand.text, round: round.number, upTo: round.granted });
+    const { number, granted: upTo, except } = round;
+    const credit = { type: "credit", demand: demand.text, round: number, upTo } as const;
+    this.#routing.send({ ...credit, to: member, except: except && [...except] });
   }
 }
 
-function roomOf({ consumers, polling, isSelective, queue: find }: Demand): number {
+function roomOf({ consumers, polling, hasFetched, isSelective, queue: find }: Demand): number {
   const queue = find();
   if (queue?.isPaused) return 0;
-  // With a selector, what is ready may be what they have passed over; but a poller must not fetch without end.
-  const isOnlyPolled = polling !== undefined && consumers.size === 0;
-  const ready = isSelective && !isOnlyPolled ? 0 : (queue?.table.count(READY) ?? 0);
-  let room = isOnlyPolled ? 1 : 0;
+  // With a selector, what is ready may be what they have passed over. Then each poll fetches one.
+  const ready = isSelective ? 0 : (queue?.table.count(READY) ?? 0);
+  const isAwaited = polling !== undefined && !(isSelective && hasFetched);
+  let room = 0;
   for (const consumer of consumers) {
     const tap = queue && consumer.tapOf(queue);
     if (consumer.hasRoom && (tap === undefined || tap.queue.dispatcher.mayServe(tap))) room += consumer.room;
     if (room >= MAX_CREDIT) break;
   }
-  return Math.min(room, MAX_CREDIT) - ready;
+  return Math.min(Math.max(room, Number(isAwaited)), MAX_CREDIT) - ready;
 }

@@ -1,7 +1,6 @@
 import type { ConsumerListener, Delivery } from "../core/api/index.ts";
 import type { Queue } from "../core/queue/queue.ts";
 import type { Tap } from "../core/queue/tap.ts";
-import { isOpenToAll } from "../core/session/connect-consumer.ts";
 import type { QueueConsumer } from "../core/session/consumer.ts";
 import type { ClientLabel } from "../core/trace/labels.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
@@ -10,13 +9,13 @@ import type { Message } from "../message/message.ts";
 import { destinationFromKey } from "../message/parse-destination.ts";
 import type { Selector } from "../selector/index.ts";
 import type { Branches } from "./branches.ts";
-import { canCross } from "./filter.ts";
+import { canCross, isForReplies } from "./filter.ts";
 import type { ControlOf } from "./frames.ts";
-import type { Posted } from "./members.ts";
+import type { Keepers } from "./keepers.ts";
+import type { Member, Posted } from "./members.ts";
 import type { Neighbour } from "./neighbour.ts";
 import type { NoticeOf } from "./notices.ts";
 import { pack, writeAddress } from "./parcel.ts";
-import { FETCHED } from "./post-office.ts";
 import type { Routing } from "./routing.ts";
 import { standIn } from "./stand-in.ts";
 
@@ -24,26 +23,39 @@ export interface ForwarderParts {
   readonly host: VirtualHost;
   readonly routing: Routing;
   readonly branches: Branches;
+  readonly keepers: Keepers;
   /** The session id under which other brokers' reply queues are mirrored here. */
   readonly mirrorOwner: number;
+}
+
+interface Round {
+  /** That of the store which numbered it. */
+  readonly memberId: string;
+  readonly number: number;
+  readonly addressText: string;
+  upTo: number;
+  sent: number;
+  /** By key: the destinations that a link on the way has refused. */
+  except: ReadonlySet<string> | undefined;
 }
 
 /** Stands for one demand of another broker: a consumer that comes after all others, and pins what it gets to a link. */
 export class Forwarder implements ConsumerListener {
   readonly #parts: ForwarderParts;
-  readonly #member: string;
+  readonly #member: Member;
+  /** Absent for a subscription. */
+  readonly #source: Destination | undefined;
   readonly #notice: NoticeOf<"demand">;
   readonly #label: ClientLabel;
   readonly #selector: Selector | undefined;
-  /** The consumers here for whom it has left a message. */
-  readonly #deferredTo = new WeakSet<Tap>();
   #consumer: QueueConsumer | undefined = undefined;
-  #round = { number: -1, addressText: "", upTo: 0, sent: 0 };
+  #round: Round = { memberId: "", number: -1, addressText: "", upTo: 0, sent: 0, except: undefined };
   #lastWay: { readonly destination: Destination; readonly neighbour: Neighbour | undefined } | undefined = undefined;
 
   constructor(parts: ForwarderParts, { member, notice }: Posted<NoticeOf<"demand">>, label: ClientLabel) {
     this.#parts = parts;
-    this.#member = member.name;
+    this.#member = member;
+    this.#source = notice.queue === undefined ? undefined : destinationFromKey(notice.queue);
     this.#notice = notice;
     this.#label = label;
     this.#selector = parts.host.compileSelector(notice.selector);
@@ -52,16 +64,23 @@ export class Forwarder implements ConsumerListener {
   /** For when the paths have changed, or its subscription has come to be here. */
   review(): void {
     this.#lastWay = undefined;
-    if (this.#parts.routing.openWayTo(this.#member) === undefined) this.stop();
+    const named = this.#source?.isPattern ? undefined : this.#source;
+    if (this.#parts.routing.openWayTo(this.#member.name, named) === undefined) this.stop();
     else if (this.#consumer === undefined) this.#start();
     else this.#lookAgain();
   }
 
-  credit({ round, upTo }: ControlOf<"credit">): void {
-    if (round !== this.#round.number) {
-      const addressText = writeAddress({ to: [{ name: this.#member }], round, home: this.#notice.home });
-      this.#round = { number: round, addressText, upTo: 0, sent: 0 };
+  credit({ round: number, upTo, except }: ControlOf<"credit">): void {
+    const { name, id: memberId } = this.#member;
+    const last = this.#round;
+    // When the way changes, a round's credit can be overtaken by the next's.
+    if (memberId === last.memberId && number < last.number) return;
+    if (memberId !== last.memberId || number > last.number) {
+      const addressText = writeAddress({ to: [{ name }], round: number, home: this.#notice.home });
+      this.#round = { memberId, number, addressText, upTo: 0, sent: 0, except: undefined };
+      if (last.except !== undefined) this.#lookAgain();
     }
+    if (except !== undefined) this.#round.except = new Set(except);
     this.#round.upTo = Math.max(this.#round.upTo, upTo);
     this.#consumer?.setCredit(this.#round.upTo - this.#round.sent);
   }
@@ -85,20 +104,21 @@ export class Forwarder implements ConsumerListener {
   }
 
   closed(): void {
+    this.#parts.keepers.forget(this.#lookAgain);
     this.#consumer = undefined;
   }
 
   stop(): void {
     this.#consumer?.close("unseen");
-    this.#consumer = undefined;
+    this.closed();
   }
 
   readonly #resume = (): void => this.#consumer?.setPaused(false);
 
   #start(): void {
-    const { host, branches, mirrorOwner } = this.#parts;
-    const { queue: key, home, selector } = this.#notice;
-    const source = key === undefined ? undefined : destinationFromKey(key);
+    const { host, branches } = this.#parts;
+    const { home, selector } = this.#notice;
+    const source = this.#source;
     const subscription = home === undefined ? undefined : branches.find(home);
     if (subscription === undefined && (source?.kind !== "queue" || !canCross(source))) return;
     const credit = this.#round.upTo - this.#round.sent;
@@ -109,16 +129,21 @@ export class Forwarder implements ConsumerListener {
       host.subscriptions.attend(subscription, consumer, this.#selectorFor(subscription.queue));
     if (source === undefined) return;
     const stopWatching = host.queues.watch(source, (queue) => {
-      if (!isOpenToAll(queue) && queue.setup.ownerId !== mirrorOwner) return;
-      consumer.tapInto(queue, { isEssential: false, selector: this.#selectorFor(queue) });
+      if (this.#mayRead(queue)) consumer.tapInto(queue, { isEssential: false, selector: this.#selectorFor(queue) });
     });
     consumer.onDetach(stopWatching);
   }
 
-  #lookAgain(): void {
+  /** Of the queues for replies, only the likeness of the one that it names. */
+  #mayRead({ destination, setup: { ownerId } }: Queue): boolean {
+    if (!isForReplies(destination)) return ownerId === undefined;
+    return ownerId === this.#parts.mirrorOwner && this.#source?.isPattern === false;
+  }
+
+  readonly #lookAgain = (): void => {
     this.#resume();
     for (const queue of this.#consumer?.queues ?? []) queue.dispatcher.rewind(this.#consumer?.tapOf(queue) as Tap);
-  }
+  };
 
   #selectorFor(queue: Queue): Selector {
     const selector = this.#selector;
@@ -128,8 +153,9 @@ export class Forwarder implements ConsumerListener {
       mayDefer: selector?.mayDefer ?? false,
       readsDeliveryCount: selector?.readsDeliveryCount ?? false,
       test: (message, deliveryCount) => {
-        if (this.#wayFor(isNamed ? queue.destination : message.destination) === undefined) return false;
-        if (message.publisher === FETCHED && this.#isWantedHere(queue, message, deliveryCount)) return false;
+        const destination = isNamed ? queue.destination : message.destination;
+        if (this.#wayFor(destination) === undefined || this.#round.except?.has(destination.key)) return false;
+        if (this.#parts.keepers.keeps(queue, message, deliveryCount, this.#lookAgain)) return false;
         // The count starts afresh on the other broker.
         return selector?.test(message, 0) ?? true;
       },
@@ -138,22 +164,9 @@ export class Forwarder implements ConsumerListener {
 
   #wayFor(destination: Destination): Neighbour | undefined {
     if (this.#lastWay?.destination !== destination) {
-      this.#lastWay = { destination, neighbour: this.#parts.routing.openWayTo(this.#member, destination) };
+      this.#lastWay = { destination, neighbour: this.#parts.routing.openWayTo(this.#member.name, destination) };
     }
     const { neighbour } = this.#lastWay;
     return neighbour?.link?.lets("receive", destination) ? neighbour : undefined;
-  }
-
-  /** A message that was fetched for a consumer here stays while that does, or two busy brokers would swap it for ever. */
-  #isWantedHere({ dispatcher }: Queue, message: Message, deliveryCount: number): boolean {
-    for (const tap of dispatcher.taps) {
-      const { consumer, selector } = tap;
-      if (consumer.options.isRemote || consumer.browses) continue;
-      if (selector !== undefined && (selector.mayDefer || !selector.test(message, deliveryCount))) continue;
-      if (!this.#deferredTo.has(tap)) consumer.onDetach(() => this.#lookAgain());
-      this.#deferredTo.add(tap);
-      return true;
-    }
-    return false;
   }
 }

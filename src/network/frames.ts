@@ -19,7 +19,14 @@ const identity = z.object({ name, id: z.string() });
 const addressed = { from: name, to: name, hops: z.int() };
 
 const control = z.discriminatedUnion("type", [
-  identity.extend({ type: z.literal("hello"), version: z.int(), run: z.string(), reaches: z.array(identity) }),
+  identity.extend({
+    type: z.literal("hello"),
+    version: z.int(),
+    run: z.string(),
+    /** Beyond every position that an earlier run on its store has sent. */
+    firstId: z.number(),
+    reaches: z.array(identity),
+  }),
   z.object({ type: z.literal("welcome") }),
   z.object({ type: z.literal("ping") }),
   z.object({ type: z.literal("stored"), bytes: z.number(), through: z.number() }),
@@ -31,7 +38,16 @@ const control = z.discriminatedUnion("type", [
     added: z.array(z.string()),
     removed: z.array(z.string()),
   }),
-  z.object({ ...addressed, type: z.literal("credit"), demand: z.string(), round: z.number(), upTo: z.number() }),
+  z.object({
+    ...addressed,
+    type: z.literal("credit"),
+    demand: z.string(),
+    round: z.number(),
+    upTo: z.number(),
+    except: z.array(z.string()).optional(),
+  }),
+  /** A message that used this credit will not come, nor would another for that destination. */
+  z.object({ ...addressed, type: z.literal("refused"), round: z.number(), destination: z.string() }),
   z.object({ ...addressed, type: z.literal("question"), number: z.number(), body: z.unknown() }),
   z.object({ ...addressed, type: z.literal("answer"), number: z.number(), body: z.unknown() }),
 ]);
@@ -39,7 +55,7 @@ const control = z.discriminatedUnion("type", [
 export type Control = z.output<typeof control>;
 export type ControlOf<Type extends Control["type"]> = Extract<Control, { type: Type }>;
 /** Those that are passed from link to link until they reach one member. */
-export type Addressed = ControlOf<"credit" | "question" | "answer">;
+export type Addressed = ControlOf<"credit" | "refused" | "question" | "answer">;
 export type Identity = z.output<typeof identity>;
 
 export function violation(what: string): BrokerError {

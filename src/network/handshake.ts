@@ -10,18 +10,27 @@ export class NeedlessLink extends BrokerError {
   }
 }
 
-/** Throws unless the two brokers, and the networks behind them, can be joined. */
 export function checkHello(ours: Hello, theirs: Hello): void {
   if (theirs.run === ours.run) throw new NeedlessLink("That address is this broker's own.");
   if (theirs.version < LINK_VERSION) {
     throw new BrokerError("PROTOCOL_ERROR", `Version ${theirs.version} of the link protocol is not known.`);
   }
+}
+
+/** Throws unless the networks behind the two brokers can be joined. */
+export function checkNames(ours: Hello, theirs: Hello): void {
   const ids = new Map([ours, ...ours.reaches].map(({ name, id }) => [name, id]));
   const isTaken = ({ name, id }: Identity): boolean => (ids.get(name) ?? id) !== id;
   const twin = theirs.name === ours.name ? theirs : [theirs, ...theirs.reaches].find(isTaken);
   if (twin === undefined) return;
   const cause = `Two brokers are named ${quote(twin.name)}, so they cannot be in one network.`;
   throw new BrokerError("DEFINITION_CONFLICT", `${cause} Give each its own, with name or --name.`);
+}
+
+export function goneBack(name: string, self: string): BrokerError {
+  const cause = `The store of ${quote(name)} is older than one that has sent messages to ${quote(self)} under that name.`;
+  const remedy = `Stop any other copy of it. Then run posthorn links delete on ${quote(self)}.`;
+  return new BrokerError("DEFINITION_CONFLICT", `${cause} ${remedy}`);
 }
 
 /**

@@ -73,6 +73,7 @@ export class Inbound {
       this.#isBlocked = !this.#body.write(bytes);
     } else {
       const arrivals = this.#reader.read(bytes);
+      checkOrder(arrivals);
       this.#isBlocked = !this.#hasItsBody(arrivals[0]);
       if (this.#isBlocked) return false;
       this.#store(arrivals);
@@ -94,7 +95,7 @@ export class Inbound {
 
   #store(arrivals: readonly Arrival[]): void {
     const { store, scheduler } = this.#context;
-    const { id } = this.#link.peer;
+    const { id, run } = this.#link.peer;
     const mark = this.#neighbour.markOf(id);
     const news = arrivals.filter(({ position }) => position > mark);
     this.#through = arrivals.at(-1)?.position ?? this.#through;
@@ -102,8 +103,7 @@ export class Inbound {
     if (news.length > 0) {
       store.atomically(() => {
         this.#neighbour.raiseMark(
-          id,
-          this.#through,
+          { id, run, position: this.#through },
           news.some(({ parcel }) => parcel.durable),
         );
         this.#postOffice.receive(news, this.#link, this.#neighbour);
@@ -113,5 +113,14 @@ export class Inbound {
     this.#body?.abandon();
     this.#body = undefined;
     this.#large = undefined;
+  }
+}
+
+function checkOrder(arrivals: readonly Arrival[]): void {
+  let last = -1;
+  for (const { position, largeKind } of arrivals) {
+    if (position <= last) throw violation("messages that are out of order");
+    if (largeKind !== undefined && arrivals.length > 1) throw violation("a large message among others");
+    last = position;
   }
 }

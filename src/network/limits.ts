@@ -14,6 +14,8 @@ export const WINDOW_BYTES = 16 * MiB;
 export const OUTBOX_BYTES = 32 * MiB;
 /** The most messages that one broker asks of another at a time, for one queue and selector. */
 export const MAX_CREDIT = 8192;
+/** The most destinations that one demand can ask to be spared, because a link on the way refuses them. */
+export const MAX_EXCEPTIONS = 1024;
 
 export const PING_MS = 2500;
 export const SILENT_PINGS = 4;
@@ -21,4 +23,6 @@ export const SILENT_PINGS = 4;
 export const GRACE_MS = 30_000;
 /** How long a consumer that fetches one message counts as demand. */
 export const POLL_MS = 5000;
+/** How long a message that was fetched for the consumers here is kept for them, though others have room. */
+export const KEEP_MS = 5000;
 export const QUESTION_MS = 5000;

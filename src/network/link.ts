@@ -4,7 +4,7 @@ import type { Guard } from "../core/session/guard.ts";
 import { Destination } from "../message/destination.ts";
 import { BrokerError } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
-import { canCross, type Filter } from "./filter.ts";
+import { canCross, type Filter, isForReplies } from "./filter.ts";
 import {
   BODY_PIECE,
   CONTROL,
@@ -84,7 +84,7 @@ export class Link implements TunnelEnd {
       if (!canCross(destination) || !this.#filters.every((filter) => filter.allows(destination))) return false;
       this.#lastAllowed = destination;
     }
-    return this.setup.guard?.allows(action, destination) ?? true;
+    return (this.setup.guard?.allows(action, destination) ?? true) || isForReplies(destination);
   }
 
   send(frame: Control): void {

@@ -10,6 +10,7 @@ import { Demands } from "./demands.ts";
 import type { FilterSettings } from "./filter.ts";
 import { Forwarders } from "./forwarders.ts";
 import { type Control, type ControlOf, type Identity, LINK_VERSION, violation } from "./frames.ts";
+import { Keepers } from "./keepers.ts";
 import { GRACE_MS, PING_MS } from "./limits.ts";
 import type { Hello, Link } from "./link.ts";
 import { allNoticesOf, type Member, Members, type Posted } from "./members.ts";
@@ -52,6 +53,7 @@ export class Membership {
   readonly #demands: Demands;
   readonly #forwarders: Forwarders;
   readonly #mirrors: Mirrors;
+  readonly #firstId: number;
   readonly #graces = new Map<Member, Timer>();
   #havePathsChanged = false;
   #isReviewDeferred = false;
@@ -64,6 +66,7 @@ export class Membership {
     const memory = new Memory(context.store, context.vhost);
     const notices = new OwnNotices(context, self, (frame) => this.#broadcast(frame));
     this.#parts = parts;
+    this.#firstId = context.store.nextId();
     this.notices = notices;
     this.#paths = new Paths(self.name);
     this.members = new Members(context.store, memory, (posted, holds) => this.#noticeChanged(posted, holds));
@@ -86,9 +89,10 @@ export class Membership {
     this.questions = new Questions(routing, realTime, parts.answer);
     this.#branches = branches;
     this.#audiences = new Audiences(host, routing);
-    this.#mirrors = new Mirrors(host);
+    this.#mirrors = new Mirrors(host, routing);
     this.#demands = new Demands(host, routing, notices, branches);
-    this.#forwarders = new Forwarders({ host, routing, branches, mirrorOwner: this.#mirrors.ownerId });
+    const keepers = new Keepers(host, this.#demands);
+    this.#forwarders = new Forwarders({ host, routing, branches, keepers, mirrorOwner: this.#mirrors.ownerId });
     const postOffice = new PostOffice(host, routing, branches, this.#demands);
     this.#start(consumers);
   }
@@ -104,6 +108,7 @@ export class Membership {
     host.context.abroad = {
       postingsFor: (message, takenBy, publisher) => this.#audiences.postingsFor(message, takenBy, publisher),
       wants: (queue) => this.#forwarders.wants(queue),
+      vacate: (destination) => this.#mirrors.vacate(destination),
       consumerOpened: (consumer) => this.#demands.add(consumer),
       homeFor: (definition) => this.#branches.homeFor(definition),
       subscriptionChanged: (subscription, change) =>
@@ -121,7 +126,7 @@ export class Membership {
   #hello(): Hello {
     const { self, run } = this.#parts;
     const reaches = this.routing.inReach.map((name) => ({ name, id: this.members.byName.get(name)?.id ?? "" }));
-    return { type: "hello", version: LINK_VERSION, ...self, run, reaches };
+    return { type: "hello", version: LINK_VERSION, ...self, run, firstId: this.#firstId, reaches };
   }
 
   #announceLink(notice: NoticeOf<"link">): () => void {
@@ -147,6 +152,7 @@ export class Membership {
     else if (!("to" in frame)) throw violation(`${frame.type} on a link that was agreed already`);
     else if (frame.to !== this.#parts.self.name) this.routing.passOn(frame);
     else if (frame.type === "credit") this.#forwarders.credit(frame);
+    else if (frame.type === "refused") this.#demands.refused(frame.round, frame.destination);
     else this.questions.heard(link, frame);
   }
 
@@ -176,9 +182,9 @@ export class Membership {
     if (notice.kind === "link") this.#linkChanged(member.name, notice, holds);
     else if (notice.kind === "feed") this.#audiences.change({ member, text, notice }, holds);
     else if (notice.kind === "subscription") this.#branches.change({ member, text, notice }, holds);
-    else if (notice.kind === "temporary") this.#mirrors.change(notice.destination, holds);
+    else if (notice.kind === "temporary") this.#mirrors.change(member.name, notice.destination, holds);
     else if (notice.kind === "demand") {
-      if (notice.queue !== undefined) this.#mirrors.change(notice.queue, holds);
+      if (notice.queue !== undefined) this.#mirrors.change(member.name, notice.queue, holds);
       this.#forwarders.change({ member, text, notice }, holds);
     } else if (holds) this.addresses.set(member.name, notice.url);
     else if (this.addresses.get(member.name) === notice.url) this.addresses.delete(member.name);

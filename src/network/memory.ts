@@ -1,13 +1,16 @@
 import { NETWORK_SPACE_PREFIX } from "../core/routing/outboxes.ts";
 import type { Json, Store } from "../core/store.ts";
 
+/** The last position that has come from the store with this id, and the run of the broker that sent it. */
+export type Mark = { readonly id: string; readonly run: string; readonly position: number };
+
 type Shapes = {
   /** By name. */
   member: { readonly id: string; readonly version: number };
   /** By a member's name and the notice's text. */
   notice: true;
   /** By a neighbour's name: how far its messages have been stored here. */
-  mark: { readonly id: string; readonly position: number };
+  mark: Mark;
   /** By a neighbour's name: those of this broker's own for the link. */
   filters: Json;
 };

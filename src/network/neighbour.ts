@@ -4,8 +4,8 @@ import type { Store } from "../core/store.ts";
 import { ClientLabel, LINK_PROTOCOL } from "../core/trace/labels.ts";
 import type { Message } from "../message/message.ts";
 import { OUTBOX_BYTES } from "./limits.ts";
-import type { Link } from "./link.ts";
-import type { Memory } from "./memory.ts";
+import type { Hello, Link } from "./link.ts";
+import type { Mark, Memory } from "./memory.ts";
 
 export function labelFor(store: Store, member: string): ClientLabel {
   return new ClientLabel(store.nextId(), { protocol: LINK_PROTOCOL, clientId: member });
@@ -25,11 +25,15 @@ export class Neighbour {
   isBeingDeleted = false;
   /** How far the outbox has been sent, and to which run of the neighbour. */
   sentTo = { run: "", position: -1 };
+  /** Up to here, non-persistent messages may have reached a run of the neighbour that has left no word of them. */
+  doubtfulThrough = -1;
+  /** It was refused, for what `hasGoneBack` finds. */
+  wasBehind = false;
 
   readonly #store: Store;
   readonly #memory: Memory;
   readonly #waitingForRoom = new Set<() => void>();
-  #mark: { readonly id: string; readonly position: number } | undefined;
+  #mark: Mark | undefined;
 
   constructor(store: Store, memory: Memory, name: string, outbox: Queue, now: number) {
     this.#store = store;
@@ -72,9 +76,14 @@ export class Neighbour {
     return this.#mark?.id === id ? this.#mark.position : -1;
   }
 
+  /** Whether it would use positions again, as an old copy of its store does, so that news would pass for repeats. */
+  hasGoneBack({ id, run, firstId }: Hello): boolean {
+    return this.#mark?.run !== run && this.markOf(id) >= firstId;
+  }
+
   /** To be called within the atomic change that stores the messages. */
-  raiseMark(id: string, position: number, isDurable: boolean): void {
-    this.#mark = { id, position };
+  raiseMark(mark: Mark, isDurable: boolean): void {
+    this.#mark = mark;
     if (isDurable) this.#memory.put(["mark", this.name], this.#mark);
   }
 }

@@ -5,7 +5,7 @@ import type { MessageFormat } from "../message/content.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import { Filter, type FilterSettings } from "./filter.ts";
 import { type Control, violation } from "./frames.ts";
-import { checkHello, checkNeeded, NeedlessLink } from "./handshake.ts";
+import { checkHello, checkNames, checkNeeded, goneBack, NeedlessLink } from "./handshake.ts";
 import { Inbound } from "./inbound.ts";
 import { type Hello, Link, type LinkOwner, type LinkSetup } from "./link.ts";
 import type { Memory } from "./memory.ts";
@@ -74,6 +74,9 @@ export class Neighbours implements LinkOwner {
 
   ended(link: Link, cause: BrokerError | undefined): void {
     this.#links.delete(link);
+    if (!link.isDialled && link.traffic === undefined && cause !== undefined && !(cause instanceof NeedlessLink)) {
+      this.logger.warn("A link was refused", { address: link.setup.address, reason: cause.message });
+    }
     const neighbour = link.hello && this.byName.get(link.hello.name);
     if (neighbour?.link !== link) return;
     neighbour.link = undefined;
@@ -111,6 +114,7 @@ export class Neighbours implements LinkOwner {
     host.context.store.atomically(() => {
       host.outboxes.delete(name);
       memory.delete("filters", name);
+      if (neighbour.wasBehind) memory.delete("mark", name);
     });
     return count;
   }
@@ -125,6 +129,11 @@ export class Neighbours implements LinkOwner {
     link.setup.onHello?.(hello);
     checkHello(ours, hello);
     checkNeeded(ours, link, this.#links);
+    const known = this.byName.get(hello.name);
+    if (known?.hasGoneBack(hello)) {
+      known.wasBehind = true;
+      throw goneBack(hello.name, ours.name);
+    }
     if (link.isDialled) link.send(ours);
     else this.#adopt(link);
   }
@@ -132,7 +141,10 @@ export class Neighbours implements LinkOwner {
   #adopt(link: Link): void {
     const { host, formats, postOffice } = this.#parts;
     const { context } = host;
+    // Not at the first hello, so that the broker that was dialled learns of a clash too.
+    checkNames(this.#parts.hello(), link.peer);
     const neighbour = this.#open(link.peer.name);
+    neighbour.wasBehind = false;
     if (neighbour.isBeingDeleted) throw new BrokerError("IN_USE", "The last link to this broker is being deleted.");
     neighbour.link?.close(new NeedlessLink("A newer connection has taken its place."));
     this.#announce(neighbour, context.store.nextId(), link);

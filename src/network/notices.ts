@@ -13,7 +13,7 @@ function accepted(parse: (text: string) => unknown) {
   });
 }
 
-const key = accepted(destinationFromKey);
+export const destinationKey = accepted(destinationFromKey);
 const patterns = z.array(accepted(parseDestination)).readonly().optional();
 
 const notice = z.discriminatedUnion("kind", [
@@ -27,12 +27,12 @@ const notice = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("address"), url: z.string() }),
   z.object({
     kind: z.literal("feed"),
-    topic: key,
+    topic: destinationKey,
     isDurable: z.boolean(),
     selector: z.string().optional(),
     notFrom: z.string().optional(),
     /** For a named queue that the topic feeds. */
-    queue: key.optional(),
+    queue: destinationKey.optional(),
   }),
   z.object({
     kind: z.literal("subscription"),
@@ -45,11 +45,11 @@ const notice = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("demand"),
     /** One of the two. */
-    queue: key.optional(),
+    queue: destinationKey.optional(),
     home: z.string().optional(),
     selector: z.string().optional(),
   }),
-  z.object({ kind: z.literal("temporary"), destination: key }),
+  z.object({ kind: z.literal("temporary"), destination: destinationKey }),
 ]);
 
 export type Notice = z.output<typeof notice>;

@@ -21,8 +21,6 @@ export class Outbound implements ConsumerListener {
   readonly #postOffice: PostOffice;
   readonly #consumer: QueueConsumer;
   readonly #writer = new ParcelWriter();
-  /** Up to here, non-persistent messages may have reached a run of the neighbour that has left no word of them. */
-  readonly #doubtfulThrough: number;
   #sentBytes = 0;
   #storedBytes = 0;
   #pump: BodyPump | undefined = undefined;
@@ -33,7 +31,8 @@ export class Outbound implements ConsumerListener {
     this.#neighbour = neighbour;
     this.#postOffice = postOffice;
     const { run } = link.peer;
-    this.#doubtfulThrough = neighbour.sentTo.run === run ? -1 : neighbour.sentTo.position;
+    if (neighbour.sentTo.run !== run)
+      neighbour.doubtfulThrough = Math.max(neighbour.doubtfulThrough, neighbour.sentTo.position);
     neighbour.sentTo.run = run;
     this.#consumer = readOutbox(context, neighbour, this);
   }
@@ -44,7 +43,7 @@ export class Outbound implements ConsumerListener {
 
   deliver(parcel: Message, delivery: Delivery): void {
     const { position } = delivery;
-    if (!parcel.durable && position <= this.#doubtfulThrough) delivery.reject();
+    if (!parcel.durable && position <= this.#neighbour.doubtfulThrough) delivery.reject();
     else if (!this.#link.lets("receive", parcel.destination)) this.#postOffice.turnBack(parcel, delivery);
     else if (parcel.large !== undefined) this.#stream(parcel.copy(), parcel.large, delivery);
     else this.#add(parcel, position);

@@ -10,6 +10,7 @@ import type { VirtualHost } from "../core/virtual-host.ts";
 import type { Destination } from "../message/destination.ts";
 import type { Message } from "../message/message.ts";
 import { destinationFromKey } from "../message/parse-destination.ts";
+import { describeError } from "../system/describe-error.ts";
 import type { Branches } from "./branches.ts";
 import type { Demands } from "./demands.ts";
 import { isForReplies } from "./filter.ts";
@@ -51,7 +52,7 @@ export class PostOffice {
 
   /** To be called within the atomic change that raises the neighbour's mark. */
   receive(arrivals: readonly Arrival[], link: Link, from: Neighbour): void {
-    const { store, scheduler, trace } = this.#host.context;
+    const { store, scheduler, trace, logger } = this.#host.context;
     let sorting: Sorting | undefined;
     for (const { parcel, label } of arrivals) {
       const { id: idThere, destination } = parcel;
@@ -61,8 +62,14 @@ export class PostOffice {
       if (sorting?.address !== label.address || sorting.destination !== destination) {
         sorting = this.#sort(label.address, destination);
       }
-      if (link.lets("send", destination)) this.#dispatch(parcel, label, sorting);
-      else this.#refuse(parcel, label, `The link from ${from.name} may not bring it.`);
+      // The mark is beyond the whole frame, so the rest of it would never be sent again.
+      try {
+        if (link.lets("send", destination)) this.#dispatch(parcel, label, sorting);
+        else this.#refuse(parcel, label, `The link from ${from.name} may not bring it.`);
+      } catch (error) {
+        const details = { broker: from.name, destination: destination.key, error: describeError(error) };
+        logger.error("A message from another broker cannot be read, and is dropped", details);
+      }
     }
   }
 
@@ -82,6 +89,7 @@ export class PostOffice {
       if (label.address.round !== undefined) this.#enqueue(label.unpack(parcel), label.address);
       delivery.reject();
     });
+    this.#giveCreditBack(label.address, parcel.destination);
   }
 
   #sort(address: Address, destination: Destination): Sorting {
@@ -102,7 +110,7 @@ export class PostOffice {
     } else if (onward.length === 0) {
       // If there is no way on, it waits in the queue here for new demand.
       this.#enqueue(label.unpack(parcel), address);
-      this.#demands.arrived(address.round);
+      if (here !== undefined) this.#demands.arrived(address.round);
     }
   }
 
@@ -140,6 +148,13 @@ export class PostOffice {
   #refuse(parcel: Message, label: Label, description: string): void {
     this.#host.context.trace.ofSend(EVENT.refused, parcel, "UNAUTHORIZED");
     if (label.address.round !== undefined) this.#bury(label.unpack(parcel), description);
+    this.#giveCreditBack(label.address, parcel.destination);
+  }
+
+  #giveCreditBack({ to: [addressee], round }: Address, { key }: Destination): void {
+    if (round === undefined || addressee === undefined) return;
+    if (addressee.name === this.#routing.self) this.#demands.refused(round, key);
+    else this.#routing.send({ type: "refused", to: addressee.name, round, destination: key });
   }
 
   #bury(message: Message, description: string): void {

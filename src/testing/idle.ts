@@ -32,7 +32,7 @@ export async function untilIdle(
 function* unconsumed(core: Core, only: Destination | undefined): Iterable<string> {
   const matches = only && matcherFor(only.levels);
   for (const host of core.virtualHosts()) {
-    for (const queue of host.everyQueue()) {
+    for (const queue of [...host.everyQueue(), ...host.outboxes.byNeighbour.values()]) {
       const { destination } = queue;
       const { ready, unacknowledged, consumers } = figuresOf(queue);
       // Nobody is expected to read dead letters, unless somebody does, nor to take every tuple.

@@ -1,3 +1,4 @@
+import amqplib from "amqplib";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { examineConfig } from "../../src/config/check-config.ts";
@@ -80,6 +81,59 @@ test("a link reaches no further than its login may", async () => {
   expect(got.flat()).toEqual([]);
 });
 
+async function startLimitedBranch(permissions) {
+  const hub = await startGuarded([MAY_LINK, ...permissions.map((rule) => ({ user: "alice", ...rule }))], {
+    name: "hub",
+  });
+  const branch = await start({ name: "branch", network: { peers: [urlFor(hub, login("alice"))] } });
+  await isUp(branch);
+  return { hub, branch, atHub: await clientOf(hub), atBranch: await clientOf(branch) };
+}
+
+test("what a link may not bring does not use up a pattern's credit, and the rest of it stays", async () => {
+  const { hub, branch, atHub, atBranch } = await startLimitedBranch([{ allow: "send", on: "queue:orders.eu" }]);
+  await sendAll(atBranch.queue("orders.us"), range(50));
+  const got = collect(atHub.queue("orders.#").consume({ prefetch: 4 }));
+  const refused = async () => (await httpAs(hub, login("root"), "GET queues/dlq.$network")).body.ready;
+  await until(refused);
+
+  await sendAll(atBranch.queue("orders.eu"), range(20));
+
+  await expect.poll(() => got).toEqual(range(20));
+  expect((await get(branch, "queues/orders.us")).ready).toBe(46);
+  expect(await refused()).toBe(4);
+});
+
+test("a branch that may only receive can end a subscription whose home is the hub", async () => {
+  const { hub, branch, atHub, atBranch } = await startLimitedBranch([{ allow: "receive", on: "topic:prices" }]);
+  const root = await clientOf(urlFor(hub, login("root")));
+  await (await atBranch.topic("prices").subscribe({ durable: "own" })).close();
+  const subscribe = (client) => client.topic("prices").subscribe({ durable: "audit" });
+  await (await subscribe(atHub)).close();
+  await root.topic("prices").publish("after the notice");
+  await until(async () => (await linkOf(branch)).received > 0);
+
+  await (await subscribe(atBranch)).unsubscribe();
+
+  await expect.poll(async () => (await httpAs(hub, login("root"), "GET subscriptions")).body.items).toEqual([]);
+});
+
+test("a reply to a queue that a branch has named needs no permission", async () => {
+  const { branch, atHub } = await startLimitedBranch([{ allow: "send", on: "queue:rpc" }]);
+  atHub.queue("rpc").process(() => "pong");
+  const connection = await amqplib.connect(branch.url);
+  onTestFinished(() => connection.close());
+  const channel = await connection.createChannel();
+  await channel.assertQueue("rpc");
+  const { queue: replyTo } = await channel.assertQueue("", { exclusive: true });
+  const replies = [];
+  await channel.consume(replyTo, ({ content }) => replies.push(String(content)), { noAck: true });
+
+  channel.sendToQueue("rpc", Buffer.from("ping"), { replyTo });
+
+  await expect.poll(() => replies).toEqual(["pong"]);
+});
+
 test("no client can send to the address that brokers link to", async () => {
   const broker = await start({});
 
@@ -95,6 +149,7 @@ test("two brokers with one name are not linked, and say so", async () => {
 
   expect(await errorOf(second)).toContain('Two brokers are named "paris"');
   expect(second.logged).toContainEqual(expect.objectContaining({ message: "A link cannot be opened" }));
+  expect(first.logged.find(({ message }) => message === "A link was refused").fields.reason).toContain('named "paris"');
   expect((await get(first, "links")).items).toEqual([]);
 });
 

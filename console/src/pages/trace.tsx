@@ -11,6 +11,7 @@ type Event = Trace["events"][number];
 const TONES: Partial<Record<Event["event"], Tone>> = {
   acknowledged: "good",
   retried: "good",
+  forwarded: "good",
   held: "warning",
   failed: "warning",
   released: "warning",
@@ -54,7 +55,9 @@ function Life({ id }: { id: string }) {
           <>
             {!complete && (
               <Notice tone="warning">
-                The trace reaches back only to {dateAndTime(since)}, and this message is older.
+                {events.some(({ link }) => link !== undefined)
+                  ? "Some events are missing: a broker on its way is out of reach, or its trace does not go back so far."
+                  : `The trace reaches back only to ${dateAndTime(since)}, and this message is older.`}
               </Notice>
             )}
             {truncated && (
@@ -80,12 +83,20 @@ function Life({ id }: { id: string }) {
   );
 }
 
-function Copy({ id, state, destination, subscription, client, dueAt }: Trace["now"][number]) {
-  const queue = /^queue:(.*)/s.exec(destination)?.[1];
+function Copy({ id, state, destination, subscription, client, dueAt, broker, link }: Trace["now"][number]) {
+  const where = broker === undefined ? "" : ` on ${broker}`;
+  if (link !== undefined)
+    return <Notice tone="neutral">{`Message ${id}${where} waits for the link to ${link}.`}</Notice>;
+  // Its id may be another broker's, and mean some other message here.
+  const queue = broker === undefined ? /^queue:(.*)/s.exec(destination)?.[1] : undefined;
   return (
     <Notice tone="neutral">
-      {queue === undefined ? `Message ${id}` : <a href={href(["queues", queue, "messages", id])}>Message {id}</a>} is{" "}
-      <strong>{state}</strong> in <DestinationLink to={destination} />
+      {queue === undefined ? (
+        `Message ${id}${where}`
+      ) : (
+        <a href={href(["queues", queue, "messages", id])}>Message {id}</a>
+      )}{" "}
+      is <strong>{state}</strong> in <DestinationLink to={destination} />
       {subscription && `, subscription ${subscription}`}
       {client && `, with ${describe(client)}`}
       {dueAt && (
@@ -99,15 +110,18 @@ function Copy({ id, state, destination, subscription, client, dueAt }: Trace["no
 }
 
 function Step({ event, before, showsId }: { event: Event; before: Event | undefined; showsId: boolean }) {
-  const { at, id, destination, subscription, client, reason, user, to, originalId, inTransaction } = event;
+  const { at, id, destination, subscription, client, reason, user, to, originalId, inTransaction, broker, link } =
+    event;
   const tone = TONES[event.event] ?? "neutral";
   const gap = Date.parse(at) - Date.parse(before?.at ?? at);
   const details = [
+    broker && `on ${broker}`,
     showsId && `message ${id}`,
     subscription && `subscription ${subscription}`,
     client && `${event.event === "delivered" ? "to" : "by"} ${describe(client)}`,
     user && `by ${user}`,
-    originalId && `from message ${originalId}`,
+    link && `${event.event === "arrived" ? "from" : "to"} broker ${link}`,
+    originalId && `${link ? "as its" : "from"} message ${originalId}`,
     inTransaction && "in a transaction",
   ];
   return (

@@ -1,3 +1,4 @@
+import { LINK_PROTOCOL } from "../../core/trace/labels.ts";
 import { quote } from "../../message/errors.ts";
 import type { Client } from "../operations/observing.ts";
 
@@ -15,6 +16,7 @@ export function roughDuration(ms: number): string {
 }
 
 export function nameClient({ protocol, user, clientId, address }: Client): string {
+  if (protocol === LINK_PROTOCOL) return `broker ${quote(clientId ?? "")}`;
   const parts = [user && `user ${quote(user)}`, clientId && `client id ${quote(clientId)}`].filter(Boolean);
   const connection = address === undefined ? protocol : `${protocol} ${address}`;
   return parts.length === 0 ? connection : `${connection} (${parts.join(", ")})`;

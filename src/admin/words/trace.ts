@@ -8,8 +8,11 @@ type Place = TraceAnswer["now"][number];
 const EVENT_WIDTH = "dead-lettered".length;
 
 export function formatTrace({ events, now, complete, truncated, since }: TraceAnswer): string {
+  const gap = events.some(({ link }) => link !== undefined)
+    ? "Some events are missing: a broker on its way is out of reach, or its trace does not go back so far."
+    : `Earlier events are lost: the trace reaches back to ${since}.`;
   const lines = [
-    ...(complete ? [] : [`Earlier events are lost: the trace reaches back to ${since}.`]),
+    ...(complete ? [] : [gap]),
     ...events.map(formatEvent),
     ...(truncated ? ["There is more than can be shown."] : []),
     "",

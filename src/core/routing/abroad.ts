@@ -12,6 +12,8 @@ export interface Abroad {
   postingsFor(message: Message, takenBy: readonly Queue[], publisher: string | undefined): readonly Posting[];
   /** Whether a consumer elsewhere waits on this queue. */
   wants(queue: Destination): boolean;
+  /** For a temporary destination that is about to be made: ends its likeness here, if its broker is out of reach. */
+  vacate(destination: Destination): void;
   consumerOpened(consumer: QueueConsumer): void;
   /** For a durable subscription that is about to be made: the one elsewhere that it is to be a branch of. */
   homeFor(definition: SubscriptionDefinition): string | undefined;

@@ -31,7 +31,7 @@ export class Temporaries {
     // An id is never used twice, so a reply that outlives its requester cannot reach somebody else.
     const { store, temporaryPrefix = "" } = this.#context;
     const destination = new Destination(kind, [TEMPORARY_LEVEL, temporaryPrefix + store.nextId()]);
-    this.#add(destination, ownerId);
+    this.#addForClient(destination, ownerId);
     return destination;
   }
 
@@ -45,7 +45,7 @@ export class Temporaries {
         "A temporary destination needs a name with no wildcard, and numbers alone are the broker's to give.";
       throw new BrokerError("INVALID_DESTINATION", `${quote(key)} cannot be made. ${cause}`);
     }
-    this.#add(destination, ownerId);
+    this.#addForClient(destination, ownerId);
   }
 
   /** For one that another broker has, so that replies can be sent to it from here. */
@@ -63,12 +63,16 @@ export class Temporaries {
     return () => this.#watchers.delete(watcher);
   }
 
-  #add(destination: Destination, ownerId: number): void {
-    const owned = this.#byOwner.get(ownerId) ?? new Set();
-    if (owned.size === MAX_PER_SESSION) {
+  #addForClient(destination: Destination, ownerId: number): void {
+    if (this.#byOwner.get(ownerId)?.size === MAX_PER_SESSION) {
       const cause = `A connection may have ${MAX_PER_SESSION} temporary destinations. Delete those that are done with.`;
       throw new BrokerError("LIMIT_EXCEEDED", cause);
     }
+    this.#add(destination, ownerId);
+  }
+
+  #add(destination: Destination, ownerId: number): void {
+    const owned = this.#byOwner.get(ownerId) ?? new Set();
     const temporary = { destination, ownerId, consumers: new Set<QueueConsumer>() };
     this.#byKey.set(destination.key, temporary);
     this.#byOwner.set(ownerId, owned.add(temporary));

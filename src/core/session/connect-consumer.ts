@@ -60,8 +60,13 @@ export function connectConsumer(host: VirtualHost, owner: ConsumerOwner, consume
   if (topics.length > 0) host.subscriptions.join(consumer, topics, owner.options.clientId, owner.publisher);
 }
 
-export function isOpenToAll(queue: Queue): boolean {
-  return queue.setup.ownerId === undefined && !firstConsumerOf(queue)?.options.sole;
+function isOpenToAll(queue: Queue): boolean {
+  return queue.setup.ownerId === undefined && soleConsumerOf(queue) === undefined;
+}
+
+export function soleConsumerOf(queue: Queue): QueueConsumer | undefined {
+  const first = firstConsumerOf(queue);
+  return first?.options.sole ? first : undefined;
 }
 
 function checkSharing(queue: Queue, newcomer: QueueConsumer): void {

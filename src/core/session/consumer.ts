@@ -34,6 +34,8 @@ export class QueueConsumer implements Consumer {
   isClosed = false;
   /** Hears when it may have more room, or less to take. */
   onStir: (() => void) | undefined = undefined;
+  /** Hears when it has asked for whatever there is, and has room left. */
+  onDrainedEmpty: (() => void) | undefined = undefined;
 
   readonly #context: CoreContext;
   readonly #listener: ConsumerListener;
@@ -255,6 +257,7 @@ export class QueueConsumer implements Consumer {
     const drain = this.#drain;
     if (drain === undefined || drain.pending.size > 0) return;
     this.#drain = undefined;
+    if (!this.isSatisfied) this.onDrainedEmpty?.();
     for (const callback of drain.callbacks) callback();
   }
 

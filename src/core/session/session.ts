@@ -185,6 +185,7 @@ export class CoreSession implements Session {
 
   claimTemporary(destination: Destination): void {
     this.#checkOpen();
+    this.#host.context.abroad?.vacate(destination);
     this.#host.temporaries.claim(destination, this.id);
   }
 
