@@ -14,7 +14,7 @@ const faults = faultsInOrder(GROUP_FAULTS);
 test("through faults of brokers and databases, each message is kept once", {
   timeout: faults.length * 40_000,
 }, async () => {
-  await using store = await startDatabases();
+  await using store = await startDatabases(faults);
   const { databases, relay } = store;
   await using group = await startGroup(relay.url);
   onTestFailed(() => console.error(group.log()));

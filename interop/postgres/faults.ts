@@ -4,18 +4,19 @@ import { connect } from "../../src/client/index.ts";
 import { PATIENTLY, startPostgres, startRelay } from "./server.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
+const PROMOTE = "promote the database's standby";
 
-/** A primary with a synchronous standby, behind the address that follows the primary. */
-export async function startDatabases() {
+/** A primary, with a synchronous standby if the faults need one, behind the address that follows the primary. */
+export async function startDatabases(faults) {
   const databases = { primary: await startPostgres(), standby: undefined };
-  databases.standby = await databases.primary.addSynchronousStandby();
+  if (faults.includes(PROMOTE)) databases.standby = await databases.primary.addSynchronousStandby();
   const relay = await startRelay(databases.primary.port);
   return {
     databases,
     relay,
     async [Symbol.asyncDispose]() {
       relay[Symbol.dispose]();
-      await Promise.all(Object.values(databases).map((database) => database[Symbol.asyncDispose]()));
+      await Promise.all(Object.values(databases).map((database) => database?.[Symbol.asyncDispose]()));
     },
   };
 }
@@ -47,7 +48,7 @@ export const GROUP_FAULTS = {
     await databases.primary.start();
   },
 
-  async "promote the database's standby"({ databases, relay }) {
+  async [PROMOTE]({ databases, relay }) {
     await databases.primary[Symbol.asyncDispose]();
     databases.primary = databases.standby;
     relay.targetPort = databases.primary.port;

@@ -4,6 +4,9 @@ import { faultsInOrder, GROUP_FAULTS, startDatabases, startWorker } from "./faul
 import { startNetwork } from "./network.ts";
 import { PATIENTLY } from "./server.ts";
 
+// Each program that is started has a listener for the exit.
+process.setMaxListeners(20);
+
 const SENDERS = 4;
 const ROUNDS_BETWEEN_FAULTS = 40;
 
@@ -56,7 +59,7 @@ for (const { shape, links, first } of SHAPES) {
   const timeout = faults.length * 40_000;
 
   test.concurrent(`through faults, a ${shape} keeps each message once`, { timeout }, async ({ onTestFailed }) => {
-    await using store = await startDatabases();
+    await using store = await startDatabases(faults);
     await using network = await startNetwork(links, store.relay.url);
     onTestFailed(() => console.error(network.log()));
     await network.allUp();

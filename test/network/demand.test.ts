@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { KEEP_MS } from "../../src/network/limits.ts";
 import { startTestBroker as startBrokerForUsers } from "../../src/testing/index.ts";
-import { get, post, until } from "../admin/support.ts";
+import { get, http, post, until } from "../admin/support.ts";
 import { range, roundTrip, sendAll } from "../client/support.ts";
 import { connectOpenWire } from "../openwire/client.ts";
 import { FakeClock } from "../support/index.ts";
@@ -28,26 +28,24 @@ test("a poll with a selector is served, whatever else waits at its broker", asyn
   const network = await startNetwork(PAIR);
   await (await network.client("b")).queue("orders").send("other", { properties: { n: 1 } });
   await (await network.client("a")).queue("orders").send("wanted", { properties: { n: 2 } });
-  const poll = () => post(network.brokers.b, "queues/orders/receive", { selector: "n = 2" });
+  const poll = () => http(network.brokers.b, "POST queues/orders/receive?selector=n%3D2");
 
-  await expect.poll(async () => (await poll()).messages).toHaveLength(1);
+  await expect.poll(async () => (await poll()).body.messages).toHaveLength(1);
 });
 
 test("two brokers that are both polled do not pass a message to and fro", async () => {
   const network = await startNetwork(PAIR);
-  for (const name of "ab") await post(network.brokers[name], "queues/orders/receive", {});
+  for (const name of "ab") await http(network.brokers[name], "POST queues/orders/receive");
   await network.inStep();
 
   await (await network.client("a")).queue("orders").send("one");
 
-  await until(async () => (await network.link("b", "a")).received > 0);
-  await network.inStep();
-  expect((await network.link("b", "a")).sent).toBe(0);
+  expect(await network.quiet()).toEqual({ crossings: 1 });
 });
 
 test("what was fetched for a consumer that takes no more goes to another after a while", async () => {
   const clock = new FakeClock();
-  const network = await startNetwork(["a>b", "b>c"], { b: { clock } });
+  const network = await startNetwork(["a>b", "c>b"], { b: { clock } });
   const [a, c] = [await network.client("a"), await network.client("c")];
   // Each of the two is asked for one, and the consumer holds the first for ever.
   await Promise.all([a, c].map((client) => client.queue("jobs").send("job")));

@@ -49,7 +49,7 @@ export async function linkScriptedPeer(broker, hello = {}) {
       const writer = new ParcelWriter();
       for (const { position, to = "queue:orders", address, ...rest } of parcels) {
         const blank = new Message(amqp10Format, new Uint8Array(0), destinationFromKey(to));
-        const bytes = amqp10Format.write(blank, { properties: new Map([["n", 1]]) }, { kind: "empty" });
+        const bytes = amqp10Format.write(blank, { properties: new Map() }, { kind: "empty" });
         const label = JSON.stringify(address ?? { to: [{ name: broker.name }], round: 0 });
         writer.add(position, Object.assign(blank.withBytes(rest.bytes ?? bytes), { label, large: rest.large }));
       }
