@@ -13,7 +13,7 @@ function accepted(parse: (text: string) => unknown) {
   });
 }
 
-export const destinationKey = accepted(destinationFromKey);
+const key = accepted(destinationFromKey);
 const patterns = z.array(accepted(parseDestination)).readonly().optional();
 
 const notice = z.discriminatedUnion("kind", [
@@ -27,12 +27,12 @@ const notice = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("address"), url: z.string() }),
   z.object({
     kind: z.literal("feed"),
-    topic: destinationKey,
+    topic: key,
     isDurable: z.boolean(),
     selector: z.string().optional(),
     notFrom: z.string().optional(),
     /** For a named queue that the topic feeds. */
-    queue: destinationKey.optional(),
+    queue: key.optional(),
   }),
   z.object({
     kind: z.literal("subscription"),
@@ -45,11 +45,11 @@ const notice = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("demand"),
     /** One of the two. */
-    queue: destinationKey.optional(),
+    queue: key.optional(),
     home: z.string().optional(),
     selector: z.string().optional(),
   }),
-  z.object({ kind: z.literal("temporary"), destination: destinationKey }),
+  z.object({ kind: z.literal("temporary"), destination: key }),
 ]);
 
 export type Notice = z.output<typeof notice>;

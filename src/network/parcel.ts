@@ -4,11 +4,10 @@ import * as z from "zod";
 import type { Destination } from "../message/destination.ts";
 import { DEFAULT_PRIORITY, MAX_PRIORITY, Message } from "../message/message.ts";
 import { parseJson } from "./frames.ts";
-import { destinationKey } from "./notices.ts";
 
 const address = z.object({
   /** Each broker is named on one copy only, which is why no shape of network makes doubles. */
-  to: z.array(z.object({ name: z.string(), queues: z.array(destinationKey).optional() })),
+  to: z.array(z.object({ name: z.string(), queues: z.array(z.string()).optional() })),
   /** For a message that was taken from a queue or subscription: the round of credit that it uses. */
   round: z.number().optional(),
   /** The subscription that it was taken from. */

@@ -15,7 +15,7 @@ async function setUp(config = {}) {
 }
 
 test.each([
-  ["a queue that has no name", { position: 2, to: "topic:news", address: { to: [{ name: "near", queues: [""] }] } }],
+  ["an address that is none", { position: 2, address: { to: "near" } }],
   ["positions that fall", { position: 0 }],
   ["a large message without its body", { position: 2, large: { kind: "bytes" } }],
 ])("a frame with %s ends the link, and none of it counts", async (_case, bad) => {
