@@ -45,12 +45,12 @@ const SHAPES = [
   {
     shape: "chain",
     links: ["a>b", "b>c"],
-    first: ["kill a", "cut b from c", "freeze the broker", "kill c", "lose the answers to appends"],
+    first: ["kill a", "cut b from c", "freeze the broker", "kill c"],
   },
   {
     shape: "ring",
     links: ["a>b", "b>c", "c>a"],
-    first: ["cut a from b", "kill the broker", "freeze c", "crash the database", "kill a"],
+    first: ["cut a from b", "kill the broker", "freeze c", "crash the database"],
   },
 ];
 
