@@ -114,7 +114,7 @@ test("another broker's demand is explained and drawn as that broker, unless it i
   await network.quiet();
 
   expect(await get(a, "queues/local/explain")).toMatchObject({ cause: "no-consumer" });
-  expect((await get(a, "flow")).nodes).toContainEqual(expect.objectContaining({ kind: "consumer", name: "b" }));
+  expect((await get(a, "flow")).nodes).toContainEqual(expect.objectContaining({ kind: "link", name: "b" }));
   await near.deleteQueue("local", { ifUnused: true });
   near.on("error", () => {});
   await expect(near.deleteQueue("orders", { ifUnused: true })).rejects.toThrow("it has consumers");
