@@ -31,7 +31,7 @@ module.exports = {
     onlyImports("bridges-use-only-the-core-api", "^src/bridges/", [
       "^src/(message|config|bridges)/",
       "^src/core/api/",
-      "^src/system/describe-error\\.ts$",
+      "^src/system/(describe-error|pem-files)\\.ts$",
       "^src/transport/dialler\\.ts$",
     ]),
     forbid(

@@ -1,10 +1,9 @@
-import { readFile } from "node:fs/promises";
 import type { SecureContext } from "node:tls";
 import type { BridgeSettings } from "../config/bridge-schema.ts";
 import { compileBridgeSelector, readBridge } from "../config/check-bridges.ts";
-import { mistakeIn, refusal } from "../config/mistake.ts";
 import { Destination } from "../message/destination.ts";
 import { parseDestination } from "../message/parse-destination.ts";
+import { readDialTls } from "../system/pem-files.ts";
 import type { Diallers } from "../transport/dialler.ts";
 
 /** A message is whole in memory while it crosses. */
@@ -36,13 +35,6 @@ export function backOff({ settings: { retry } }: Plan, failures: number): number
 
 async function loadTls(name: string, tls: BridgeSettings["tls"]): Promise<SecureContext | undefined> {
   if (tls === undefined) return undefined;
-  const [{ createSecureContext }, { X509Certificate }] = await Promise.all([import("node:tls"), import("node:crypto")]);
-  try {
-    const [ca, cert, key] = await Promise.all([tls.ca, tls.cert, tls.key].map((path) => path && readFile(path)));
-    // Node would pass over a file that holds no certificate, and then trust nobody.
-    if (ca) new X509Certificate(ca);
-    return createSecureContext({ ca, cert, key, passphrase: tls.passphrase });
-  } catch (error) {
-    throw refusal([mistakeIn(["bridges", name, "tls"], `cannot be used: ${(error as Error).message}`).message]);
-  }
+  const { ca, cert, key } = await readDialTls(tls, `bridges.${name}.tls`);
+  return (await import("node:tls")).createSecureContext({ ca, cert, key });
 }

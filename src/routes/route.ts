@@ -65,8 +65,11 @@ export class Route {
     const { queues } = this.#context.core.virtualHost(vhost);
     const own = [ownQueue(name), ...this.plan.stages.map(({ queue }) => queue)];
     const nameOf = (end: string | object) => (typeof end === "string" ? parseDestination(end).key : kindOf(end));
+    const endpoints = new Map(typeof settings.from === "string" ? [] : [[ownQueue(name).key, kindOf(settings.from)]]);
+    for (const [ownName, { kind }] of this.plan.endpoints) endpoints.set(ownQueue(name, ownName).key, kind);
     return {
       name,
+      endpoints,
       from: nameOf(settings.from),
       to: [...new Set(placesIn(settings).flatMap(({ target }) => (target === undefined ? [] : nameOf(target))))],
       state: troubles.size > 0 ? "troubled" : "running",

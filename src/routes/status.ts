@@ -7,6 +7,8 @@ export interface RouteStatus {
   /** Destinations' keys, and endpoints' kinds. */
   readonly from: string;
   readonly to: readonly string[];
+  /** The kind of each endpoint that fills or reads one of its own queues, by that queue's key. */
+  readonly endpoints: ReadonlyMap<string, string>;
   readonly state: (typeof ROUTE_STATES)[number];
   readonly taken: number;
   readonly dropped: number;

@@ -9,6 +9,7 @@ export const ROUTES = {
   "overview.show": "GET /overview",
   "overview.history": "GET /overview/history",
   "flow.show": "GET /flow",
+  "routes.list": "GET /routes",
   "queues.list": "GET /queues",
   "queues.inspect": "GET /queues/{name}",
   "queues.explain": "GET /queues/{name}/explain",

@@ -127,7 +127,7 @@ function Station({ node, box }: { node: Node; box: Box }) {
   const drawn = (
     <g class={`node kind-${kind}`} transform={`translate(${box.x - box.width / 2} ${box.y - box.height / 2})`}>
       <title>{name}</title>
-      <rect width={box.width} height={box.height} rx={client || leadsAbroad(node) ? 14 : 5} />
+      <rect width={box.width} height={box.height} rx={client || leadsAbroad(node) || isOfRoute(node) ? 14 : 5} />
       <text class="title" x={10} y={17}>
         {shortened(name)}
       </text>
@@ -149,9 +149,12 @@ function shortened(name: string): string {
 
 const leadsAbroad = ({ kind }: Node): boolean => kind === "link" || kind === "bridge";
 
+const isOfRoute = ({ kind }: Node): boolean => kind === "route" || kind === "endpoint";
+
 function linkTo(node: Node): string | undefined {
   const { id, kind, name, client } = node;
   if (leadsAbroad(node)) return managesVhost() ? href(["network"]) : undefined;
+  if (isOfRoute(node)) return managesVhost() ? href(["routes"]) : undefined;
   if (client)
     return managesVhost() && client.protocol !== "http" ? href(["connections", client.connection]) : undefined;
   return href([`${kind}s`, kind === "subscription" ? id.slice("subscription:".length) : name]);

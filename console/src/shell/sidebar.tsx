@@ -18,6 +18,7 @@ function groupsFor({ managesBroker }: Session): [string, Link[]][] {
       [
         ["", "Overview"],
         ["flow", "Flow map"],
+        ["routes", "Routes", manages],
         ["network", "Other brokers", manages],
       ],
     ],

@@ -10,6 +10,7 @@ import { OverviewPage } from "../pages/overview.tsx";
 import { PermissionsPage } from "../pages/permissions.tsx";
 import { QueuePage } from "../pages/queue.tsx";
 import { QueuesPage } from "../pages/queues.tsx";
+import { RoutesPage } from "../pages/routes.tsx";
 import { ScheduledPage } from "../pages/scheduled.tsx";
 import { SubscriptionPage, SubscriptionsPage } from "../pages/subscriptions.tsx";
 import { TopicPage, TopicsPage } from "../pages/topics.tsx";
@@ -26,6 +27,8 @@ export function viewAt([section, name, tab, id]: readonly string[]): VNode {
       return <FlowPage />;
     case "network":
       return <NetworkPage />;
+    case "routes":
+      return <RoutesPage />;
     case "queues":
       if (name === undefined) return <QueuesPage />;
       return id === undefined ? <QueuePage name={name} tab={tab} /> : <MessagePage queue={name} id={id} />;

@@ -11,11 +11,23 @@ import { EXCHANGE_LEVEL, exchangeAddressOf, namesAnExchange, TOPIC_EXCHANGE } fr
 import { destinationFromKey } from "../../message/parse-destination.ts";
 import { count, input, wholeNumber } from "../fields.ts";
 import { type Call, operation } from "../operation.ts";
+import { isOwnQueue, RouteEnds, routeEnd } from "./flow-of-routes.ts";
 import { client, mayBrowse } from "./observing.ts";
 
 const node = z.object({
   id: z.string().describe("the same from one answer to the next"),
-  kind: z.enum(["producer", "exchange", "topic", "queue", "subscription", "consumer", "link", "bridge"]),
+  kind: z.enum([
+    "producer",
+    "exchange",
+    "topic",
+    "queue",
+    "subscription",
+    "consumer",
+    "link",
+    "bridge",
+    "route",
+    "endpoint",
+  ]),
   name: z.string(),
   client: client.optional().describe("for a producer or a consumer"),
   depth: count.optional().describe("for a queue or a subscription: the messages that it holds"),
@@ -28,10 +40,10 @@ const edge = z.object({
   rate: z.number().describe("messages a second, over the last ten seconds at most"),
 });
 
-type Node = z.output<typeof node>;
+export type Node = z.output<typeof node>;
 type Edge = z.output<typeof edge>;
 /** A node, and the destination whose permission shows it. */
-type End = readonly [Node, Destination | undefined];
+export type End = readonly [Node, Destination | undefined];
 
 const flow = z.object({
   nodes: z.array(node),
@@ -51,6 +63,9 @@ export const flowOperations = [
     http: { method: "GET", path: "/flow" },
     async handle({ edges }, call) {
       const graph = new Graph(edges, mayBrowse(call.access));
+      const routes = new RouteEnds(call.routes.statuses(call.host.context.vhost));
+      for (const [from, to] of routes.ways(destinationEnd)) graph.add("route", from, to, 0);
+      graph.fold = (end, side) => routes.fold(end, side);
       await addTraffic(graph, call);
       await addQuietWays(graph, call);
       const nodes = [...graph.nodes.values()].map((node) => withDepth(node, call));
@@ -65,6 +80,8 @@ class Graph {
   readonly nodes = new Map<string, Node>();
   readonly edges = new Map<string, Edge>();
   truncated = false;
+  /** What is drawn in an end's place. */
+  fold: RouteEnds["fold"] = (end) => end;
   readonly #maxEdges: number;
   readonly #maySee: (destination: Destination) => boolean;
 
@@ -73,7 +90,9 @@ class Graph {
     this.#maySee = maySee;
   }
 
-  add(kind: Edge["kind"], [from, source]: End, [to, target]: End, rate: number): void {
+  add(kind: Edge["kind"], start: End, end: End, rate: number): void {
+    if (isOwnQueue(start) && isOwnQueue(end)) return;
+    const [[from, source], [to, target]] = [this.fold(start, "from"), this.fold(end, "to")];
     if (from.id === to.id || (source && !this.#maySee(source)) || (target && !this.#maySee(target))) return;
     const key = JSON.stringify([from.id, to.id]);
     const known = this.edges.get(key);
@@ -140,8 +159,8 @@ function* everyBinding({ exchanges }: Call["host"]): Iterable<Link> {
 }
 
 function kindOf(from: Node, to: Node): Edge["kind"] {
-  if (from.id.startsWith("producer:")) return "send";
-  if (to.id.startsWith("consumer:")) return "delivery";
+  if (from.id.startsWith("producer:") || from.kind === "route") return "send";
+  if (to.id.startsWith("consumer:") || to.kind === "route") return "delivery";
   if (from.depth !== undefined) return "dead-letter";
   if (to.kind === "subscription") return "subscription";
   return from.kind === "exchange" ? "binding" : "route";
@@ -158,6 +177,7 @@ function endOf(label: Label, role: "producer" | "consumer", topic: string | unde
 /** Each request over HTTP is a connection, so those of one user are shown as one. */
 function clientEnd(label: ClientLabel, kind: "producer" | "consumer"): End {
   const { connection, protocol, user, clientId, address } = label;
+  if (protocol === "route") return routeEnd(clientId ?? "");
   if (protocol === "link") return otherBrokerEnd("link", clientId ?? "", kind);
   if (protocol === "bridge") return otherBrokerEnd("bridge", clientId?.slice("bridge:".length) ?? "", kind);
   const isHttp = protocol === "http";

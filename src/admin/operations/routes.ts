@@ -19,7 +19,7 @@ const item = z.object({
   lastErrorAt: time.nullable(),
 });
 
-function describe({ to, lastError, ...rest }: RouteStatus): z.output<typeof item> {
+function describe({ to, endpoints: _, lastError, ...rest }: RouteStatus): z.output<typeof item> {
   const lastErrorAt = lastError === undefined ? null : timeOf(lastError.at);
   return { ...rest, to: [...to], lastError: lastError?.message ?? null, lastErrorAt };
 }

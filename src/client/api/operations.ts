@@ -2957,7 +2957,7 @@ export interface Operations {
       nodes: Array<{
         /** the same from one answer to the next */
         id: string;
-        kind: "producer" | "exchange" | "topic" | "queue" | "subscription" | "consumer" | "link" | "bridge";
+        kind: "producer" | "exchange" | "topic" | "queue" | "subscription" | "consumer" | "link" | "bridge" | "route" | "endpoint";
         name: string;
         /** for a producer or a consumer */
         client?: {
