@@ -14,7 +14,8 @@ module.exports = {
     // Types may refer to each other, as they are gone at run time.
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
     forbid("no-missing-modules", {}, { couldNotResolve: true }),
-    forbid("no-development-dependencies", {}, { dependencyTypes: ["npm-dev", "npm-no-pkg"] }),
+    // ssh2 is an optional peer, of which only the types are installed here.
+    forbid("no-development-dependencies", {}, { dependencyTypes: ["npm-dev", "npm-no-pkg"], pathNot: "@types/ssh2/" }),
 
     onlyImports("message-imports-nothing", "^src/message/", ["^src/message/"]),
     onlyImports("selector-imports-only-message", "^src/selector/", ["^src/(message|selector)/"]),

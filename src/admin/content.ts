@@ -27,7 +27,7 @@ export async function readContent(
   const gathered = new ByteWriter();
   let writer: LargeBodyWriter | undefined;
   let wake = (): void => {};
-  signal.addEventListener("abort", () => wake());
+  const stopWaiting = (): void => wake();
 
   for await (const piece of content?.pieces ?? []) {
     signal.throwIfAborted();
@@ -40,9 +40,12 @@ export async function readContent(
     const hasRoom = writer.write(gathered.length > 0 ? gathered.written() : piece);
     gathered.reset();
     if (!hasRoom) {
+      // Only for as long as it waits: a route's signal outlasts any number of bodies.
+      signal.addEventListener("abort", stopWaiting);
       await new Promise<void>((resolve) => {
         wake = resolve;
       });
+      signal.removeEventListener("abort", stopWaiting);
       signal.throwIfAborted();
     }
   }

@@ -4,16 +4,26 @@ import { faultInEnd, faultInTemplate } from "../destination-names.ts";
 import { checkedBy, section } from "../fields.ts";
 import { exactlyOneOf } from "./expression-schema.ts";
 import { httpSource, httpTarget, websubTarget } from "./http-schema.ts";
+import { filesSource, filesTarget, ftpSource, ftpTarget, sftpSource, sftpTarget } from "./folder-schema.ts";
+import { imapSource, smtpTarget } from "./mail-schema.ts";
 import { timerSource } from "./timer-schema.ts";
 
 const SOURCES = {
   http: httpSource.optional(),
+  files: filesSource.optional(),
+  ftp: ftpSource.optional(),
+  sftp: sftpSource.optional(),
+  imap: imapSource.optional(),
   timer: timerSource.optional(),
 };
 
 const TARGETS = {
   http: httpTarget.optional(),
   websub: websubTarget.optional(),
+  files: filesTarget.optional(),
+  ftp: ftpTarget.optional(),
+  sftp: sftpTarget.optional(),
+  smtp: smtpTarget.optional(),
 };
 
 export const destination = checkedBy((written) => faultInTemplate(written, "queue"));

@@ -8,12 +8,20 @@ type Loaders<Section, Endpoint> = {
 
 const SOURCES: Loaders<OutsideSource, Source> = {
   http: async () => (await import("./http/source.ts")).prepareHttpSource,
+  files: async () => (await import("./folders/index.ts")).files.source,
+  ftp: async () => (await import("./folders/index.ts")).ftp.source,
+  sftp: async () => (await import("./folders/index.ts")).sftp.source,
+  imap: async () => (await import("./mail/imap.ts")).prepareImap,
   timer: async () => (await import("./timer.ts")).prepareTimer,
 };
 
 const TARGETS: Loaders<OutsideTarget, Target> = {
   http: async () => (await import("./http/target.ts")).prepareHttpTarget,
   websub: async () => (await import("./websub/hub.ts")).prepareWebSub,
+  files: async () => (await import("./folders/index.ts")).files.target,
+  ftp: async () => (await import("./folders/index.ts")).ftp.target,
+  sftp: async () => (await import("./folders/index.ts")).sftp.target,
+  smtp: async () => (await import("./mail/smtp.ts")).prepareSmtp,
 };
 
 export function prepareSource(section: OutsideSource, setting: string): Promise<Source> {
