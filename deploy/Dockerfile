@@ -11,10 +11,13 @@ COPY scripts scripts
 COPY src src
 COPY console console
 RUN npm run build && npm prune --omit=dev --ignore-scripts
+# For SFTP in routes.
+RUN npm install --prefix /opt/sftp --ignore-scripts --omit=optional ssh2@2.0.0
 
 FROM ${NODE_IMAGE}
 COPY --from=build /opt/posthorn/package.json /opt/posthorn/
 COPY --from=build /opt/posthorn/node_modules /opt/posthorn/node_modules
+COPY --from=build /opt/sftp/node_modules /opt/node_modules
 COPY --from=build /opt/posthorn/dist /opt/posthorn/dist
 RUN chmod +x /opt/posthorn/dist/cli/main.js \
   && ln -s /opt/posthorn/dist/cli/main.js /usr/local/bin/posthorn \

@@ -3,8 +3,8 @@ import * as z from "zod";
 import { faultInEnd, faultInTemplate } from "../destination-names.ts";
 import { checkedBy, section } from "../fields.ts";
 import { exactlyOneOf } from "./expression-schema.ts";
-import { httpSource, httpTarget, websubTarget } from "./http-schema.ts";
 import { filesSource, filesTarget, ftpSource, ftpTarget, sftpSource, sftpTarget } from "./folder-schema.ts";
+import { httpSource, httpTarget, websubTarget } from "./http-schema.ts";
 import { imapSource, smtpTarget } from "./mail-schema.ts";
 import { timerSource } from "./timer-schema.ts";
 

@@ -1,6 +1,7 @@
 import { PassThrough, Readable } from "node:stream";
 import { Client, FTPError } from "basic-ftp";
 import type { FtpSettings } from "../../../config/routes/folder-schema.ts";
+import { quote } from "../../../message/errors.ts";
 import { readTlsServer } from "../server-address.ts";
 import type { FileFacts, Folder, Place } from "./folder.ts";
 
@@ -21,8 +22,10 @@ export async function ftpPlace(settings: FtpSettings, setting: string): Promise<
         if (folder !== ".") await client.cd(folder);
         return opened;
       } catch (error) {
+        const hasNoTls = security === "upgrade" && error instanceof FTPError && !client.ftp.hasTLS;
         opened.close();
-        throw error;
+        if (!hasNoTls) throw error;
+        throw new Error(`It answered ${quote(error.message)} before TLS began. To do without, set startTls: false`);
       }
     },
   };
