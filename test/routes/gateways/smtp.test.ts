@@ -71,7 +71,7 @@ test("the body is the text, and nothing of a message becomes a header line", asy
 test("a body of any bytes is attached as it is, and is never sent as text", async () => {
   const server = await startServer();
   const bytes = randomBytes(1_500_000);
-  const contentType = "a/b\r\nBcc: x@example.org";
+  const contentType = "a/b; name=other.exe";
 
   await (await server.route({ attachAs: "report.dat", text: "See the file." })).send(bytes, { contentType });
   const asText = await server.route();
@@ -83,7 +83,7 @@ test("a body of any bytes is attached as it is, and is never sent as text", asyn
   const [, encoded] = /filename=report.dat\r\n\r\n([^-]*)/.exec(raw);
   expect(bytes.equals(Buffer.from(encoded, "base64"))).toBe(true);
   expect(raw).toContain("See the file.");
-  expect(raw).not.toContain("Bcc");
+  expect(raw).not.toContain("other.exe");
 });
 
 test("a message chooses recipients only among those that are allowed", async () => {

@@ -22,7 +22,7 @@ export const startFrom = (from, config = {}) => startRoutes({ r: { from, steps: 
 export const startTo = (to, route = {}) =>
   startRoutes({ r: { from: "queue:in", steps: [{ to }], ...QUICK_RETRY, ...route } });
 
-export const lastErrorOf = (rig) => async () => (await rig.status()).lastError?.message ?? "";
+export const lastErrorOf = (rig) => async () => (await rig.status()).lastError ?? "";
 
 /** Why a dead letter died. */
 export const causeIn = ({ properties }) => properties["x-dead-error"];
