@@ -50,10 +50,10 @@ async function makeSite() {
       chmodSync(folder, 0o777);
       return folder;
     },
-    async start(port, program, ...parameters) {
+    async start(port, [program, ...parameters], env = {}) {
       if (IS_ROOT) execFileSync("chown", ["-R", `${RUNNER.uid}:${RUNNER.gid}`, path]);
       const child = spawn(join(path, program), parameters, {
-        env: { LD_LIBRARY_PATH: libraries.join(":") },
+        env: { LD_LIBRARY_PATH: libraries.join(":"), ...env },
         stdio: ["ignore", "inherit", "inherit"],
         timeout: LONGEST_RUN_MS,
         uid: RUNNER.uid,
@@ -102,7 +102,7 @@ export async function startVsftpd() {
   site.write("passwords", `${PASSWORD}\n`);
   const start = async (scheme, more) => {
     const port = await freePort();
-    await site.start(port, "usr/sbin/vsftpd", site.write(`${port}.conf`, vsftpdConfiguration(site, port, more)));
+    await site.start(port, ["usr/sbin/vsftpd", site.write(`${port}.conf`, vsftpdConfiguration(site, port, more))]);
     return `${scheme}://127.0.0.1:${port}`;
   };
   return {
@@ -120,6 +120,12 @@ export async function startSshd() {
   const [hostKeyFile, privateKey] = [join(site.path, "host"), join(site.path, "user")];
   keygen("-t", "ed25519", "-N", "", "-f", hostKeyFile);
   keygen("-t", "ed25519", "-N", PASSWORD, "-a", "1", "-f", privateKey);
+  // It knows one made-up user, and none of this machine's.
+  const accounts = {
+    LD_PRELOAD: "libnss_wrapper.so",
+    NSS_WRAPPER_PASSWD: site.write("passwd", `shop:x:${RUNNER.uid}:${RUNNER.gid}::${site.path}:/bin/sh\n`),
+    NSS_WRAPPER_GROUP: site.write("group", `shop:x:${RUNNER.gid}:\n`),
+  };
   const start = async (subsystem) => {
     const port = await freePort();
     const configuration = `ListenAddress 127.0.0.1:${port}
@@ -129,11 +135,11 @@ export async function startSshd() {
       PidFile none
       LogLevel FATAL
       Subsystem sftp ${subsystem}`;
-    await site.start(port, "usr/sbin/sshd", "-D", "-e", "-f", site.write(`${port}.conf`, configuration));
+    await site.start(port, ["usr/sbin/sshd", "-D", "-e", "-f", site.write(`${port}.conf`, configuration)], accounts);
     return `sftp://127.0.0.1:${port}`;
   };
   const hostKey = keygen("-l", "-f", hostKeyFile).split(" ")[1];
-  const login = { user: RUNNER.username, privateKey, passphrase: PASSWORD, hostKey };
+  const login = { user: "shop", privateKey, passphrase: PASSWORD, hostKey };
   const [url, basicUrl] = [await start("internal-sftp"), await start("internal-sftp -P posix-rename,fsync")];
   return { ...site, hostKeyFile, login, url, basicUrl };
 }
@@ -145,6 +151,7 @@ base_dir = ${path}/run
 state_dir = ${path}/state
 libexec_dir = ${path}/usr/lib/dovecot
 mail_plugin_dir = ${path}/usr/lib/dovecot/modules
+login_plugin_dir = ${path}/usr/lib/dovecot/modules
 log_path = /dev/stderr
 info_log_path = /dev/null
 default_internal_user = ${RUNNER.username}
@@ -193,6 +200,6 @@ export async function startDovecot() {
   const file = site.write("dovecot.conf", dovecotConfiguration(site, port, securePort));
   // Dovecot would do this itself, but it looks for doveconf where a package installs it.
   const reading = ["-f", "service=master", "-c", file, "-m", "master", "-p", "-e"];
-  await site.start(port, "usr/bin/doveconf", ...reading, `${site.path}/usr/sbin/dovecot`, "-F", "-c", file);
+  await site.start(port, ["usr/bin/doveconf", ...reading, `${site.path}/usr/sbin/dovecot`, "-F", "-c", file]);
   return { ...site, port, url: `imap://127.0.0.1:${port}`, secureUrl: `imaps://127.0.0.1:${securePort}` };
 }

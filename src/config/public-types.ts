@@ -477,6 +477,155 @@ export type RouteConfig = {
 };
 
 export type RouteSource = string | {
+  http?: {
+    /** Where it is on the broker's listeners, such as `/orders`. */
+    path: string;
+    /** Anybody may post, with no login. Default: `false`. */
+    public?: boolean | undefined;
+    /** A post must be signed, and needs no login. */
+    signature?: {
+      /** `whsec_` and then base64. A list is for changing it without a gap. */
+      secret: string | ReadonlyArray<string>;
+      /** In place of Standard Webhooks: the header with the body's HMAC-SHA256. The secret is then any text. */
+      header?: string | undefined;
+    } | undefined;
+    /** Properties, each from a `header` or a parameter of the `query`. */
+    properties?: {
+      [name: string]: {
+        header?: string | undefined;
+        query?: string | undefined;
+      };
+    } | undefined;
+    /** The answer is the route's reply. Default: `false`. */
+    reply?: boolean | undefined;
+    /** How long to wait for the reply. Default: `30s`. */
+    timeout?: number | string | undefined;
+    /** The largest body. By default, any message's. */
+    maxSize?: number | string | undefined;
+    /** Posts are SOAP 1.1 or 1.2, and the element in the body is the message. Default: `false`. */
+    soap?: boolean | undefined;
+    /** A file that is served at `?wsdl`. */
+    wsdl?: string | undefined;
+  } | undefined;
+  files?: {
+    /** It is made if it is missing. */
+    folder: string;
+    /** Only names like this are taken, in either case. By default, all. */
+    match?: string | ReadonlyArray<string> | undefined;
+    /** The time between two looks. Default: `5s`. */
+    every?: number | string | undefined;
+    /** A file is finished once its size and time have stayed the same for this long. Default: `5s`. */
+    unchangedFor?: number | string | undefined;
+    /** Or once there is a file with its name and this ending, such as `.ok`. */
+    marker?: string | undefined;
+    /** Where a file goes once it is stored, from `folder`. By default `done`. */
+    moveTo?: string | undefined;
+    /** Deletes it instead. Default: `false`. */
+    delete?: boolean | undefined;
+  } | undefined;
+  ftp?: {
+    /** The server: ftp://HOST or ftps://HOST, with any port. */
+    url: string;
+    /** The login there. */
+    user?: string | undefined;
+    /** Its password. */
+    password?: string | undefined;
+    /** How long the server may stay silent. Default: `1m`. */
+    timeout?: number | string | undefined;
+    /** Whether `ftp://` must change to TLS. By default it must if there is a `password` or `tls`. */
+    startTls?: boolean | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+    /** By default, the one in which the login starts. Default: `.`. */
+    folder?: string | undefined;
+    /** Only names like this are taken, in either case. By default, all. */
+    match?: string | ReadonlyArray<string> | undefined;
+    /** The time between two looks. Default: `30s`. */
+    every?: number | string | undefined;
+    /** A file is finished once its size and time have stayed the same for this long. Default: `5s`. */
+    unchangedFor?: number | string | undefined;
+    /** Or once there is a file with its name and this ending, such as `.ok`. */
+    marker?: string | undefined;
+    /** Where a file goes once it is stored, from `folder`. By default `done`. */
+    moveTo?: string | undefined;
+    /** Deletes it instead. Default: `false`. */
+    delete?: boolean | undefined;
+  } | undefined;
+  sftp?: {
+    /** The server: sftp://HOST, with any port. */
+    url: string;
+    /** The login there. */
+    user: string;
+    /** Its password. */
+    password?: string | undefined;
+    /** How long the server may stay silent. Default: `1m`. */
+    timeout?: number | string | undefined;
+    /** A file with the user's private key. */
+    privateKey?: string | undefined;
+    /** For a key that is encrypted. */
+    passphrase?: string | undefined;
+    /** A server with any other key is refused. */
+    hostKey: string | ReadonlyArray<string>;
+    /** By default, the one in which the login starts. Default: `.`. */
+    folder?: string | undefined;
+    /** Only names like this are taken, in either case. By default, all. */
+    match?: string | ReadonlyArray<string> | undefined;
+    /** The time between two looks. Default: `30s`. */
+    every?: number | string | undefined;
+    /** A file is finished once its size and time have stayed the same for this long. Default: `5s`. */
+    unchangedFor?: number | string | undefined;
+    /** Or once there is a file with its name and this ending, such as `.ok`. */
+    marker?: string | undefined;
+    /** Where a file goes once it is stored, from `folder`. By default `done`. */
+    moveTo?: string | undefined;
+    /** Deletes it instead. Default: `false`. */
+    delete?: boolean | undefined;
+  } | undefined;
+  imap?: {
+    /** The server: imap://HOST or imaps://HOST, with any port. */
+    url: string;
+    /** The login there. */
+    user: string;
+    /** Its password. */
+    password: string;
+    /** How long the server may stay silent. Default: `1m`. */
+    timeout?: number | string | undefined;
+    /** Whether `imap://` must change to TLS. By default it must if there is a `password` or `tls`. */
+    startTls?: boolean | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+    mailbox?: string | undefined;
+    /** A message of JSON for each mail, a message for each attachment, or the mail as it came. Default: `json`. */
+    as?: "json" | "attachments" | "raw" | undefined;
+    /** Only attachments with names like this count. By default, all. */
+    match?: string | ReadonlyArray<string> | undefined;
+    /** The time between two looks, if the server announces nothing. Default: `1m`. */
+    every?: number | string | undefined;
+    /** The mailbox to which stored mail goes. By default it is marked as read. */
+    moveTo?: string | undefined;
+    /** Deletes it instead. Default: `false`. */
+    delete?: boolean | undefined;
+  } | undefined;
   timer?: {
     /** The time between two messages. */
     every?: number | string | undefined;
@@ -601,7 +750,182 @@ export type RouteCondition = string | {
   } | undefined;
 } | RouteFunction;
 
-export type RouteTarget = string | Record<never, never>;
+export type RouteTarget = string | {
+  http?: {
+    /** One that is computed needs `allow`. */
+    url: string | RouteComputed | RouteFunction;
+    /** All that a computed URL may name. */
+    allow?: string | ReadonlyArray<string> | undefined;
+    /** `GET` sends no body. Default: `POST`. */
+    method?: "POST" | "PUT" | "PATCH" | "DELETE" | "GET" | undefined;
+    /** Further headers, fixed or computed. */
+    headers?: {
+      [name: string]: RouteValue;
+    } | undefined;
+    /** For a Basic login. */
+    user?: string | undefined;
+    /** Its password. */
+    password?: string | undefined;
+    /** Signs each request. */
+    signature?: {
+      /** `whsec_` and then base64. A list is for changing it without a gap. */
+      secret: string | ReadonlyArray<string>;
+      /** In place of Standard Webhooks: the header with the body's HMAC-SHA256. The secret is then any text. */
+      header?: string | undefined;
+    } | undefined;
+    /** Sends the message in an envelope. */
+    soap?: {
+      version?: "1.1" | "1.2" | 1.1 | 1.2 | undefined;
+      /** The operation's `soapAction`. */
+      action?: string | undefined;
+    } | null | undefined;
+    /** For the whole of one attempt. Default: `30s`. */
+    timeout?: number | string | undefined;
+    /** Statuses that are tried again, beside 408, 409, 425, 429 and 5xx. Default: ``. */
+    retryOn?: ReadonlyArray<number> | undefined;
+    /** The largest answer that is read. Default: `16MiB`. */
+    maxReplySize?: number | string | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+  } | undefined;
+  websub?: {
+    /** Where it is on the broker's listeners, such as `/orders`. */
+    path: string;
+    /** All that a subscriber's callback may name. */
+    allow: string | ReadonlyArray<string>;
+    /** The hub as subscribers reach it. By default, the address that each asked at. */
+    url?: string | undefined;
+    /** Anybody may subscribe, with no login. Default: `false`. */
+    public?: boolean | undefined;
+    /** The longest lease, and that of a subscriber who asks for none. Default: `10d`. */
+    lease?: number | string | undefined;
+    /** Further ones are refused. Default: `1000`. */
+    maxSubscriptions?: number | undefined;
+    /** For one call to a subscriber. Default: `15s`. */
+    timeout?: number | string | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+  } | undefined;
+  files?: {
+    /** It is made if it is missing. */
+    folder: string;
+    /** The file's name. By default the stable id, with an ending for the content type. */
+    name?: RouteValue | undefined;
+    /** With `keep-both`, the new file has the stable id added to its name. Default: `keep-both`. */
+    ifExists?: "keep-both" | "replace" | "fail" | undefined;
+  } | undefined;
+  ftp?: {
+    /** The server: ftp://HOST or ftps://HOST, with any port. */
+    url: string;
+    /** The login there. */
+    user?: string | undefined;
+    /** Its password. */
+    password?: string | undefined;
+    /** How long the server may stay silent. Default: `1m`. */
+    timeout?: number | string | undefined;
+    /** Whether `ftp://` must change to TLS. By default it must if there is a `password` or `tls`. */
+    startTls?: boolean | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+    /** By default, the one in which the login starts. Default: `.`. */
+    folder?: string | undefined;
+    /** The file's name. By default the stable id, with an ending for the content type. */
+    name?: RouteValue | undefined;
+    /** With `keep-both`, the new file has the stable id added to its name. Default: `keep-both`. */
+    ifExists?: "keep-both" | "replace" | "fail" | undefined;
+  } | undefined;
+  sftp?: {
+    /** The server: sftp://HOST, with any port. */
+    url: string;
+    /** The login there. */
+    user: string;
+    /** Its password. */
+    password?: string | undefined;
+    /** How long the server may stay silent. Default: `1m`. */
+    timeout?: number | string | undefined;
+    /** A file with the user's private key. */
+    privateKey?: string | undefined;
+    /** For a key that is encrypted. */
+    passphrase?: string | undefined;
+    /** A server with any other key is refused. */
+    hostKey: string | ReadonlyArray<string>;
+    /** By default, the one in which the login starts. Default: `.`. */
+    folder?: string | undefined;
+    /** The file's name. By default the stable id, with an ending for the content type. */
+    name?: RouteValue | undefined;
+    /** With `keep-both`, the new file has the stable id added to its name. Default: `keep-both`. */
+    ifExists?: "keep-both" | "replace" | "fail" | undefined;
+  } | undefined;
+  smtp?: {
+    /** The server: smtp://HOST or smtps://HOST, with any port. */
+    url: string;
+    /** The login there. */
+    user?: string | undefined;
+    /** Its password. */
+    password?: string | undefined;
+    /** How long the server may stay silent. Default: `1m`. */
+    timeout?: number | string | undefined;
+    /** Whether `smtp://` must change to TLS. By default it must if there is a `password` or `tls`. */
+    startTls?: boolean | undefined;
+    tls?: {
+      /** A PEM file with the authorities that sign the other side's certificate. Default: those that Node trusts. */
+      ca?: string | undefined;
+      /** A PEM file with a client certificate. Default: none. */
+      cert?: string | undefined;
+      /** A PEM file with its private key. Default: required with `cert`. */
+      key?: string | undefined;
+      /** For a key that is encrypted. Default: none. */
+      passphrase?: string | undefined;
+      /** The name that its certificate has. Default: the URL's host. */
+      serverName?: string | undefined;
+    } | null | undefined;
+    /** The sender's address. */
+    from: string;
+    /** The name that is shown for it. */
+    fromName?: string | undefined;
+    replyTo?: string | undefined;
+    to: RouteRecipients;
+    cc?: RouteRecipients | undefined;
+    bcc?: RouteRecipients | undefined;
+    /** All the recipients that a message may name. */
+    allow?: string | ReadonlyArray<string> | undefined;
+    subject: RouteValue;
+    /** By default the body, unless that is attached. */
+    text?: RouteValue | undefined;
+    /** Attaches the body, as a file of this name. */
+    attachAs?: RouteValue | undefined;
+  } | undefined;
+};
 
 export type RouteComputed = {
   /** A JSONata expression, on a body of JSON. */
@@ -616,9 +940,11 @@ export type RouteComputed = {
   property?: string | undefined;
 };
 
-export type RouteExpression = string | RouteComputed | RouteFunction;
-
 export type RouteValue = string | number | boolean | RouteComputed | RouteFunction;
+
+export type RouteRecipients = string | ReadonlyArray<string> | RouteComputed | RouteFunction;
+
+export type RouteExpression = string | RouteComputed | RouteFunction;
 
 export type RouteSteps = __schema0;
 
