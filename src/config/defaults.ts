@@ -7,3 +7,5 @@ export const DEFAULT_PORT = 5672;
 export const OTHER_CUSTOMARY_PORTS: readonly number[] = [61616, 61613, 1883, 8161];
 /** The name of brokers on PostgreSQL that are given none. */
 export const DEFAULT_GROUP = "posthorn";
+/** Where a route keeps its outbox in PostgreSQL. */
+export const DEFAULT_SQL_SCHEMA = "public";

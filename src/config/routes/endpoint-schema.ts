@@ -6,6 +6,7 @@ import { exactlyOneOf } from "./expression-schema.ts";
 import { filesSource, filesTarget, ftpSource, ftpTarget, sftpSource, sftpTarget } from "./folder-schema.ts";
 import { httpSource, httpTarget, websubTarget } from "./http-schema.ts";
 import { imapSource, smtpTarget } from "./mail-schema.ts";
+import { postgresSource, postgresTarget } from "./postgres-schema.ts";
 import { timerSource } from "./timer-schema.ts";
 
 const SOURCES = {
@@ -14,11 +15,13 @@ const SOURCES = {
   ftp: ftpSource.optional(),
   sftp: sftpSource.optional(),
   imap: imapSource.optional(),
+  postgres: postgresSource.optional(),
   timer: timerSource.optional(),
 };
 
 const TARGETS = {
   http: httpTarget.optional(),
+  postgres: postgresTarget.optional(),
   websub: websubTarget.optional(),
   files: filesTarget.optional(),
   ftp: ftpTarget.optional(),

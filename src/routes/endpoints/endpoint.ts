@@ -14,6 +14,8 @@ export interface Draft {
   readonly properties?: Properties | undefined;
   /** The same whenever the same thing comes again. It becomes the message id, and a repeat within a day is dropped. */
   readonly id?: string | undefined;
+  /** In place of `id`, for an endpoint that itself sees to it that nothing comes twice. */
+  readonly messageId?: string | undefined;
 }
 
 /** Small values that outlive a restart. Each endpoint of each route has its own. */

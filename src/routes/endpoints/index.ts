@@ -12,11 +12,13 @@ const SOURCES: Loaders<OutsideSource, Source> = {
   ftp: async () => (await import("./folders/index.ts")).ftp.source,
   sftp: async () => (await import("./folders/index.ts")).sftp.source,
   imap: async () => (await import("./mail/imap.ts")).prepareImap,
+  postgres: async () => (await import("./postgres/outbox.ts")).prepareOutbox,
   timer: async () => (await import("./timer.ts")).prepareTimer,
 };
 
 const TARGETS: Loaders<OutsideTarget, Target> = {
   http: async () => (await import("./http/target.ts")).prepareHttpTarget,
+  postgres: async () => (await import("./postgres/statement.ts")).prepareStatement,
   websub: async () => (await import("./websub/hub.ts")).prepareWebSub,
   files: async () => (await import("./folders/index.ts")).files.target,
   ftp: async () => (await import("./folders/index.ts")).ftp.target,

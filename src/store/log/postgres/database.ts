@@ -13,13 +13,17 @@ const STATEMENT_LIMIT_MS = 15_000;
 const PASSING_STATES = /^(08|40|53|57|25006)/;
 const CANNOT_CONNECT_NOW = "57P03";
 
-// remote_apply is the one setting that is stronger than on. The TCP settings free what a frozen or vanished broker's
-// statement holds. New tables have no statistics, so the planner is told to use their indexes.
+// remote_apply is the one setting that is stronger than on.
+export const DURABLE_COMMITS = `
+  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
+
+// The TCP settings free what a frozen or vanished broker's statement holds. New tables have no statistics, so the
+// planner is told to use their indexes.
 const SESSION_SETTINGS = `
   SET statement_timeout = 0; SET lock_timeout = 0; SET client_min_messages = warning;
   SET default_transaction_isolation = 'read committed'; SET enable_seqscan = off; SET jit = off;
   SET tcp_user_timeout = ${STATEMENT_LIMIT_MS}; SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5;
-  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'`;
+  ${DURABLE_COMMITS}`;
 
 export type Ask = <Row extends object>(text: string, values?: unknown[]) => Promise<Row[]>;
 
@@ -151,7 +155,7 @@ export function placeOf(url: string): string {
 }
 
 /** A host with several addresses fails with an error that has only a code. */
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   const { message, code } = error as NodeJS.ErrnoException;
   return message || String(code);
 }
