@@ -8,6 +8,7 @@ import { BACKFILL_SPACE } from "../../core/routing/backfill.ts";
 import type { Definition } from "../../core/routing/definitions.ts";
 import { DEDUP_SPACE_PREFIX } from "../../core/routing/duplicates.ts";
 import { NETWORK_SPACE_PREFIX } from "../../core/routing/outboxes.ts";
+import { ROUTE_SPACE_PREFIX } from "../../core/routing/reserved.ts";
 import { SEQUENCE_SPACE_PREFIX } from "../../core/routing/sequences.ts";
 import { HEURISTIC_SPACE_PREFIX } from "../../core/xa/branch-registry.ts";
 import { BrokerError, quote, writtenByNewerVersion } from "../../message/errors.ts";
@@ -31,6 +32,7 @@ const PREFIXES = [
   EXCHANGE_SPACE_PREFIX,
   BINDING_SPACE_PREFIX,
   SETTINGS_SPACE_PREFIX,
+  ROUTE_SPACE_PREFIX,
   ...INBOX_PREFIXES,
 ];
 const TABLE_TYPES: readonly Definition["type"][] = [

@@ -7,6 +7,7 @@ import { MARK_SPACE } from "../../../core/queue/delivery-mark.ts";
 import { BACKFILL_SPACE } from "../../../core/routing/backfill.ts";
 import type { Definition } from "../../../core/routing/definitions.ts";
 import { DEDUP_SPACE_PREFIX } from "../../../core/routing/duplicates.ts";
+import { ROUTE_SPACE_PREFIX } from "../../../core/routing/reserved.ts";
 import { SEQUENCE_SPACE_PREFIX, type StoredSequence } from "../../../core/routing/sequences.ts";
 import { HEURISTIC_SPACE_PREFIX, type StoredHeuristic } from "../../../core/xa/branch-registry.ts";
 import type { Message } from "../../../message/message.ts";
@@ -83,6 +84,10 @@ async function* linesOf(log: Log, contents: Contents): AsyncGenerator<WrittenLin
   for (const [vhost, xid, stored] of values.valuesUnder(HEURISTIC_SPACE_PREFIX)) {
     const { decision, at, owner } = stored as StoredHeuristic;
     yield inHost({ type: "settled", xid, decision, at: writeTime(at) ?? 0, owner }, vhost);
+  }
+  for (const [vhost, stored, value] of values.valuesUnder(ROUTE_SPACE_PREFIX)) {
+    const [route, part, key] = JSON.parse(stored) as [string, string, string];
+    yield inHost({ type: "route-state", route, part, key, value }, vhost);
   }
   for (const [name, user] of values.values(USER_SPACE)) yield { type: "user", name, ...(user as UserSettings) };
   yield { type: "end" };

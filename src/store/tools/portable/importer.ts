@@ -1,8 +1,10 @@
 import { checkOwnSettings } from "../../../config/check-own-settings.ts";
 import { SETTINGS_SPACE_PREFIX, storedSettings } from "../../../core/live/own-settings.ts";
 import { DEDUP_SPACE_PREFIX, storedKey } from "../../../core/routing/duplicates.ts";
+import { ROUTE_SPACE_PREFIX } from "../../../core/routing/reserved.ts";
 import { ASKED_PREFIX } from "../../../core/routing/retained.ts";
 import { SEQUENCE_SPACE_PREFIX } from "../../../core/routing/sequences.ts";
+import type { Json } from "../../../core/store.ts";
 import { HEURISTIC_SPACE_PREFIX } from "../../../core/xa/branch-registry.ts";
 import { parseXid, xidToText } from "../../../core/xa/xid.ts";
 import type { Body } from "../../../message/content.ts";
@@ -86,6 +88,9 @@ export class Importer {
       if (password !== undefined && !parseHash(password))
         throw badField("password", "must be a hash from posthorn hash-password");
       await this.#builder.put(USER_SPACE, name, { password, groups, limits });
+    } else if (line.type === "route-state") {
+      const { vhost, route, part, key, value } = line;
+      await this.#builder.put(ROUTE_SPACE_PREFIX + vhost, JSON.stringify([route, part, key]), value as Json);
     } else if (line.type === "settled") {
       const xid = inField("xid", () => xidToText(parseXid(line.xid)));
       const { decision, at, owner } = line;

@@ -28,6 +28,8 @@ import { badField, isObject } from "./values.ts";
 
 export const EXPORT_VERSION = 1;
 
+const MAY_BE_NULL = ["body", "value"];
+
 const inboxName = { kind: oneOf(["session", "group"]), name: text };
 
 const messageLine = z.strictObject({
@@ -178,6 +180,14 @@ const LINES = {
     at: time,
     owner: text.optional(),
   }),
+  "route-state": z.strictObject({
+    type: z.literal("route-state"),
+    vhost,
+    route: name,
+    part: name,
+    key: text,
+    value: z.unknown().refine((value) => value !== undefined, "is missing"),
+  }),
   user: userSettings.extend({ type: z.literal("user"), name }),
   end: z.strictObject({ type: z.literal("end") }),
 };
@@ -201,7 +211,7 @@ export function parseLine(line: string): Line {
     throw badField("version", "is newer than this Posthorn can read. Use the release that wrote it, or a later one");
   }
   // Many writers of JSON give null for what is absent.
-  const fields = Object.entries(written).filter(([field, value]) => value !== null || field === "body");
+  const fields = Object.entries(written).filter(([field, value]) => value !== null || MAY_BE_NULL.includes(field));
   const result = LINES[type as keyof typeof LINES].safeParse(Object.fromEntries(fields));
   if (result.success) return result.data;
   const issue = result.error.issues[0] as z.core.$ZodIssue;
