@@ -11,6 +11,7 @@ import { MANY_QUEUES } from "./many-queues.ts";
 import { ONE_HOP } from "./one-hop.ts";
 import { PAGES } from "./pages.ts";
 import { POSTGRES_RATE } from "./postgres-rate.ts";
+import { ROUTE_RATE } from "./route-rate.ts";
 import { type Case, Scene, type Tools } from "./scene.ts";
 import { UNREAD } from "./unread.ts";
 import { unrelatedSubscriptions } from "./unrelated-subscriptions.ts";
@@ -26,6 +27,7 @@ const CASES: Record<CaseRow["id"], Case> = {
   failover: FAILOVER,
   "postgres-1k": POSTGRES_RATE,
   "one-hop": ONE_HOP,
+  "route-1k": ROUTE_RATE,
   "idle-mqtt": idleConnections(0),
   "idle-subscribers": idleConnections(1),
   "unrelated-plain": unrelatedSubscriptions("plain"),

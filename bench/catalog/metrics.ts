@@ -57,6 +57,11 @@ const FACTS = {
   jdbcRatio: { title: "over ActiveMQ", best: "high" },
   localRate: { title: "local msg/s", best: "high" },
   localRatio: { title: "over local", best: "high" },
+  plainRate: { title: "plain queue msg/s", best: "high" },
+  plainRatio: { title: "over the plain queue", best: "high" },
+  camelRate: { title: "Camel msg/s", best: "high" },
+  concurrentCamelRate: { title: "Camel with ten consumers msg/s", best: "high" },
+  camelRatio: { title: "over the faster Camel", best: "high" },
   brokerShare: { title: "broker's share of its core", best: "low" },
   generatorShare: { title: "generator's share of its core", best: "low" },
 } as const satisfies Record<string, MetricFacts>;

@@ -78,6 +78,14 @@ export const ACTIVEMQ_JDBC = peer({
   setups: [{ id: "activemq-jdbc", title: "ActiveMQ Classic on JDBC", syncs: true, routes: [ACTIVEMQ_STOMP] }],
 });
 
+/** It has fixed routes, so only their case runs it. */
+export const CAMEL = peer({
+  id: "camel",
+  title: "Camel",
+  warmupSeconds: 45,
+  setups: [{ id: "camel", title: "Camel", syncs: true, routes: [ACTIVEMQ_STOMP] }],
+});
+
 export const PEERS: readonly Broker[] = [
   peer({
     id: "rabbitmq",

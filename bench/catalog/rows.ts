@@ -40,6 +40,7 @@ export interface CaseRow {
     | "failover"
     | "postgres-1k"
     | "one-hop"
+    | "route-1k"
     | `idle-${"mqtt" | "subscribers"}`
     | `unrelated-${"plain" | "wildcard"}`;
   readonly title: string;
@@ -125,6 +126,7 @@ export const ROWS: readonly Row[] = [
   ownCase("failover", "A standby takes over a million waiting messages, 100 B"),
   ownCase("postgres-1k", "Persistent and confirmed on PostgreSQL, 1 KiB"),
   ownCase("one-hop", "Persistent and confirmed across a link, 1 KiB"),
+  ownCase("route-1k", "Persistent and confirmed through a route that filters and chooses, 1 KiB"),
 
   ownCase("idle-mqtt", "10,000 idle MQTT connections"),
   ownCase("idle-subscribers", "10,000 idle MQTT connections, each with a subscription"),

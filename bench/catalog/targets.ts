@@ -138,4 +138,6 @@ export const TARGETS: readonly Target[] = [
   { rows: ["postgres-1k"], metric: "fileRatio", must: "at least", bound: 1 / 4 },
   { rows: ["postgres-1k"], metric: "jdbcRatio", must: "at least", bound: 10 },
   { rows: ["one-hop"], metric: "localRatio", must: "at least", bound: 0.4 },
+  { rows: ["route-1k"], metric: "plainRatio", must: "at least", bound: 0.4 },
+  { rows: ["route-1k"], metric: "camelRatio", must: "at least", bound: 10 },
 ];

@@ -82,6 +82,36 @@
       </dependencies>
     </profile>
     <profile>
+      <id>camel</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.camel</groupId>
+          <artifactId>camel-core</artifactId>
+          <version>4.22.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.camel</groupId>
+          <artifactId>camel-jms</artifactId>
+          <version>4.22.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-kahadb-store</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-stomp</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-jms-pool</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>artemis</id>
       <dependencyManagement>
         <dependencies>

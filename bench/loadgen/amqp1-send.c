@@ -35,8 +35,9 @@ static void put_sections(struct conn *c) {
     }
     if (opt.selectors) {
         put_descriptor(b, APPLICATION_PROPERTIES);
-        size_t at = begin_map(b, 1);
+        size_t at = begin_map(b, opt.routed ? 2 : 1);
         put_string(b, STRING8, SELECTED_PROPERTY), put_mark_string(c, "v");
+        if (opt.routed) put_string(b, STRING8, FILTERED_PROPERTY), put8(b, LONG), put32(b, 0), put32(b, 1);
         end_list(b, at);
     }
     put_descriptor(b, DATA), put8(b, BINARY32), put32(b, opt.size);

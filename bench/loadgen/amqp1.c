@@ -40,7 +40,7 @@ static void put_terminus(struct conn *c, int kind, const char *address) {
     size_t at = begin_list(b, kind, fields);
     if (address) {
         put_string(b, STRING8, address);
-        if (kind == SOURCE && opt.selectors) put_nils(b, 6), put_selector(c), put_nils(b, 2);
+        if (kind == SOURCE && opt.selectors && !opt.routed) put_nils(b, 6), put_selector(c), put_nils(b, 2);
         else put_nils(b, fields - 2);
         put_string(b, SYMBOL8, opt.topic ? "topic" : "queue");
     }

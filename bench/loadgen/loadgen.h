@@ -20,13 +20,14 @@ enum {
 
 /* With --selectors, the property that each message has, and the selector of consumer number %d. */
 #define SELECTED_PROPERTY "lane"
+#define FILTERED_PROPERTY "amount" /* with --routed; it is always 1 */
 #define SELECTOR_FORMAT SELECTED_PROPERTY " = 'v%07d'"
 
 struct options {
     const char *user, *password, *vhost, *dest, *source, *exchange;
     struct { const char *key, *value; } args[MAX_ARGS];
     int nargs;
-    bool topic, durable, confirm, produce_only, consume_only, selectors;
+    bool topic, durable, confirm, produce_only, consume_only, selectors, routed, unordered;
     long port, consumer_port, size, window, inflight, prefetch, ack_batch, producers, consumers, count, pid;
     long groups, priorities, transaction, topics;
     double seconds, warmup, rate, schedule, timeout;

@@ -30,6 +30,7 @@ static void check_combination(void) {
     if (opt.topics && (proto != &mqtt || !opt.source || !strstr(opt.dest, "%d")))
         die("--topics needs mqtt, a %%d in --dest, and a --source that matches them all");
     if (opt.selectors && (opt.topic || opt.produce_only)) die("--selectors needs a queue and its consumers");
+    if (opt.routed && (!opt.selectors || !opt.source)) die("--routed needs --selectors and a --source");
     if (opt.schedule && (opt.rate || opt.count >= 0 || opt.produce_only))
         die("--schedule excludes --rate, --count and --produce-only");
     if (opt.transaction > opt.window || opt.transaction > opt.prefetch)
@@ -61,7 +62,8 @@ void parse_options(int argc, char **argv) {
         {"--dest", .text = &opt.dest}, {"--source", .text = &opt.source}, {"--exchange", .text = &opt.exchange},
         {"--topic", .flag = &opt.topic}, {"--durable", .flag = &opt.durable}, {"--confirm", .flag = &opt.confirm},
         {"--produce-only", .flag = &opt.produce_only}, {"--consume-only", .flag = &opt.consume_only},
-        {"--selectors", .flag = &opt.selectors},
+        {"--selectors", .flag = &opt.selectors}, {"--routed", .flag = &opt.routed},
+        {"--unordered", .flag = &opt.unordered},
         {"--port", .integer = &opt.port, .min = 1, .max = 65535},
         {"--consumer-port", .integer = &opt.consumer_port, .min = 1, .max = 65535},
         {"--size", .integer = &opt.size, .min = STAMP_SIZE, .max = 1 << 27},

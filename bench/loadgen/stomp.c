@@ -72,6 +72,7 @@ static void encode_send(struct conn *c) {
     if (opt.groups) put_mark(c, "JMSXGroupID:", MARK_DIGITS);
     if (opt.priorities) put_mark(c, "priority:", 1);
     if (opt.selectors) put_mark(c, SELECTED_PROPERTY ":v", MARK_DIGITS);
+    if (opt.routed) put_text(b, FILTERED_PROPERTY ":1\n");
     if (opt.schedule) put_mark(c, "AMQ_SCHEDULED_TIME:", TIME_DIGITS);
     put8(b, '\n');
     put_body(c, 0, opt.size);
@@ -82,7 +83,7 @@ static void encode_send(struct conn *c) {
 static void subscribe(struct conn *c) {
     putf(&c->out, "SUBSCRIBE\nid:0\nreceipt:subscribed\nack:%s\n", opt.ack_batch > 1 ? "client" : "client-individual");
     put_header(&c->out, "destination", c->source);
-    if (opt.selectors) putf(&c->out, "selector:" SELECTOR_FORMAT "\n", c->index);
+    if (opt.selectors && !opt.routed) putf(&c->out, "selector:" SELECTOR_FORMAT "\n", c->index);
     for (int i = 0; i < opt.nargs; i++) put_header(&c->out, opt.args[i].key, opt.args[i].value);
     end_frame(&c->out);
 }

@@ -27,7 +27,7 @@ static bool is_new(struct conn *c, uint64_t seq) {
 /* A broker may reorder among producers, groups and priorities, but not within one of each. */
 static void check_order(struct conn *c, uint64_t producer, uint64_t seq) {
     bool one_consumer_per_stream = opt.consumers == 1 || opt.topic || opt.selectors || opt.groups;
-    if (!one_consumer_per_stream || opt.schedule) return;
+    if (!one_consumer_per_stream || opt.schedule || opt.unordered) return;
     size_t stream = producer * lanes() + seq % lanes();
     extend_with_zeros(&c->next_in_order, (stream + 1) * sizeof(uint64_t));
     uint64_t *next = (uint64_t *)c->next_in_order.data + stream;
