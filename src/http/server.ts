@@ -9,6 +9,7 @@ import type { Entrance } from "../transport/recognise.ts";
 import { answer, answerJson, answerProblem } from "./answers.ts";
 import type { Api } from "./api.ts";
 import type { ConsoleFiles } from "./console-files.ts";
+import { serveMount } from "./mounted.ts";
 import { checkOrigin } from "./origin.ts";
 import type { Availability } from "./service.ts";
 import { openWebSocket, Request } from "./websockets.ts";
@@ -73,7 +74,8 @@ export class HttpServer {
   async #route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!this.#arrivalOf(request.socket).entrance.protocols.includes("http")) return this.#dropRequest(request);
     checkOrigin(request);
-    const path = request.method === "GET" || request.method === "HEAD" ? request.url?.split("?", 1)[0] : undefined;
+    const [asked = ""] = request.url?.split("?", 1) ?? [];
+    const path = request.method === "GET" || request.method === "HEAD" ? asked : undefined;
     if (path === "/health/live") return answerJson(response, { status: "live" });
     if (path === "/" || path?.startsWith("/assets/")) {
       this.#console ??= import("./console-files.ts").then(({ ConsoleFiles }) => new ConsoleFiles());
@@ -91,6 +93,9 @@ export class HttpServer {
       throw new BrokerError("NOT_READY", `The broker is ${state}.`);
     }
     if (path === "/health/ready") return answerJson(response, { status: "ready" });
+
+    const mount = managed.routes.mounted(asked);
+    if (mount) return serveMount(mount, response, this.#arrivalOf(request.socket).peer, managed.security);
 
     this.#loading ??= import("./api.ts").then(({ Api }) => Api.create(this.#context, managed));
     this.#api = await this.#loading;
@@ -114,7 +119,7 @@ export class HttpServer {
       answerProblem(response, error);
       return;
     }
-    this.#context.logger.error("The HTTP API could not be loaded", { error: describeError(error) });
+    this.#context.logger.error("A request failed because of a fault in the broker", { error: describeError(error) });
     response.destroy();
   }
 }

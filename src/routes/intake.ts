@@ -22,16 +22,16 @@ export async function withMessages<Result>(
   };
   try {
     const messages: Message[] = [];
-    for (const { body, contentType, properties, id, messageId } of drafts) {
+    for (const { body, contentType, properties, id, messageId, user } of drafts) {
       const isWhole = typeof body === "string" || body instanceof Uint8Array;
       const read = isWhole
         ? undefined
         : await readContent({ pieces: body, type: contentType }, { beginLargeBody }, signal);
       const kept = read?.body.kind === "text" ? read.body.text : read?.body.kind === "bytes" ? read.body.bytes : body;
       const content = { body: kept, contentType } as Content;
-      const headers = { messageId: asId(id ?? messageId ?? `ID:${randomUUID()}`) };
+      const headers = { messageId: asId(id ?? messageId ?? `ID:${randomUUID()}`), userId: user };
       const message = composer.create(queue, { content, properties, headers, large: read?.large });
-      if (id !== undefined) message.dedupId = asDedupId(id);
+      if (id !== undefined) message.dedupId = asDedupId(user === undefined ? id : JSON.stringify([user, id]));
       messages.push(message);
     }
     for (const body of bodies) {

@@ -45,6 +45,7 @@ export class Plan {
   static async of(route: ConfiguredRoute, computations: Computations, watcher?: Watcher): Promise<Plan> {
     const plan = new Plan(route, computations, watcher);
     plan.entry = await plan.way(route.settings.steps, ["steps"], END);
+    for (const { target } of plan.endpoints.values()) if (target.atEntry) plan.#setFirst(target.atEntry);
     return plan;
   }
 
@@ -99,6 +100,14 @@ export class Plan {
     const target = await prepareTarget(section, this.settingAt(path));
     this.endpoints.set(this.ownNameAt(path), { kind: kindOf(section), target });
     return this.ownNameAt(path);
+  }
+
+  #setFirst(propertiesFor: NonNullable<Target["atEntry"]>): void {
+    const next = this.entry;
+    this.entry = {
+      isSync: next.isSync,
+      of: (message, run) => next.of(run.services.composer.change(message, { properties: propertiesFor(message) }), run),
+    };
   }
 
   async #step(step: Step, path: Path, next: Flow): Promise<Flow> {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { routesIn } from "../config/routes/check-routes.ts";
 import { namesFiles } from "../config/routes/files-named.ts";
 import { SUBSCRIPTION_PREFIX } from "../config/routes/layout.ts";
+import { pathsServedBy } from "../config/routes/served-paths.ts";
 import type { Settings } from "../config/schema.ts";
 import type { Logger, Scheduler } from "../core/api/index.ts";
 import type { Core } from "../core/core.ts";
@@ -76,6 +77,8 @@ export class Routes {
     );
     const fresh = [...wanted].filter(([key, route]) => before.get(key) !== route);
     this.#running = wanted;
+    const served = [...wanted.values()].flatMap(({ plan }) => pathsServedBy(plan.route));
+    this.#context.mounts.expected = new Set(served.map(({ path }) => path));
     this.#started = Promise.all(fresh.map(([key, route]) => route.start(stopped.get(key))));
     void this.#started.then(() => this.#clearUp());
   }

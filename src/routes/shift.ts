@@ -8,6 +8,7 @@ import type { MessageFormat } from "../message/content.ts";
 import type { Destination } from "../message/destination.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
+import { parseDestination } from "../message/parse-destination.ts";
 import { Composer, type Content } from "./content.ts";
 import type { Draft, EndpointContext, Receipt, Sink, SourceContext } from "./endpoints/endpoint.ts";
 import { causeOf } from "./failures.ts";
@@ -57,8 +58,10 @@ export class Shift implements Services {
     this.#requests = new Requests(parts.session, this.composer);
     for (const [ownName, { target }] of parts.plan.endpoints) {
       const { computations } = parts.plan;
+      const { from } = parts.plan.route.settings;
       const context = {
         ...this.#contextFor(ownName, ownQueue(parts.plan.route.name, ownName)),
+        from: typeof from === "string" ? parseDestination(from) : undefined,
         compileValue: (setting: Parameters<typeof computations.value>[0]) => this.#alone(computations.value(setting)),
         compileExpression: (setting: Parameters<typeof computations.expression>[0]) =>
           this.#alone(computations.expression(setting)),

@@ -11,6 +11,7 @@ import type { Settings } from "../schema.ts";
 import type { Target } from "./endpoint-schema.ts";
 import { isSteps, placesIn } from "./layout.ts";
 import type { RouteSettings, Steps } from "./route-schema.ts";
+import { checkServedPaths } from "./served-paths.ts";
 
 const MAX_ROUTES = 1000;
 const MAX_FORWARDS = 1024;
@@ -35,6 +36,7 @@ export function* checkRoutes(settings: Settings): Iterable<Mistake> {
   const all = routesIn(settings);
   if (all.length > MAX_ROUTES) yield mistakeIn(["routes"], `may have at most ${MAX_ROUTES} routes`);
   for (const route of all) yield* mistakesIn(route, Object.keys(settings.schemas ?? {}));
+  yield* checkServedPaths(all);
   for (const vhost of new Set(all.map((route) => route.vhost))) {
     const policies = new Policies(settings.vhosts?.[vhost] ?? settings);
     yield* loopsAmong(

@@ -16,6 +16,8 @@ export interface Draft {
   readonly id?: string | undefined;
   /** In place of `id`, for an endpoint that itself sees to it that nothing comes twice. */
   readonly messageId?: string | undefined;
+  /** The sender's checked name. Each user's ids are their own. */
+  readonly user?: string | undefined;
 }
 
 /** Small values that outlive a restart. Each endpoint of each route has its own. */
@@ -100,8 +102,8 @@ export interface Sink {
 
 /** `open` comes when the route starts. It connects to nothing yet, and does not throw. */
 export interface Target {
-  /** How many messages it takes at once, unless the route says. By default one. */
-  readonly concurrency?: number;
+  /** Properties to set as a message enters the route, while it still has the destination that it was sent to. */
+  readonly atEntry?: (message: Message) => Properties;
   open(context: TargetContext): Sink;
 }
 

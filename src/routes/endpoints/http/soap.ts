@@ -20,8 +20,10 @@ const NAMES_IN_1_1: Readonly<Record<string, string>> = { Sender: "Client", Recei
 /** Parses in a worker, which ends with the route. */
 export class SoapReader {
   readonly #worker = BoundedWorker.running(SOAP_PROGRAM, { timeMs: 10_000, memoryBytes: 512 * 2 ** 20 });
+  readonly #signal: AbortSignal;
 
   constructor(signal: AbortSignal) {
+    this.#signal = signal;
     signal.addEventListener("abort", () => void this.#worker.close());
   }
 
@@ -46,6 +48,7 @@ export class SoapReader {
     try {
       return await this.#worker.ask(question);
     } catch (error) {
+      this.#signal.throwIfAborted();
       if (error instanceof BrokerError && error.code === "LIMIT_EXCEEDED") return flawed(error.message);
       throw error;
     }

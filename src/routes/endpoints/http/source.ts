@@ -5,7 +5,6 @@ import { pipeline } from "node:stream/promises";
 import type { HttpSourceSettings } from "../../../config/routes/http-schema.ts";
 import { answerJson, answerProblem } from "../../../http/answers.ts";
 import { hungUp, Uploads } from "../../../http/uploads.ts";
-import { USER_PROPERTY } from "../../../message/content.ts";
 import { BrokerError, type ErrorCode, quote } from "../../../message/errors.ts";
 import { fromWireValue } from "../../../message/js-values.ts";
 import type { Message } from "../../../message/message.ts";
@@ -91,7 +90,8 @@ class Gateway {
     return {
       body: signature ? verified(pieces, request.headers, signature, this.#context.scheduler.now()) : pieces,
       contentType: type,
-      properties: { ...propertiesIn(request, properties), [USER_PROPERTY]: user },
+      properties: propertiesIn(request, properties),
+      user,
       id: idIn(request, signature && !signature.header ? "webhook-id" : "idempotency-key"),
     };
   }

@@ -3,8 +3,7 @@ import type { Timer } from "../../../core/api/index.ts";
 import type { Destination, Level } from "../../../message/destination.ts";
 import { destinationFromKey } from "../../../message/parse-destination.ts";
 import { matcherFor } from "../../../message/pattern-tree.ts";
-import type { EndpointContext } from "../endpoint.ts";
-import { Line } from "./line.ts";
+import type { TargetContext } from "../endpoint.ts";
 
 /** As it is stored. */
 export type Subscription = {
@@ -18,10 +17,8 @@ export type Subscription = {
   readonly endsAt: number;
 };
 
-export interface Subscriber {
-  readonly key: string;
+interface Subscriber {
   readonly subscription: Subscription;
-  readonly line: Line;
   readonly matches: (levels: readonly Level[]) => boolean;
   readonly lease: Timer;
 }
@@ -33,10 +30,10 @@ export function keyOf({ callback, topic }: Pick<Subscription, "callback" | "topi
 
 /** A hub's subscriptions, each until its lease ends. */
 export class Subscriptions {
-  readonly #context: EndpointContext;
+  readonly #context: TargetContext;
   readonly #byKey = new Map<string, Subscriber>();
 
-  constructor(context: EndpointContext) {
+  constructor(context: TargetContext) {
     this.#context = context;
     for (const [key, stored] of context.state.entries()) this.#hold(key, stored as Subscription);
     context.signal.addEventListener("abort", () => {
@@ -48,12 +45,15 @@ export class Subscriptions {
     return this.#byKey.size;
   }
 
-  get(key: string): Subscriber | undefined {
-    return this.#byKey.get(key);
+  get(key: string): Subscription | undefined {
+    return this.#byKey.get(key)?.subscription;
   }
 
-  keysFor({ levels }: Destination): string[] {
-    return [...this.#byKey.values()].filter(({ matches }) => matches(levels)).map(({ key }) => key);
+  /** A message of no one topic, such as an aggregate of several, is only for those who take all that the hub has. */
+  keysFor(topic: Destination | undefined): string[] {
+    const wants = ({ matches, subscription }: Subscriber) =>
+      topic ? matches(topic.levels) : subscription.topic === this.#context.from?.key;
+    return [...this.#byKey].filter(([, subscriber]) => wants(subscriber)).map(([key]) => key);
   }
 
   put(subscription: Subscription): Promise<void> {
@@ -75,12 +75,9 @@ export class Subscriptions {
 
   #hold(key: string, subscription: Subscription): void {
     const { scheduler, report } = this.#context;
-    const before = this.#byKey.get(key);
-    before?.lease.cancel();
+    this.#byKey.get(key)?.lease.cancel();
     this.#byKey.set(key, {
-      key,
       subscription,
-      line: before?.line ?? new Line(scheduler),
       matches: matcherFor(destinationFromKey(subscription.topic).levels),
       lease: scheduler.at(subscription.endsAt, () => void this.end(key, "its lease is over").catch(report)),
     });
