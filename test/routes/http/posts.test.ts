@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
-import { scratchDirectory } from "../../support/index.ts";
+import { scratchPath } from "../../security/support.ts";
 import { basic, OTHER_SECRET, SECRET, start } from "./support.ts";
 
 const JSON_TYPE = { "content-type": "application/json" };
@@ -30,7 +30,7 @@ test("a post becomes a message, with the chosen headers and parameters and no ot
 });
 
 test("what was accepted survives a restart, and its Idempotency-Key is still known", async () => {
-  const data = scratchDirectory();
+  const data = scratchPath();
   const before = await start(taking(), { data });
   await before.post("/orders", "first", { "idempotency-key": '"k1"' });
   await before.close();
@@ -66,7 +66,7 @@ test("a post needs a login that may send, and carries its name", async () => {
   }
 
   expect(statuses).toEqual([401, 401, 403, 202]);
-  expect((await broker.take("out")).properties.JMSXUserID).toBe("ann");
+  expect((await broker.take("out", { selector: "JMSXUserID = 'ann'" })).body).toBe("x");
   expect(await broker.isEmpty("out")).toBe(true);
 });
 

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import * as soap from "soap";
 import { describe, expect, test } from "vitest";
-import { scratchDirectory } from "../../support/index.ts";
+import { scratchPath } from "../../security/support.ts";
 import { listen, serve, start } from "./support.ts";
 
 const wsdl = join(import.meta.dirname, "quotes.wsdl");
@@ -20,7 +20,7 @@ describe.each(["1.1", "1.2"])("with the soap library, in version %s", (version) 
   test("its client reads the WSDL, and gets a reply or a fault", async () => {
     const broker = await start(
       service({ wsdl, reply: true }, [
-        { set: { item: { xpath: "/q:Ask/q:item", namespaces: { q: "urn:quotes" } } } },
+        { set: { item: ({ body }) => /item>(.*?)</.exec(body)[1] } },
         { validate: { that: "item <> 'nothing' AND soapAction = 'urn:quotes:ask'" } },
         { transform: ({ properties }) => `<Quote xmlns="urn:quotes"><price>${properties.item}: 3 €</price></Quote>` },
         { reply: true },
@@ -64,10 +64,10 @@ describe.each(["1.1", "1.2"])("with the soap library, in version %s", (version) 
     const broker = await start({ from: "queue:in", steps: [{ enrich: { from: { http } } }, { to: "queue:out" }] });
 
     await broker.client.queue("in").send(ask("nothing"));
-    expect(await broker.deadLetter()).toMatch(/SOAP fault.*No such item/);
+    expect(await broker.deadLetter("dlq.in")).toMatch(/SOAP fault.*No such item/);
     await broker.client.queue("in").send(ask("thé"));
 
-    expect((await broker.take("out")).body).toMatch(/^<Quote [^>]*><price>thé: 3 €<\/price><\/Quote>$/);
+    expect((await broker.take("out")).body).toMatch(/^<q:Quote [^>]*><q:price>thé: 3 €<\/q:price><\/q:Quote>$/);
     expect(asked).toEqual(["nothing", "thé", "thé"]);
   });
 });
@@ -96,7 +96,7 @@ test("the body's element keeps the envelope's namespaces, in whatever encoding i
 
 test("bad input gets a fault that names the cause, and nothing is stored", async () => {
   const broker = await start(service({}, [{ to: "queue:out" }]));
-  const file = join(scratchDirectory(), "entity.txt");
+  const file = join(scratchPath(), "entity.txt");
   writeFileSync(file, "private");
   const growing = Array.from({ length: 9 }, (_, n) => `<!ENTITY e${n + 1} "${`&e${n};`.repeat(10)}">`).join("");
   const mandatory = (more = "") => ({ header: `<s:Header><q:Seal s:mustUnderstand="1" ${more}/></s:Header>` });
@@ -143,7 +143,7 @@ test("a fault with the status 200 is a failure, and a message's external entity 
     from: "queue:in",
     steps: [{ to: { http: { url: server.url, soap: { action: "a" } } } }],
   });
-  const file = join(scratchDirectory(), "entity.txt");
+  const file = join(scratchPath(), "entity.txt");
   writeFileSync(file, "private");
 
   await broker.client.queue("in").send({ not: "XML" });

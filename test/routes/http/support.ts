@@ -24,13 +24,13 @@ export async function start(route, config = {}) {
   onTestFinished(close);
   const origin = `http://127.0.0.1:${broker.port}`;
   const post = (path, body, headers = {}) => fetch(origin + path, { method: "POST", body, headers, duplex: "half" });
-  const take = async (queue) => {
-    const message = await client.queue(queue).receive({ timeout: 10_000 });
+  const take = async (queue, options = {}) => {
+    const message = await client.queue(queue).receive({ timeout: 10_000, ...options });
     expect(message, `a message in ${queue}`).toBeDefined();
     return message;
   };
   const isEmpty = async (queue) => (await client.queue(queue).receive({ timeout: 0 })) === undefined;
-  const deadLetter = async () => JSON.stringify((await take("dlq.route.r")).properties);
+  const deadLetter = async (queue = "dlq.route.r") => JSON.stringify((await take(queue)).properties);
   return { ...broker, client, close, origin, post, take, isEmpty, deadLetter };
 }
 

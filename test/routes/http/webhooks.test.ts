@@ -1,9 +1,13 @@
 import { randomBytes } from "node:crypto";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
+import amqplib from "amqplib";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { makeAuthority, writePems } from "../../support/certificates.ts";
-import { FakeClock, scratchDirectory } from "../../support/index.ts";
-import { basic, eventually, OTHER_SECRET, SECRET, serve, start } from "./support.ts";
+import { scratchPath } from "../../security/support.ts";
+import { FakeClock } from "../../support/index.ts";
+import { basic, eventually, listen, OTHER_SECRET, SECRET, serve, start } from "./support.ts";
 
 const calling = (http, more = {}) => ({ from: "queue:in", steps: [{ to: { http } }], ...more });
 const enriching = (http) => ({
@@ -47,9 +51,23 @@ test("a large body is signed and sent whole", async () => {
   expect(headers["webhook-signature"]).toBe(new Webhook(SECRET).sign(headers["webhook-id"], at, text));
 });
 
+test("a server that agrees before it has read the body still gets all of it", async () => {
+  let reading;
+  const server = createServer((request, response) => {
+    reading = buffer(request);
+    response.writeHead(200, { "content-length": 0 }).flushHeaders();
+  });
+  const broker = await start(calling({ url: `http://127.0.0.1:${await listen(server)}` }));
+
+  await broker.client.queue("in").send(new Uint8Array(12 * 2 ** 20));
+
+  await eventually(() => expect(reading).toBeDefined());
+  expect((await reading).length).toBe(12 * 2 ** 20);
+});
+
 test("every attempt has the same id, across a restart too, and another message has another", async () => {
-  const data = scratchDirectory();
-  const server = await serve((_call, index) => [500, undefined][index] ?? (index > 1 ? 200 : undefined));
+  const data = scratchPath();
+  const server = await serve((_call, index) => [500, undefined, 200, 200][index]);
   const before = await start(calling({ url: server.url }), { data });
   await before.client.queue("in").send("a");
   await eventually(() => expect(server.calls).toHaveLength(2));
@@ -75,7 +93,7 @@ test.each([
   "the status %i is tried %i times, and then dead-lettered without the URL's path",
   async (status, attempts, retryOn) => {
     const server = await serve(({ url }) => ({ status, body: `No luck at ${url}` }));
-    const broker = await start(calling({ url: `${server.url}/t0ken`, retryOn }, { maxDeliveries: 3 }));
+    const broker = await start(calling({ url: `${server.url}/t0ken?key=t0ken`, retryOn }, { maxDeliveries: 3 }));
 
     await broker.client.queue("in").send("a");
 
@@ -153,7 +171,12 @@ test("content never becomes a header line", async () => {
 
   await queue.send("a", { properties: { name: "a\r\nX-More: 1" } });
   expect(await broker.deadLetter()).toMatch("x-name would have a line break");
-  await queue.send("a", { contentType: "text/plain\r\nX-More: 1" });
+  const properties = { contentType: "text/plain\r\nX-More: 1" };
+  const connection = await amqplib.connect(broker.url);
+  const channel = await connection.createConfirmChannel();
+  channel.sendToQueue("in", Buffer.from("a"), properties);
+  await channel.waitForConfirms();
+  await connection.close();
   expect(await broker.deadLetter()).toMatch("content-type would have a line break");
   await queue.send("a", { properties: { name: "東京" } });
 
@@ -173,7 +196,7 @@ test("enrich takes in the answer, up to maxReplySize", async () => {
   await broker.client.queue("in").send({ sku: "a-very-long-name" });
 
   expect((await broker.take("out")).body).toEqual({ sku: "pen", more: { name: "pen" } });
-  expect(await broker.deadLetter()).toMatch("larger than maxReplySize");
+  expect(await broker.deadLetter("dlq.in")).toMatch("larger than maxReplySize");
   expect(server.calls[0]).toMatchObject({ method: "GET", body: "" });
 });
 
@@ -181,7 +204,7 @@ test("over TLS the server's certificate is checked, and the broker can show its 
   const authority = await makeAuthority();
   const { ca } = authority;
   const server = await serve(undefined, { ...(await authority.issueForLoopback()), ca, requestCert: true });
-  const tls = writePems(scratchDirectory(), { ca, ...(await authority.issue("CN=broker")) });
+  const tls = writePems(scratchPath(), { ca, ...(await authority.issue("CN=broker")) });
 
   const doubting = await start(calling({ url: server.url }, { maxDeliveries: 1 }));
   await doubting.client.queue("in").send("a");

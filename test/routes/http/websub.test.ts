@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
-import { FakeClock, scratchDirectory } from "../../support/index.ts";
+import { scratchPath } from "../../security/support.ts";
+import { FakeClock } from "../../support/index.ts";
 import { basic, eventually, serve, start } from "./support.ts";
 
 /** It agrees to whatever the hub asks, unless its URL says otherwise. `answer` is for content. */
@@ -12,7 +13,10 @@ async function subscriber(answer = (_call) => 200) {
     return { status: Number(query.get("status") ?? 200), body: query.get("echo") ?? query.get("hub.challenge") };
   });
   const posts = (path = "/") => server.calls.filter(({ method, url }) => method === "POST" && url.startsWith(path));
-  const gets = (path, bodies) => eventually(() => expect(posts(path).map(({ body }) => body)).toEqual(bodies));
+  const gets = async (path, bodies) => {
+    while (posts(path).length < bodies.length) await server.next();
+    expect(posts(path).map(({ body }) => body)).toEqual(bodies);
+  };
   return { ...server, posts, gets };
 }
 
@@ -32,7 +36,7 @@ async function startHub(websub, { route = {}, ...config } = {}) {
     expect((await ask(fields, headers)).status).toBe(202);
     await eventually(() => expect(outcomes().length).toBeGreaterThan(before));
   };
-  const publish = (body, topic = "prices.eur", options = {}) => broker.client.topic(topic).send(body, options);
+  const publish = (body, topic = "prices.eur", options = {}) => broker.client.topic(topic).publish(body, options);
   return { ...broker, hub, ask, request, outcomes, publish };
 }
 
@@ -100,7 +104,7 @@ test("a lease is no longer than the hub's, can be renewed, and ends", async () =
 });
 
 test("subscriptions and what is owed to them outlive a restart, with the same id", async () => {
-  const data = scratchDirectory();
+  const data = scratchPath();
   let isUp = false;
   const site = await subscriber(({ url }) => (isUp || url === "/well" ? 200 : undefined));
   const before = await startHub({ allow: site.url }, { data });

@@ -65,12 +65,15 @@ export class HttpClient {
       request.destroy();
     });
     try {
+      const sending = pipeline(payload.pieces(), request);
       const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
         request.on("response", resolve).on("error", reject);
         request.on("close", () => reject(new Error("the connection was closed")));
-        pipeline(payload.pieces(), request).catch(reject);
+        sending.catch(reject);
       });
       const answer = await readAnswer(response, maxAnswerBytes, scheduler.now());
+      // A server may answer before it has read everything. If it agrees, it is still owed the rest.
+      if (answer.isSuccess && !request.writableEnded) await sending;
       // An answer with no length ends where its connection does, even if the deadline did that.
       if (isLate) throw new Error("late");
       return answer;
@@ -81,7 +84,6 @@ export class HttpClient {
       throw new RouteFailure(`The call to ${url.origin} failed: ${message || code}.`);
     } finally {
       deadline.cancel();
-      // A server may answer before it has read everything.
       if (!request.writableEnded) request.destroy();
     }
   }
@@ -91,9 +93,9 @@ export function describeAnswer(url: URL, { status, body }: Answer): string {
   const start = `${url.origin} answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim();
   if (status >= 300 && status < 400) return `${start}, and redirects are not followed.`;
   const said = body.toString("utf8", 0, GLIMPSE_BYTES).trim();
-  // Many error pages repeat the path.
-  const shown =
-    url.pathname === "/" ? said : said.replaceAll(url.pathname + url.search, "…").replaceAll(url.pathname, "…");
+  // Many error pages repeat the URL.
+  const secrets = [url.search.slice(1), url.pathname].filter((part) => part.length > 1);
+  const shown = secrets.reduce((text, part) => text.replaceAll(part, "…"), said);
   return shown === "" ? `${start}.` : `${start}: ${quote(shown)}`;
 }
 

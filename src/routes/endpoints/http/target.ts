@@ -47,11 +47,11 @@ class Webhook implements Sink {
 
   async deliver(message: Message, { id, wantsReply, signal }: Handover): Promise<Receipt> {
     const { method, soap, signature, maxReplySize } = this.#settings;
-    const { scheduler, pause } = this.#context;
+    const { scheduler } = this.#context;
     const url = await this.#urlFor(message);
     const payload = await this.#payloadFor(message);
     const chosen = await this.#headersFor(message);
-    while (scheduler.now() < this.#quietUntil && !signal.aborted) await pause(this.#quietUntil - scheduler.now());
+    await this.#keepQuiet(url, wantsReply);
 
     const headers = {
       "idempotency-key": id,
@@ -103,6 +103,16 @@ class Webhook implements Sink {
   #heed({ status, retryAfterMs }: Answer): void {
     if (typeof this.#settings.url !== "string" || (status !== 429 && status !== 503)) return;
     this.#quietUntil = Math.max(this.#quietUntil, this.#context.scheduler.now() + retryAfterMs);
+  }
+
+  async #keepQuiet({ origin }: URL, wantsReply: boolean): Promise<void> {
+    const { scheduler, signal, pause } = this.#context;
+    while (scheduler.now() < this.#quietUntil && !signal.aborted) {
+      const retryAfterMs = this.#quietUntil - scheduler.now();
+      // A step that waits for a reply has a timeout of its own, so its message waits in its queue.
+      if (wantsReply) throw new RouteFailure(`${origin} has asked for a pause, by Retry-After.`, { retryAfterMs });
+      await pause(retryAfterMs);
+    }
   }
 
   /** Some servers send a fault with the status 200, so every answer is looked into. */
