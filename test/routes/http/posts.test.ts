@@ -155,3 +155,22 @@ test("a caller that waits for a reply is told when the broker stops", async () =
 
   expect((await waiting).status).toBe(503);
 });
+
+test("while a reload replaces a route its path is never unknown, and what it accepts is kept", async () => {
+  const broker = await start(taking());
+  const reload = (routes) => broker.reconfigure({ store: "memory", listen: [{ port: 0 }], routes });
+  const statuses = [];
+  let isReloading = true;
+  const posting = (async () => {
+    while (isReloading || statuses.at(-1) !== 202) statuses.push((await broker.post("/orders", "x")).status);
+  })();
+
+  for (const timeout of ["1s", "2s", "3s"]) await reload({ r: taking({ timeout }) });
+  isReloading = false;
+  await posting;
+
+  expect(statuses.filter((status) => status !== 202 && status !== 503)).toEqual([]);
+  for (const _ of statuses.filter((status) => status === 202)) await broker.take("out");
+  await reload({});
+  expect((await broker.post("/orders", "x")).status).toBe(404);
+});

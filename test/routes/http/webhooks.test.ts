@@ -4,8 +4,8 @@ import { buffer } from "node:stream/consumers";
 import amqplib from "amqplib";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
-import { makeAuthority, writePems } from "../../support/certificates.ts";
 import { scratchPath } from "../../security/support.ts";
+import { makeAuthority, writePems } from "../../support/certificates.ts";
 import { FakeClock } from "../../support/index.ts";
 import { basic, eventually, listen, OTHER_SECRET, SECRET, serve, start } from "./support.ts";
 

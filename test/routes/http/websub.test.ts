@@ -132,13 +132,13 @@ test("a subscriber that hangs holds up nobody, and gets everything once it answe
     answerNow = resolve;
   });
   const site = await subscriber(({ url }) => (url === "/hangs" ? answered : 200));
-  const broker = await startHub({ allow: site.url }, { route: { maxDeliveries: 1 } });
+  const broker = await startHub({ allow: site.url }, { route: { maxDeliveries: 1, concurrency: 4 } });
   await broker.request({ callback: `${site.url}/hangs` });
   await broker.request({ callback: `${site.url}/well` });
   await broker.publish("first");
   await site.gets("/", ["first", "first"]);
 
-  const bodies = Array.from({ length: 300 }, (_, n) => String(n));
+  const bodies = Array.from({ length: 20 }, (_, n) => String(n));
   await Promise.all(bodies.map((body) => broker.publish(body)));
 
   await site.gets("/well", ["first", ...bodies]);

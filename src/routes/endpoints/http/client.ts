@@ -1,6 +1,5 @@
 import * as http from "node:http";
 import * as https from "node:https";
-import { pipeline } from "node:stream/promises";
 import type { ConnectionOptions } from "node:tls";
 import { quote } from "../../../message/errors.ts";
 import { RouteFailure } from "../../failure.ts";
@@ -65,10 +64,10 @@ export class HttpClient {
       request.destroy();
     });
     try {
-      const sending = pipeline(payload.pieces(), request);
+      const sending = send(payload, request);
       const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
         request.on("response", resolve).on("error", reject);
-        request.on("close", () => reject(new Error("the connection was closed")));
+        request.on("close", () => reject(closedEarly()));
         sending.catch(reject);
       });
       const answer = await readAnswer(response, maxAnswerBytes, scheduler.now());
@@ -97,6 +96,24 @@ export function describeAnswer(url: URL, { status, body }: Answer): string {
   const secrets = [url.search.slice(1), url.pathname].filter((part) => part.length > 1);
   const shown = secrets.reduce((text, part) => text.replaceAll(part, "…"), said);
   return shown === "" ? `${start}.` : `${start}: ${quote(shown)}`;
+}
+
+/** Not piped, because Node emits no "drain" once the answer has come. */
+async function send(payload: Payload, request: http.ClientRequest): Promise<void> {
+  let wake = (_error?: Error | null): void => {};
+  request.once("close", () => wake(closedEarly()));
+  for await (const piece of payload.pieces()) {
+    if (request.destroyed) throw closedEarly();
+    await new Promise<void>((resolve, reject) => {
+      wake = (error) => (error ? reject(error) : resolve());
+      request.write(piece, wake);
+    });
+  }
+  request.end();
+}
+
+function closedEarly(): Error {
+  return new Error("the connection was closed");
 }
 
 async function readAnswer(response: http.IncomingMessage, maxBytes: number, now: number): Promise<Answer> {
