@@ -20,7 +20,8 @@ export function addConfigCommands(program: Command): void {
 
 async function check(file: string = process.env.POSTHORN_CONFIG || DEFAULT_CONFIG): Promise<void> {
   const { readConfig } = await import("../config/file/read-config.ts");
-  await readConfig(file, process.env);
+  const { checkStylesheets } = await import("../routes/expressions/check-stylesheets.ts");
+  await checkStylesheets(await readConfig(file, process.env));
   console.error(`${file} has no mistakes.`);
 }
 

@@ -43,8 +43,9 @@ let parser: Parser | undefined;
 /**
  * Throws `INVALID_SELECTOR` for whatever XPath 1.0 would fail on, whatever the document. libxml2, which evaluates,
  * cannot do this: it does not load synchronously, and finds an unknown function only when it gets there.
+ * `prefixes` is for where namespaces can be declared, which in a selector they cannot.
  */
-export function checkXPath(expression: string): void {
+export function checkXPath(expression: string, prefixes?: readonly string[]): void {
   if (expression.length > MAX_XPATH_LENGTH) throw invalid(`an XPath may have at most ${MAX_XPATH_LENGTH} characters`);
   // Both libraries would take it for the end.
   if (expression.includes("\0")) throw invalid("an XPath cannot contain a NUL character");
@@ -56,7 +57,7 @@ export function checkXPath(expression: string): void {
   } catch {
     throw invalid(`${quote(expression)} is not an XPath 1.0 expression`);
   }
-  checkTree(root, parser);
+  checkTree(root, parser, prefixes);
 }
 
 function checkNesting(expression: string): void {
@@ -68,19 +69,20 @@ function checkNesting(expression: string): void {
   }
 }
 
-function checkTree(syntax: Syntax, parser: Parser): void {
+function checkTree(syntax: Syntax, parser: Parser, prefixes: readonly string[] | undefined): void {
   const { functionName, variable, prefix, axis } = syntax;
   if (variable !== undefined) throw invalid(`an XPath has no variables, so there is no ${quote(`$${variable}`)}`);
   if (axis !== undefined && axis < 0) throw invalid("the XPath has a name before :: that is no axis");
-  if (prefix && prefix !== "xml") {
-    throw invalid(`the XPath prefix ${quote(prefix)} has no namespace; write *[local-name()="…"] instead`);
+  if (prefix && prefix !== "xml" && !prefixes?.includes(prefix)) {
+    const advice = prefixes ? "declare it under namespaces" : 'write *[local-name()="…"] instead';
+    throw invalid(`the XPath prefix ${quote(prefix)} has no namespace; ${advice}`);
   }
   if (functionName !== undefined) checkCall(functionName, syntax.arguments?.length ?? 0);
   if (!operandsThatNeedNodes(syntax, parser).every((operand) => !operand || givesNodes(operand, parser))) {
     throw invalid("the XPath has a string, number or boolean where it needs a path");
   }
   for (const child of Object.values(syntax).flat()) {
-    if (typeof child === "object" && child !== null) checkTree(child, parser);
+    if (typeof child === "object" && child !== null) checkTree(child, parser, prefixes);
   }
 }
 

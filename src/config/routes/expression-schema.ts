@@ -4,6 +4,7 @@ import type { RouteMessage } from "../../routes/api.ts";
 import { compileSelector } from "../../selector/index.ts";
 import { checkXPath } from "../../system/xpath-check.ts";
 import { attempt, checkedBy, section, text } from "../fields.ts";
+import { faultInJsonata } from "./jsonata-check.ts";
 
 // "RouteFunction" is a type that public-types.ts imports.
 export const routeFunction = z
@@ -25,13 +26,24 @@ const selector = checkedBy((written) => {
   return refusal instanceof BrokerError ? `is not usable. ${refusal.message}` : undefined;
 });
 
-export const jsonata = text;
+export const jsonata = checkedBy(faultInJsonata);
 
 /** With its namespaces beside it. */
 export const xpathSettings = {
   xpath: text.optional().describe("An XPath 1.0 expression, on a body of XML."),
   namespaces: z.record(z.string(), text).optional().describe("The prefixes that it uses, each with its URI."),
 };
+
+/** For a section that has `xpathSettings`. */
+export const usableXPath = z.superRefine<{ xpath?: string; namespaces?: object }>(({ xpath, namespaces }, context) => {
+  if (xpath === undefined && namespaces !== undefined) {
+    context.addIssue({ code: "custom", path: ["namespaces"], message: "has no use without xpath" });
+  }
+  const refusal = xpath && attempt(() => checkXPath(xpath, Object.keys(namespaces ?? {})));
+  if (refusal instanceof BrokerError) {
+    context.addIssue({ code: "custom", path: ["xpath"], message: `is not usable: ${refusal.message}` });
+  }
+});
 
 const languages = {
   jsonata: jsonata.optional().describe("A JSONata expression, on a body of JSON."),
@@ -40,12 +52,19 @@ const languages = {
 
 export const computed = section({ ...languages, property: text.optional().describe("The name of a property.") })
   .check(exactlyOneOf(["jsonata", "xpath", "property"]))
+  .check(usableXPath)
   .meta({ id: "RouteComputed" });
 
 /** Plain text is a selector. */
 export const condition = z
   .union(
-    [selector, section(languages).check(exactlyOneOf(["jsonata", "xpath"])), routeFunction],
+    [
+      selector,
+      section(languages)
+        .check(exactlyOneOf(["jsonata", "xpath"]))
+        .check(usableXPath),
+      routeFunction,
+    ],
     "must be a selector, or have jsonata or xpath under it",
   )
   .meta({ id: "RouteCondition" });

@@ -1,16 +1,19 @@
 import type { SplitSettings, TransformSettings } from "../../config/routes/data-schema.ts";
-import type { BrokerError } from "../../message/errors.ts";
+import { BrokerError } from "../../message/errors.ts";
 import type { Message } from "../../message/message.ts";
 import { BoundedWorker } from "../../system/bounded-worker.ts";
 import { type Content, contentOf, headOf } from "../content.ts";
 import { unfit } from "../failure.ts";
 import type { Declared, Evaluator, Extras, Query } from "./api.ts";
 import { STEP_LIMITS, type StepLimits } from "./limits.ts";
+import { compileStylesheet, readStylesheet } from "./stylesheets.ts";
 import { type Answer, programFor, type Question, type Tools } from "./worker/program.ts";
 import type { Input, Made } from "./worker/tasks.ts";
+import type { Stylesheet } from "./worker/xslt.ts";
 
 const MAX_FAULT_LENGTH = 500;
 
+type Section<Settings> = Exclude<Declared<Settings>, string>;
 type SettingsOf<Task> = Task extends (settings: infer Settings, input: Input) => unknown ? Settings : never;
 type ResultOf<Task> = Task extends (...parameters: never[]) => infer Result ? Awaited<Result> : never;
 
@@ -27,29 +30,62 @@ class WorkerEvaluator implements Evaluator {
     this.#worker = BoundedWorker.running(programFor(limits), limits);
   }
 
-  async holds({ jsonata = "" }: Query, message: Message): Promise<boolean> {
+  async holds({ jsonata = "", xpath, namespaces }: Query, message: Message): Promise<boolean> {
+    if (xpath !== undefined) return this.#ask("xpathTool", "holds", { xpath, namespaces }, await inputOf(message));
     return this.#ask("jsonataTool", "holds", jsonata, await jsonataInput(jsonata, message));
   }
 
-  async value({ jsonata = "" }: Query, message: Message, extras?: Extras): Promise<unknown> {
+  async value({ jsonata = "", xpath, namespaces }: Query, message: Message, extras?: Extras): Promise<unknown> {
+    if (xpath !== undefined) return this.#ask("xpathTool", "value", { xpath, namespaces }, await inputOf(message));
     const json = await this.#ask("jsonataTool", "value", jsonata, await jsonataInput(jsonata, message, extras));
     return json === undefined ? undefined : JSON.parse(json);
   }
 
   async prepareSplit(settings: Declared<SplitSettings>) {
-    return async (message: Message) =>
-      contentsOf(await this.#ask("jsonataTool", "split", settings, await jsonataInput(settings, message)));
+    const chosen = typeof settings === "string" ? { jsonata: settings } : settings;
+    return async (message: Message) => contentsOf(await this.#split(chosen, message));
   }
 
-  async prepareTransform(settings: Declared<TransformSettings>) {
-    return async (message: Message) =>
-      contentsOf(
-        await this.#ask("jsonataTool", "transform", settings, await jsonataInput(settings, message)),
-      )[0] as Content;
+  async prepareTransform(settings: Declared<TransformSettings>, setting: string) {
+    const chosen: Section<TransformSettings> = typeof settings === "string" ? { jsonata: settings } : settings;
+    const stylesheet = chosen.xslt === undefined ? undefined : await this.#compile(chosen.xslt, setting);
+    return async (message: Message) => contentsOf(await this.#transform(chosen, stylesheet, message))[0] as Content;
   }
 
   close(): Promise<void> {
     return this.#worker.close();
+  }
+
+  async #split(
+    { jsonata = "", xpath, namespaces, lines, csv }: Section<SplitSettings>,
+    message: Message,
+  ): Promise<Made> {
+    if (xpath) return this.#ask("xpathTool", "split", { xpath, namespaces }, await inputOf(message));
+    if (lines) return this.#ask("linesTool", "split", orDefaults(lines), await inputOf(message));
+    if (csv) return this.#ask("csvTool", "split", orDefaults(csv), await inputOf(message));
+    return this.#ask("jsonataTool", "split", jsonata, await jsonataInput(jsonata, message));
+  }
+
+  async #transform(
+    { jsonata = "", xmlToJson, jsonToXml }: Section<TransformSettings>,
+    stylesheet: Stylesheet | undefined,
+    message: Message,
+  ): Promise<Made> {
+    if (stylesheet)
+      return this.#ask("xsltTool", "transform", stylesheet, await inputOf(message));
+    if (xmlToJson) return this.#ask("xmlToJsonTool", "transform", orDefaults(xmlToJson), await inputOf(message));
+    if (jsonToXml) return this.#ask("jsonToXmlTool", "transform", orDefaults(jsonToXml), await inputOf(message));
+    return this.#ask("jsonataTool", "transform", jsonata, await jsonataInput(jsonata, message));
+  }
+
+  async #compile(path: string, setting: string): Promise<Stylesheet> {
+    try {
+      const file = { body: await readStylesheet(path) };
+      return await compileStylesheet(await this.#ask("stylesheetTool", "inspect", undefined, file));
+    } catch (error) {
+      const cause = (error as Error).message;
+      throw new BrokerError("INVALID_CONFIG", `The setting ${setting} cannot use the stylesheet ${path}. ${cause}`);
+    }
   }
 
   async #ask<Tool extends keyof Tools, Task extends keyof Tools[Tool] & string>(
@@ -67,6 +103,10 @@ class WorkerEvaluator implements Evaluator {
     // A library's complaint may quote any amount of the body.
     throw unfit(answer.fault.length > MAX_FAULT_LENGTH ? `${answer.fault.slice(0, MAX_FAULT_LENGTH)}…` : answer.fault);
   }
+}
+
+function orDefaults<Settings>(written: Settings | true): Partial<Settings> {
+  return written === true ? {} : written;
 }
 
 async function inputOf(message: Message): Promise<Input> {

@@ -29,3 +29,11 @@ export const bodiesOf = (parts) => parts.map(({ body }) => body);
 export function expectUnfit(work, cause) {
   return expect(work).rejects.toMatchObject({ isFinal: true, message: expect.stringMatching(cause) });
 }
+
+/** The template is on line 3. */
+export const stylesheetOf = (template, top = "") =>
+  `<xsl:stylesheet version="3.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">${top}
+    <xsl:template match="/">
+      ${template}
+    </xsl:template>
+  </xsl:stylesheet>`;

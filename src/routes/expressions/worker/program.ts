@@ -1,12 +1,18 @@
 import type { WorkerProgram } from "../../../system/worker-program.ts";
 import type { StepLimits } from "../limits.ts";
+import { hasSaxon } from "../stylesheets.ts";
 import { jsonataTool } from "./jsonata.ts";
 import { makeKit } from "./kit.ts";
 import { longIntegersIn } from "./long-integers.ts";
 import type { Input } from "./tasks.ts";
+import { csvTool, linesTool } from "./text.ts";
+import { jsonToXmlTool, xmlToJsonTool } from "./xml-json.ts";
+import { xmlReader } from "./xml-reader.ts";
+import { xpathTool } from "./xpath.ts";
+import { stylesheetTool, xsltTool } from "./xslt.ts";
 
-const TOOLS = { jsonataTool };
-const HELPERS = { ...TOOLS, makeKit, longIntegersIn };
+const TOOLS = { jsonataTool, xpathTool, stylesheetTool, xsltTool, xmlToJsonTool, jsonToXmlTool, linesTool, csvTool };
+const HELPERS = { ...TOOLS, makeKit, longIntegersIn, xmlReader };
 
 /** Each tool's tasks, which take their settings and a message's body. */
 export type Tools = { [Name in keyof typeof TOOLS]: Awaited<ReturnType<(typeof TOOLS)[Name]>> };
@@ -24,7 +30,13 @@ type Tasks = Record<string, (settings: never, input: Input) => unknown>;
 
 export function programFor(limits: StepLimits): WorkerProgram<StepLimits, Question, Answer, typeof HELPERS> {
   return {
-    libraries: ["@exodus/bytes/encoding.js", "jsonata"],
+    libraries: [
+      "@exodus/bytes/encoding.js",
+      "jsonata",
+      "libxml2-wasm",
+      "csv-parse/sync",
+      ...(hasSaxon() ? ["saxon-js"] : []),
+    ],
     helpers: HELPERS,
     data: limits,
     setUp: async (load, data, helpers) => {
