@@ -71,8 +71,7 @@ class WorkerEvaluator implements Evaluator {
     stylesheet: Stylesheet | undefined,
     message: Message,
   ): Promise<Made> {
-    if (stylesheet)
-      return this.#ask("xsltTool", "transform", stylesheet, await inputOf(message));
+    if (stylesheet) return this.#ask("xsltTool", "transform", stylesheet, await inputOf(message));
     if (xmlToJson) return this.#ask("xmlToJsonTool", "transform", orDefaults(xmlToJson), await inputOf(message));
     if (jsonToXml) return this.#ask("jsonToXmlTool", "transform", orDefaults(jsonToXml), await inputOf(message));
     return this.#ask("jsonataTool", "transform", jsonata, await jsonataInput(jsonata, message));

@@ -47,5 +47,7 @@ export async function compileStylesheet(source: Source): Promise<Stylesheet> {
 
 function complain({ killed, stderr, message }: Error & { killed?: boolean; stderr?: string }): never {
   if (killed) throw new Error(`Compiling it took more than ${COMPILE_MS} ms.`);
-  throw new Error(`It does not compile: ${(stderr || message).replace(/\s+/g, " ").trim().slice(0, MAX_COMPLAINT_LENGTH)}`);
+  throw new Error(
+    `It does not compile: ${(stderr || message).replace(/\s+/g, " ").trim().slice(0, MAX_COMPLAINT_LENGTH)}`,
+  );
 }

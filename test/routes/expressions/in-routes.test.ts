@@ -15,7 +15,11 @@ test.each([
   ['split: { jsonata: "items[" }', 5, "split.jsonata is not valid JSONata"],
   ['set: { a: { jsonata: ")" } }', 5, "is not valid JSONata"],
   ['filter:\n          xpath: "//a["', 6, "is not an XPath 1.0 expression"],
-  ['split:\n          namespaces: { a: "urn:a" }\n          xpath: //b:x', 7, 'prefix "b" has no namespace; declare it'],
+  [
+    'split:\n          namespaces: { a: "urn:a" }\n          xpath: //b:x',
+    7,
+    'prefix "b" has no namespace; declare it',
+  ],
   ["split: { csv: true, lines: true }", 5, 'has both "lines" and "csv"'],
   ["split: { csv: { delimeter: x } }", 5, 'Did you mean "delimiter"?'],
   ["split: { csv: { encoding: ansi } }", 5, "must be the name of an encoding"],

@@ -22,7 +22,10 @@ test("a step that never ends is stopped, and the next message is served", async 
 test("a step that needs too much memory is stopped", async () => {
   const evaluator = evaluatorWith({ memoryBytes: 32 * 2 ** 20 });
 
-  await expectUnfit(evaluator.value({ xpath: "1" }, messageOf(`<a>${"<b/>".repeat(1e6)}</a>`)), /more than 33554432 bytes of memory/);
+  await expectUnfit(
+    evaluator.value({ xpath: "1" }, messageOf(`<a>${"<b/>".repeat(1e6)}</a>`)),
+    /more than 33554432 bytes of memory/,
+  );
 });
 
 test("parts and results have their limits", async () => {

@@ -58,5 +58,8 @@ test.each([
   ['<xsl:sequence select="transform(map{})"/>', /uses transform/],
   ['<b xmlns:js="http://saxonica.com/ns/globalJS"/>', /uses .*globalJS/],
 ])("a stylesheet with %s is refused at the start", async (template, cause) => {
-  await expect(prepare(template)).rejects.toMatchObject({ code: "INVALID_CONFIG", message: expect.stringMatching(cause) });
+  await expect(prepare(template)).rejects.toMatchObject({
+    code: "INVALID_CONFIG",
+    message: expect.stringMatching(cause),
+  });
 });

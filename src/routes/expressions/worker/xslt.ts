@@ -116,7 +116,8 @@ export async function xsltTool(kit: Kit, helpers: XmlHelpers) {
       // So that encodings and entities are dealt with as in every other step.
       const source = await read(input, ({ root }) => root.toString({ format: false, encoding: "utf-8" }));
       const result = run(stylesheet, source);
-      if (/^(?:<\?xml[^>]*>)?\s*$/.test(result)) throw new Error("The stylesheet gave nothing, so there is no new body.");
+      if (/^(?:<\?xml[^>]*>)?\s*$/.test(result))
+        throw new Error("The stylesheet gave nothing, so there is no new body.");
       const { bodies, add } = kit.collect();
       add(result);
       const isHtml = /^(?:<!doctype html|<html)/i.test(result);
