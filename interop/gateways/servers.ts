@@ -80,6 +80,7 @@ seccomp_sandbox=NO
 isolate=NO
 isolate_network=NO
 anonymous_enable=YES
+ftp_username=${RUNNER.username}
 anon_root=${path}
 secure_email_list_enable=YES
 email_password_file=${path}/passwords

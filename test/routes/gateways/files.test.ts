@@ -131,6 +131,10 @@ test.each([
   [{ ftp: { url: "ftp://127.0.0.1/orders" } }, "has a setting of its own"],
   [{ ftp: { url: "sftp://127.0.0.1" } }, "must be ftp://HOST or ftps://HOST"],
   [{ sftp: { url: "sftp://127.0.0.1", user: "ann", password: "hush" } }, "hostKey"],
+  [
+    { sftp: { url: "sftp://127.0.0.1", user: "ann", privateKey: "missing", hostKey: `SHA256:${"A".repeat(43)}` } },
+    "npm install --ignore-scripts ssh2",
+  ],
 ])("%j is refused", async (from, complaint) => {
   const error = await startFrom(from).catch((refusal) => refusal);
 

@@ -86,6 +86,15 @@ test("a body of any bytes is attached as it is, and is never sent as text", asyn
   expect(raw).not.toContain("other.exe");
 });
 
+test("attached text has the type of its name, and says its character set", async () => {
+  const server = await startServer();
+
+  await (await server.route({ attachAs: "a.csv" })).send("é");
+
+  await server.received(1);
+  expect(server.mails[0].raw).toContain("Content-Type: text/csv; charset=utf-8");
+});
+
 test("a message chooses recipients only among those that are allowed", async () => {
   const server = await startServer();
   const rig = await server.route({ to: { jsonata: "to" }, allow: ["*@example.com", "Boss@example.org"] });

@@ -22,7 +22,8 @@ export async function ftpPlace(settings: FtpSettings, setting: string): Promise<
         if (folder !== ".") await client.cd(folder);
         return opened;
       } catch (error) {
-        const hasNoTls = security === "upgrade" && error instanceof FTPError && !client.ftp.hasTLS;
+        const isRefused = error instanceof FTPError && error.code >= 500;
+        const hasNoTls = isRefused && security === "upgrade" && !client.ftp.hasTLS;
         opened.close();
         if (!hasNoTls) throw error;
         throw new Error(`It answered ${quote(error.message)} before TLS began. To do without, set startTls: false`);

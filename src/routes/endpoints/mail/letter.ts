@@ -13,7 +13,7 @@ import { checkedName, contentTypeFor } from "../folders/file-names.ts";
 
 const MAX_RECIPIENTS = 100;
 const MAX_SUBJECT_LENGTH = 900;
-const CONTENT_TYPE = /^[\w.+-]{1,127}\/[\w.+-]{1,127}(?:; ?charset=[\w-]{1,40})?/i;
+const CONTENT_TYPE = /^([\w.+-]{1,127}\/[\w.+-]{1,127})(; ?charset=[\w-]{1,40})?/i;
 
 export interface Letter {
   readonly recipients: readonly string[];
@@ -72,10 +72,10 @@ function compileRecipients(setting: Recipients, allow: readonly string[], contex
 }
 
 function attachmentOf(message: Message, filename: string) {
-  const declared = CONTENT_TYPE.exec(contentTypeOf(message) ?? "")?.[0];
+  const [, declared = "application/octet-stream", charset = ""] = CONTENT_TYPE.exec(contentTypeOf(message) ?? "") ?? [];
   return {
     filename,
-    contentType: contentTypeFor(filename) ?? declared ?? "application/octet-stream",
+    contentType: (contentTypeFor(filename) ?? declared) + charset,
     contentDisposition: "attachment",
     // In any other, line ends are changed.
     contentTransferEncoding: "base64",
