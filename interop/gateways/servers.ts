@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
@@ -27,11 +27,15 @@ export async function freePort() {
 async function makeSite() {
   const scratch = scratchDirectory();
   const { path } = scratch;
+  chmodSync(path, 0o755);
   execFileSync("cp", ["-a", `${process.env.SERVERS_ROOT}/usr`, path]);
   const authority = await makeAuthority();
   const pems = writePems(path, { ca: authority.ca, ...(await authority.issueForLoopback()) });
-  const libraries = [`${path}/usr/lib`, `${process.env.SERVERS_ROOT}/lib`].flatMap((folder) =>
-    readdirSync(folder).map((name) => join(folder, name)),
+  const libraries = [`${path}/usr/lib`, `${path}/usr/lib/dovecot/modules`, `${process.env.SERVERS_ROOT}/lib`].flatMap(
+    (folder) =>
+      readdirSync(folder, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => join(folder, name)),
   );
   const stops = [];
   afterAll(async () => {
@@ -148,7 +152,7 @@ export async function startSshd() {
 const dovecotConfiguration = ({ path, pems }, port, securePort) => {
   const group = String(execFileSync("id", ["-gn", RUNNER.username])).trim();
   return `
-base_dir = ${path}/run
+base_dir = ${path}
 state_dir = ${path}/state
 libexec_dir = ${path}/usr/lib/dovecot
 mail_plugin_dir = ${path}/usr/lib/dovecot/modules
@@ -198,6 +202,13 @@ export async function startDovecot() {
   const site = await makeSite();
   const [port, securePort] = [await freePort(), await freePort()];
   mkdirSync(join(site.path, "mail"));
+  // No setting says where its TLS module is, so in this copy the built-in path becomes one from `base_dir`.
+  const library = "usr/lib/dovecot/libdovecot.so.0";
+  const built = readFileSync(join(site.path, library), "latin1");
+  site.write(
+    library,
+    Buffer.from(built.replaceAll("/usr/lib/dovecot/modules\0", "usr/lib/dovecot/modules/\0"), "latin1"),
+  );
   const file = site.write("dovecot.conf", dovecotConfiguration(site, port, securePort));
   // Dovecot would do this itself, but it looks for doveconf where a package installs it.
   const reading = ["-f", "service=master", "-c", file, "-m", "master", "-p", "-e"];
