@@ -626,6 +626,16 @@ export type RouteSource = string | {
     /** Deletes it instead. Default: `false`. */
     delete?: boolean | undefined;
   } | undefined;
+  postgres?: {
+    /** The database, with its login. */
+    url: string;
+    /** The name that the application gives to `posthorn_send`. By default, the route's. */
+    outbox?: string | undefined;
+    /** Where the table and the function are. Default: `public`. */
+    schema?: string | undefined;
+    /** How often to look, if no notification comes. Default: `5s`. */
+    poll?: number | string | undefined;
+  } | undefined;
   timer?: {
     /** The time between two messages. */
     every?: number | string | undefined;
@@ -664,7 +674,7 @@ export type RouteStep = {
   /** Sends it to its reply-to. */
   reply?: true | undefined;
   /** Makes a message of each part. */
-  split?: string | RouteFunction | undefined;
+  split?: RouteSplit | undefined;
   /** Gathers messages into one, whose body is the list of theirs. */
   aggregate?: {
     /** Those with the same go together. By default, the parts of one split. */
@@ -688,7 +698,7 @@ export type RouteStep = {
     timeout?: number | string | undefined;
   } | undefined;
   /** Makes a new body. */
-  transform?: string | RouteFunction | undefined;
+  transform?: RouteTransform | undefined;
   /** Sets properties. */
   set?: {
     [name: string]: RouteValue;
@@ -797,6 +807,24 @@ export type RouteTarget = string | {
       /** The name that its certificate has. Default: the URL's host. */
       serverName?: string | undefined;
     } | null | undefined;
+  } | undefined;
+  postgres?: {
+    /** The database, with its login. */
+    url: string;
+    /** One SQL statement, with `$1`, `$2` and so on for its parameters. */
+    statement: string;
+    /** Values, `{ stableId: true }`, or `{ body: text }` or `bytes`. Default: ``. */
+    parameters?: ReadonlyArray<RouteValue | {
+      stableId: true;
+    } | {
+      body: "text" | "bytes";
+    }> | undefined;
+    /** For `enrich`: a list of the rows, or the first alone. Default: `all`. */
+    rows?: "all" | "first" | undefined;
+    /** The longest that the statement may take. Default: `30s`. */
+    timeout?: number | string | undefined;
+    /** The most that are open at once. Default: `4`. */
+    connections?: number | undefined;
   } | undefined;
   websub?: {
     /** Where it is on the broker's listeners, such as `/orders`. */
@@ -945,6 +973,58 @@ export type RouteValue = string | number | boolean | RouteComputed | RouteFuncti
 export type RouteRecipients = string | ReadonlyArray<string> | RouteComputed | RouteFunction;
 
 export type RouteExpression = string | RouteComputed | RouteFunction;
+
+export type RouteSplit = string | {
+  /** JSONata that gives the list of parts. */
+  jsonata?: string | undefined;
+  /** An XPath 1.0 expression, on a body of XML. */
+  xpath?: string | undefined;
+  /** The prefixes that it uses, each with its URI. */
+  namespaces?: {
+    [name: string]: string;
+  } | undefined;
+  /** Each line that is not blank. */
+  lines?: true | {
+    /** Of a body of bytes with no byte-order mark. By default its content type's charset, or UTF-8. */
+    encoding?: string | undefined;
+  } | undefined;
+  /** Each row, as a JSON object. */
+  csv?: true | {
+    /** By default a comma, semicolon, tab or bar: whichever the file has. */
+    delimiter?: string | undefined;
+    /** The names of the columns, in place of a header's. */
+    columns?: ReadonlyArray<string> | undefined;
+    /** Whether the first row is a header. By default it is, unless there are `columns`. */
+    header?: boolean | undefined;
+    /** How many lines, such as a title, come before that. */
+    skipLines?: number | undefined;
+    /** What may enclose a field. By default `"`. */
+    quote?: string | false | undefined;
+    /** Whether spaces around a field, outside its quotes, are dropped. By default they are. */
+    trim?: boolean | undefined;
+    /** Of a body of bytes with no byte-order mark. By default its content type's charset, or UTF-8. */
+    encoding?: string | undefined;
+  } | undefined;
+} | RouteFunction;
+
+export type RouteTransform = string | {
+  /** JSONata that gives the new body. */
+  jsonata?: string | undefined;
+  /** The file of an XSLT stylesheet. */
+  xslt?: string | undefined;
+  /** Turns XML into JSON. */
+  xmlToJson?: true | {
+    /** Elements that make a list even when there is only one. */
+    lists?: string | ReadonlyArray<string> | undefined;
+    /** Keeps prefixes and `xmlns` attributes. By default both are dropped. */
+    keepNamespaces?: boolean | undefined;
+  } | undefined;
+  /** Turns JSON into XML. */
+  jsonToXml?: true | {
+    /** The name of the root element. By default, the body's only field is the root. */
+    root?: string | undefined;
+  } | undefined;
+} | RouteFunction;
 
 export type RouteSteps = __schema0;
 
