@@ -46,9 +46,10 @@ export function prepareOutbox(settings: PostgresSourceSettings): Source {
 }
 
 function withRemedy({ message }: Error, { schema }: PostgresSourceSettings): Error {
+  const command = `posthorn route outbox-sql --schema ${quote(schema)}`;
   return new Error(
-    `${message} The route's role lacks a privilege. It needs CREATE on the schema ${quote(schema)} to make the outbox, ` +
-      "or else SELECT, UPDATE and DELETE on the table that a DBA makes with the SQL from: posthorn route outbox-sql",
+    `${message} The route's role lacks a privilege. It needs CREATE on the schema to make the outbox, ` +
+      `or else SELECT, UPDATE and DELETE on the table that a DBA makes with the SQL from: ${command}`,
   );
 }
 
