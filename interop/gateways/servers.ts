@@ -209,7 +209,7 @@ export async function startDovecot() {
     library,
     Buffer.from(built.replaceAll("/usr/lib/dovecot/modules\0", "usr/lib/dovecot/modules/\0"), "latin1"),
   );
-  const file = site.write("dovecot.conf", dovecotConfiguration(site, port, securePort));
+  const file = site.write("imap.conf", dovecotConfiguration(site, port, securePort));
   // Dovecot would do this itself, but it looks for doveconf where a package installs it.
   const reading = ["-f", "service=master", "-c", file, "-m", "master", "-p", "-e"];
   await site.start(port, ["usr/bin/doveconf", ...reading, `${site.path}/usr/sbin/dovecot`, "-F", "-c", file]);

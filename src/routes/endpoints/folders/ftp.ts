@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { PassThrough, Readable } from "node:stream";
+import { TLSSocket } from "node:tls";
 import { Client, FTPError } from "basic-ftp";
 import type { FtpSettings } from "../../../config/routes/folder-schema.ts";
 import { quote } from "../../../message/errors.ts";
@@ -75,7 +77,7 @@ class FtpFolder implements Folder {
   }
 
   async write(name: string, pieces: AsyncIterable<Uint8Array>): Promise<void> {
-    const source = Readable.from(pieces, { objectMode: false });
+    const source = Readable.from(this.#afterHandshake(pieces), { objectMode: false });
     try {
       await this.#client.uploadFrom(source, name);
     } finally {
@@ -100,6 +102,13 @@ class FtpFolder implements Folder {
     this.#signal.removeEventListener("abort", this.close);
     this.#client.close();
   };
+
+  // Otherwise the library ends the upload of an empty file in the middle of the TLS handshake, and it fails.
+  async *#afterHandshake(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    const socket = this.#client.ftp.dataSocket;
+    if (socket instanceof TLSSocket && !socket.authorized) await once(socket, "secureConnect");
+    yield* pieces;
+  }
 }
 
 function unlessRefused(isExpected: (code: number) => boolean) {
