@@ -11,12 +11,14 @@ const RUN_ELSEWHERE = [
   // By interop/browser/example.test.ts.
   "browser/index.html",
   "browser/server.js",
+  // With the programs below.
+  ...["orders.csv", "orders.xml", "posthorn.yaml", "run.js"].map((name) => `order-desk/${name}`),
 ];
 
 const entries = readdirSync("examples").filter((name) => name !== "README.md" && !name.startsWith("."));
 const programs = entries.filter((name) => name.endsWith(".js"));
 
-test.each(programs)("%s prints what it says, and ends by itself", async (name) => {
+test.each([...programs, "order-desk/run.js"])("%s prints what it says, and ends by itself", async (name) => {
   const path = `examples/${name}`;
 
   const output = await promisify(execFile)(process.execPath, [path], { timeout: 25_000 });
