@@ -6,7 +6,7 @@ import { DEFAULT_PRIORITY, MAX_PRIORITY } from "../../message/message.ts";
 import { POSITION_PROPERTY } from "../../message/replay-start.ts";
 import { SOURCE } from "../../protocols/amqp10/codec/annotations.ts";
 import { integerOf, namedEntriesOf, textOf } from "../../protocols/amqp10/codec/field-types.ts";
-import { bodyOf, headersOf, parseAddress, Sections } from "../../protocols/amqp10/codec/index.ts";
+import { bodyOf, headersOf, parseAddress, SectionReader } from "../../protocols/amqp10/codec/index.ts";
 import { CONTENT_TYPE, DELIVERY_COUNT, GROUP_ID, REPLY_TO } from "../../protocols/amqp10/codec/sections.ts";
 import type { Address } from "../address.ts";
 import type { StandardSchema } from "../api/destinations.ts";
@@ -21,7 +21,7 @@ const UNREAD = Symbol("unread");
 /** Decodes each part of a message when it is first asked for. */
 export class ReceivedMessage implements Message {
   readonly #delivery: Delivery;
-  readonly #sections: Sections;
+  readonly #sections: SectionReader;
   readonly #source: Address;
   #body: unknown = UNREAD;
   #headers: Headers | undefined;
@@ -29,7 +29,7 @@ export class ReceivedMessage implements Message {
 
   constructor(delivery: Delivery, bytes: Uint8Array, source: Address) {
     this.#delivery = delivery;
-    this.#sections = new Sections(bytes);
+    this.#sections = new SectionReader(bytes);
     this.#source = source;
   }
 

@@ -2,7 +2,7 @@ import { Deque } from "../../message/deque.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { POSITION_PROPERTY } from "../../message/replay-start.ts";
 import { integerOf } from "../../protocols/amqp10/codec/field-types.ts";
-import { headersOf, RELEASED, Sections } from "../../protocols/amqp10/codec/index.ts";
+import { headersOf, RELEASED, SectionReader } from "../../protocols/amqp10/codec/index.ts";
 import type { Connection } from "../amqp/connection.ts";
 import { type Incoming, ReceiverLink, type ReceiverListener } from "../amqp/receiver-link.ts";
 import type { StandardSchema } from "../api/destinations.ts";
@@ -174,7 +174,8 @@ export class Receiver implements ReceiverListener, DeliveryOwner, LineWatcher {
   }
 
   resume(connection: Connection): void {
-    const position = this.#latestBytes && headersOf(new Sections(this.#latestBytes)).properties.get(POSITION_PROPERTY);
+    const position =
+      this.#latestBytes && headersOf(new SectionReader(this.#latestBytes)).properties.get(POSITION_PROPERTY);
     if (position !== undefined) this.#source = { ...this.#source, from: String((integerOf(position) ?? 0) + 1) };
     try {
       this.#attach(connection);

@@ -3,7 +3,7 @@ import type { Body } from "../../../message/content.ts";
 import type { Value } from "../../../message/value.ts";
 import { BODY_KINDS, MESSAGE_TYPE } from "./annotations.ts";
 import { entriesOf, integerOf, itemsOf, namedEntriesOf, textOf } from "./field-types.ts";
-import { type BodySectionName, CONTENT_TYPE, type Sections } from "./sections.ts";
+import { type BodySectionName, CONTENT_TYPE, type SectionReader } from "./sections.ts";
 
 export const JAVA_OBJECT_TYPE = "application/x-java-serialized-object";
 
@@ -12,7 +12,7 @@ const OTHER_CHARSET = /;\s*charset=(?!"?(?:utf-?8|us-ascii)\b)/i;
 const NO_BYTES = new Uint8Array(0);
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-export function bodyOf(sections: Sections): Body {
+export function bodyOf(sections: SectionReader): Body {
   const declared = declaredKindOf(sections);
   const data = sections.getAll("data");
   if (data.length > 0) return bodyOfData(joined(data), declared, sections);
@@ -22,7 +22,7 @@ export function bodyOf(sections: Sections): Body {
   return value === null ? absentBody(declared) : bodyOfValue(value, declared);
 }
 
-function declaredKindOf(sections: Sections): Body["kind"] | undefined {
+function declaredKindOf(sections: SectionReader): Body["kind"] | undefined {
   const entry = entriesOf(sections.get("message-annotations"))?.findLast(([key]) => textOf(key) === MESSAGE_TYPE);
   return entry && BODY_KINDS[integerOf(entry[1]) ?? -1];
 }
@@ -35,7 +35,7 @@ function joined(data: readonly Value[]): Uint8Array {
   return writer.written();
 }
 
-function bodyOfData(bytes: Uint8Array, declared: Body["kind"] | undefined, sections: Sections): Body {
+function bodyOfData(bytes: Uint8Array, declared: Body["kind"] | undefined, sections: SectionReader): Body {
   const contentType = sections.field(CONTENT_TYPE) ?? "";
   if (contentType === JAVA_OBJECT_TYPE) return { kind: "object", bytes };
   const saysText = declared === undefined ? TEXT_TYPE.test(contentType) : declared === "text";

@@ -17,19 +17,19 @@ import {
 } from "./annotations.ts";
 import { bodyOf, JAVA_OBJECT_TYPE, sectionOfBody } from "./body.ts";
 import { entriesOf, fields, integerOf, namedEntriesOf, symbol, textOf, toBigInt } from "./field-types.ts";
-import { Sections } from "./sections.ts";
+import { SectionReader, Sections } from "./sections.ts";
 
 const MAX_TTL_MS = 0xffffffff;
 
 export const amqp10Format: MessageFormat = {
   code: FORMAT_CODES.amqp10,
-  readHeaders: (bytes) => headersOf(new Sections(bytes)),
-  readBody: (bytes) => bodyOf(new Sections(bytes)),
+  readHeaders: (bytes) => headersOf(new SectionReader(bytes)),
+  readBody: (bytes) => bodyOf(new SectionReader(bytes)),
   write: (envelope, headers, body) => sectionsFor(envelope, headers, body).toBytes(),
   amend,
 };
 
-export function headersOf(sections: Sections): Headers {
+export function headersOf(sections: SectionReader): Headers {
   const properties = sections.properties;
   const headers: Headers = { properties: namedEntriesOf(sections.get("application-properties")) };
   if (properties.messageId !== undefined) headers.messageId = properties.messageId;
@@ -46,7 +46,7 @@ export function headersOf(sections: Sections): Headers {
 }
 
 /** A `reply-to` is any text, and one that names no destination means nothing to another protocol. */
-export function replyDestination(address: string, sections: Sections): Destination | undefined {
+export function replyDestination(address: string, sections: SectionReader): Destination | undefined {
   const type = integerOf(namedEntriesOf(sections.get("message-annotations")).get(REPLY_TO_TYPE));
   try {
     return parseAddress(address, kindOfDestinationType(type))[0];

@@ -13,7 +13,7 @@ export type * from "./performatives.ts";
 export { readPerformative, readSaslFrame } from "./read-frame.ts";
 export { Reader } from "./reader.ts";
 export { type PayloadSink, Reassembly, STREAM_FRAME_BYTES } from "./reassembly.ts";
-export { Sections } from "./sections.ts";
+export { SectionReader, Sections } from "./sections.ts";
 export * from "./states.ts";
 export { type Coordinator, filtersFor, type Source, type Target } from "./terminus.ts";
 export * from "./write-frame.ts";

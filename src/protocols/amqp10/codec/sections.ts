@@ -67,17 +67,16 @@ const NO_BOUNDS = Array.from({ length: 2 * (DESCRIPTORS.footer - FIRST_CODE + 1)
 const NO_BYTES = new Uint8Array(0);
 
 /**
- * A message cut into its sections, each decoded when it is asked for. One that is not replaced keeps its bytes.
+ * A message cut into its sections, each decoded when it is asked for.
  * The bytes must have passed `outlineMessage`, or be the broker's.
  */
-export class Sections {
+export class SectionReader {
   readonly #bytes: Uint8Array;
   /**
    * For each kind of section, where those of that kind start and end: only a body has several.
    * Numbers, since a view of each would cost more than finding it does.
    */
   readonly #bounds = NO_BOUNDS.slice();
-  readonly #replaced: (Value | undefined)[] = [];
 
   constructor(bytes: Uint8Array = NO_BYTES) {
     this.#bytes = bytes;
@@ -90,7 +89,7 @@ export class Sections {
       skipValue(reader);
       if (code !== runCode) runStart = start;
       runCode = code;
-      this.#setBounds(code, runStart, reader.position);
+      this.setBounds(code, runStart, reader.position);
     }
   }
 
@@ -98,23 +97,14 @@ export class Sections {
     return headerSection.from(described(DESCRIPTORS.header, this.get("header") ?? null)) ?? { kind: "header" };
   }
 
-  set header(header: Header) {
-    this.#setDescribed("header", headerSection.to(header));
-  }
-
   get properties(): Properties {
     const value = described(DESCRIPTORS.properties, this.get("properties") ?? null);
     return propertiesSection.from(value) ?? { kind: "properties" };
   }
 
-  set properties(properties: Properties) {
-    this.#setDescribed("properties", propertiesSection.to(properties));
-  }
-
   /** One field of the header or the properties, for a fraction of the cost of decoding them all. */
   field<T>({ section, index, type }: SectionField<T>): T | undefined {
-    const replaced = this.#replaced[section - FIRST_CODE];
-    const item = replaced === undefined ? this.#itemAt(section, index) : itemsOf(replaced)?.[index];
+    const item = this.itemAt(section, index);
     return item === undefined || item === null ? undefined : type.from(item);
   }
 
@@ -124,37 +114,19 @@ export class Sections {
   }
 
   getAll(name: SectionName): Value[] {
-    const code = DESCRIPTORS[name];
-    const replaced = this.#replaced[code - FIRST_CODE];
-    if (replaced !== undefined) return [replaced];
     const values: Value[] = [];
-    for (const reader = this.#readerOf(code); reader.position < reader.end; values.push(readCheckedValue(reader))) {
+    for (
+      const reader = this.readerOf(DESCRIPTORS[name]);
+      reader.position < reader.end;
+      values.push(readCheckedValue(reader))
+    ) {
       readDescriptor(reader);
     }
     return values;
   }
 
-  /** With `undefined`, removes the section. */
-  set(name: SectionName, value: Value | undefined): void {
-    this.#setBounds(DESCRIPTORS[name], 0, 0);
-    this.#replaced[DESCRIPTORS[name] - FIRST_CODE] = value;
-  }
-
-  toBytes(): Uint8Array {
-    const writer = new ByteWriter();
-    for (let code: number = FIRST_CODE; code <= DESCRIPTORS.footer; code++) {
-      const replaced = this.#replaced[code - FIRST_CODE];
-      if (replaced === undefined) writer.bytes(this.#readerOf(code).rest());
-      else {
-        writeDescriptor(writer, code);
-        writeValue(writer, replaced);
-      }
-    }
-    return writer.written();
-  }
-
-  #itemAt(section: number, index: number): Value | undefined {
-    const reader = this.#readerOf(section);
+  protected itemAt(section: number, index: number): Value | undefined {
+    const reader = this.readerOf(section);
     if (reader.position === reader.end) return undefined;
     readDescriptor(reader);
     const code = reader.uint8();
@@ -165,15 +137,65 @@ export class Sections {
     return readCheckedValue(reader);
   }
 
-  #readerOf(code: number): Reader {
+  protected readerOf(code: number): Reader {
     const at = 2 * (code - FIRST_CODE);
     return new Reader(this.#bytes, this.#bounds[at], this.#bounds[at + 1]);
   }
 
-  #setBounds(code: number, start: number, end: number): void {
+  protected setBounds(code: number, start: number, end: number): void {
     const at = 2 * (code - FIRST_CODE);
     this.#bounds[at] = start;
     this.#bounds[at + 1] = end;
+  }
+}
+
+/** Sections that can be replaced; one that is not keeps its bytes. A class apart, which the browser's client leaves out. */
+export class Sections extends SectionReader {
+  readonly #replaced: (Value | undefined)[] = [];
+
+  override get header(): Header {
+    return super.header;
+  }
+
+  override set header(header: Header) {
+    this.#setDescribed("header", headerSection.to(header));
+  }
+
+  override get properties(): Properties {
+    return super.properties;
+  }
+
+  override set properties(properties: Properties) {
+    this.#setDescribed("properties", propertiesSection.to(properties));
+  }
+
+  override getAll(name: SectionName): Value[] {
+    const replaced = this.#replaced[DESCRIPTORS[name] - FIRST_CODE];
+    return replaced === undefined ? super.getAll(name) : [replaced];
+  }
+
+  /** With `undefined`, removes the section. */
+  set(name: SectionName, value: Value | undefined): void {
+    this.setBounds(DESCRIPTORS[name], 0, 0);
+    this.#replaced[DESCRIPTORS[name] - FIRST_CODE] = value;
+  }
+
+  toBytes(): Uint8Array {
+    const writer = new ByteWriter();
+    for (let code: number = FIRST_CODE; code <= DESCRIPTORS.footer; code++) {
+      const replaced = this.#replaced[code - FIRST_CODE];
+      if (replaced === undefined) writer.bytes(this.readerOf(code).rest());
+      else {
+        writeDescriptor(writer, code);
+        writeValue(writer, replaced);
+      }
+    }
+    return writer.written();
+  }
+
+  protected override itemAt(section: number, index: number): Value | undefined {
+    const replaced = this.#replaced[section - FIRST_CODE];
+    return replaced === undefined ? super.itemAt(section, index) : itemsOf(replaced)?.[index];
   }
 
   #setDescribed(name: SectionName, section: Value): void {
