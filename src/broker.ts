@@ -30,7 +30,7 @@ import { Routes } from "./routes/routes.ts";
 import type { Broker, StartOptions } from "./running-broker.ts";
 import { loadRules, type Rules } from "./security/rules.ts";
 import { Security } from "./security/security.ts";
-import { brokerIdOf } from "./store/broker-id.ts";
+import { brokerIdOf, historyIdOf } from "./store/broker-id.ts";
 import { Group } from "./store/group.ts";
 import type { Journal } from "./store/journal.ts";
 import type { Log } from "./store/log/log.ts";
@@ -206,7 +206,8 @@ async function startParts(
   const security: Security = await Security.start(securityParts, rules);
   lifetime.atEnd(() => security.audit.close());
   const openSessionFor = security.openSessionFor.bind(security);
-  const started = { scheduler, logger: clientLogger, inboxes: core.inboxes, brokerId, openSessionFor };
+  const historyId = () => historyIdOf(journal);
+  const started = { scheduler, logger: clientLogger, inboxes: core.inboxes, historyId, openSessionFor };
   for (const protocol of protocols) {
     lifetime.atEnd(() => protocol.stop?.());
     protocol.start?.(started);

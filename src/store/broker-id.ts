@@ -3,6 +3,7 @@ import type { Store } from "../core/store.ts";
 
 export const IDENTITY_SPACE = "identity";
 export const BROKER_ID_KEY = "brokerId";
+export const RESTORE_ID_KEY = "restoreId";
 
 export function storedBrokerId(store: Pick<Store, "get">): string | undefined {
   const stored = store.get(IDENTITY_SPACE, BROKER_ID_KEY);
@@ -16,4 +17,10 @@ export function brokerIdOf(store: Pick<Store, "get" | "put">): string {
   const id = randomUUID();
   store.put(IDENTITY_SPACE, BROKER_ID_KEY, id);
   return id;
+}
+
+/** For names that are made from positions in queues, which a restored backup gives out a second time. */
+export function historyIdOf(store: Pick<Store, "get" | "put">): string {
+  const restoreId = store.get(IDENTITY_SPACE, RESTORE_ID_KEY);
+  return typeof restoreId === "string" ? restoreId : brokerIdOf(store);
 }

@@ -1,5 +1,4 @@
 import { BrokerError } from "../message/errors.ts";
-import { storedBrokerId } from "./broker-id.ts";
 import type { KeyValues } from "./key-values.ts";
 
 /** Each mark stands under the id of its move, so that those of earlier moves, copied with the data, cannot undo it. */
@@ -13,12 +12,9 @@ export type MoveMark = {
   readonly other: string;
 };
 
-/** A backup of a source is restored with a new identity, and its mark then says nothing. */
 export function moveMarkOf(values: KeyValues): (MoveMark & { readonly move: string }) | undefined {
   const marks = [...values.values(MOVE_SPACE)].map(([move, mark]) => ({ ...(mark as MoveMark), move }));
-  return (
-    marks.find(({ role }) => role === "target") ?? marks.find(({ brokerId }) => brokerId === storedBrokerId(values))
-  );
+  return marks.find(({ role }) => role === "target") ?? marks[0];
 }
 
 export function isBeingFilled(values: KeyValues): boolean {

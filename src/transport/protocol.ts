@@ -31,8 +31,8 @@ export interface StartContext {
   readonly logger: Logger;
   /** By virtual host. */
   readonly inboxes: ReadonlyMap<string, Inboxes>;
-  /** Unique, and the same for as long as the store lasts. It is made and stored when first asked for. */
-  brokerId(): string;
+  /** Unique, and the same for as long as the store lasts, but not in a restored backup. It is stored when first asked for. */
+  historyId(): string;
   /** Opens a session in the name of a client that logged in earlier, and may be gone. */
   openSessionFor(client: SessionOptions, principal: Principal | undefined, listener: SessionListener): Promise<Session>;
 }

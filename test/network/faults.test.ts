@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { connect } from "../../src/client/index.ts";
 import { get, http, until } from "../admin/support.ts";
 import { range, roundTrip, sendAll } from "../client/support.ts";
+import { scratch, store } from "../store/support.ts";
+import { runProgram } from "../support/index.ts";
 import { CHAIN, collect, PAIR, RING, startNetwork, take } from "./support.ts";
 
 const subscribe = async (network, name) => (await network.client(name)).topic("news").subscribe({ durable: name });
@@ -39,6 +42,37 @@ test("a crash does not make new messages pass for repeats of non-persistent ones
   await (await network.client("a")).topic("news").publish(3);
 
   await expect.poll(() => got).toEqual(range(4));
+});
+
+test("a restored backup repeats nothing that its neighbour has, and what it sends next is not taken for a repeat", async () => {
+  const path = scratch();
+  const settings = { a: { data: path("original"), log: undefined } };
+  const network = await startNetwork(PAIR, settings);
+  const publish = async (...numbers) => {
+    await using client = await connect(network.brokers.a);
+    for (const n of numbers) await client.topic("news").publish(n);
+  };
+  await (await subscribe(network, "b")).close();
+  await network.inStep();
+  network.wires["a>b"].losesAnswers = true;
+  await publish(0, 1);
+  await until(async () => (await collected(network, "b")) === 2);
+  expect((await runProgram(["store", "backup", path("backup"), "--url", network.brokers.a.url])).status).toBe(0);
+  await publish(2, 3);
+  await until(async () => (await collected(network, "b")) === 4);
+  await network.cut("a>b");
+  await network.brokers.a.close();
+
+  expect((await store(path("restored"), "restore", path("backup"))).status).toBe(0);
+  settings.a.data = path("restored");
+  await network.start("a");
+  expect((await network.link("a", "b")).waiting).toBe(2);
+  await network.mend("a>b");
+  await publish(4);
+  await network.quiet();
+
+  expect(await collected(network, "b")).toBe(5);
+  expect(await take(await subscribe(network, "b"), 5)).toEqual(range(5));
 });
 
 test("in a ring, messages go round the other way when a link is down", async () => {

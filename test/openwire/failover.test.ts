@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { scratch, store, withBroker } from "../store/support.ts";
 import { scratchDirectory, startTestBroker } from "../support/index.ts";
 import { connectOpenWire, identityOf, OpenWireClient, TX, texts } from "./client.ts";
 import { frame } from "./wire.ts";
@@ -55,6 +56,21 @@ test("after a restart the broker has the same id, and drops a repeated send", as
 
   expect(brokerIds[1]).toBe(brokerIds[0]);
   expect(client.brokerInfo.brokerId.value).not.toBe(brokerIds[0]);
+});
+
+test("a restored backup does not give a new message the id of one that the original has delivered", async () => {
+  const path = scratch();
+  const idOfNext = (data) =>
+    withBroker(data, async (native, broker) => {
+      await native.queue("q").send("from another protocol");
+      await using client = await connectOpenWire(broker);
+      return identityOf((await client.browse("q")).at(-1));
+    });
+  await idOfNext(path("original"));
+  await store(path("original"), "backup", path("backup"));
+  await store(path("restored"), "restore", path("backup"));
+
+  expect(await idOfNext(path("restored"))).not.toEqual(await idOfNext(path("original")));
 });
 
 test.each(["producer", "session", "connection"])("a producer's numbers are forgotten with its %s", async (owner) => {

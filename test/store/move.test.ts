@@ -85,3 +85,16 @@ test("a store is moved only once, and a mistyped URL is not taken for a director
   }
   expect(existsSync(path("twin"))).toBe(false);
 });
+
+test("a backup of the source can be restored, started and moved again", async () => {
+  const path = scratch();
+  await withBroker(path("from"), (client) => sendEach(client, "q", ["a"]));
+  await move(path("from"), path("to"));
+
+  expect((await store(path("from"), "backup", path("backup"))).status).toBe(0);
+  expect((await store(path("restored"), "restore", path("backup"))).status).toBe(0);
+
+  expect(await waitingIn(path("restored"))).toEqual(["a"]);
+  await move(path("restored"), path("further"));
+  expect([await waitingIn(path("restored")), await waitingIn(path("further"))]).toEqual([[], ["a"]]);
+});

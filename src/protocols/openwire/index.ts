@@ -14,7 +14,7 @@ const OPENING = [0, 0, undefined, undefined, codeOf("WireFormatInfo"), ...MAGIC]
 export function createOpenWire(): Protocol {
   let started: StartContext;
   const shared: Shared = {
-    brokerId: () => `ID:posthorn-${started.brokerId()}`,
+    brokerId: () => `ID:posthorn-${started.historyId()}`,
     holders: new Map(),
     enlistments: new Map(),
     gathering: new Gathering(),

@@ -1,8 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { BrokerError } from "../../../message/errors.ts";
 import { decodeText } from "../../../message/text.ts";
+import { IDENTITY_SPACE, RESTORE_ID_KEY } from "../../broker-id.ts";
 import { LOCK_FILE } from "../../disk/node-disk.ts";
 import type { BlobWriter } from "../../log/blobs.ts";
 import { UNFINISHED } from "../../log/files/unfinished.ts";
+import { moveMarkOf, MOVE_SPACE } from "../../move-marks.ts";
 import { BATCH_LENGTH_AT, Block, FIRST_RECORD_AT } from "../../records/record.ts";
 import { Contents, largeBodiesOf, type Summary, summarise } from "../contents.ts";
 import { namesIn, type Source, type Workplace, whileLocked } from "../directory.ts";
@@ -78,6 +81,10 @@ class Restoration {
     }
     const leapForAge = Math.min(Math.max(Date.now() - this.#takenAt, 0) * IDS_PER_MS, MAX_LEAP_FOR_AGE);
     await this.#builder.setNextId(this.#contents.nextId + ID_LEAP + leapForAge);
+    // The broker's own id stays, since by that its neighbours know which of its messages they have had.
+    await this.#builder.put(IDENTITY_SPACE, RESTORE_ID_KEY, randomUUID());
+    const mark = moveMarkOf(this.#contents.state.values);
+    if (mark?.role === "source") await this.#builder.delete(MOVE_SPACE, mark.move);
     return { takenAt: new Date(this.#takenAt).toISOString(), summary: summarise(tables) };
   }
 
