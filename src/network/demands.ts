@@ -6,6 +6,7 @@ import type { VirtualHost } from "../core/virtual-host.ts";
 import type { Destination } from "../message/destination.ts";
 import type { Branches } from "./branches.ts";
 import { canCross } from "./filter.ts";
+import { Lead } from "./lead.ts";
 import { MAX_CREDIT, MAX_EXCEPTIONS, POLL_MS } from "./limits.ts";
 import type { NoticeOf } from "./notices.ts";
 import type { OwnNotices } from "./own-notices.ts";
@@ -20,6 +21,7 @@ interface Demand {
   readonly consumers: Set<QueueConsumer>;
   /** By member. */
   readonly rounds: Map<string, Round>;
+  readonly lead: Lead;
   /** While it lasts, one message is kept ready for a consumer that polls. */
   polling: Timer | undefined;
   /** Since the last poll. */
@@ -38,7 +40,7 @@ interface Round {
   except?: Set<string>;
 }
 
-/** Asks the other brokers for as many messages as the consumers here have room for, and no more. */
+/** Asks the other brokers for as many messages as the consumers here have room for, and a lead if they are fast. */
 export class Demands {
   readonly #host: VirtualHost;
   readonly #routing: Routing;
@@ -136,6 +138,7 @@ export class Demands {
       isSelective: notice.selector !== undefined,
       consumers: new Set(),
       rounds: new Map(),
+      lead: new Lead(),
       polling: undefined,
       hasFetched: false,
       queue,
@@ -183,8 +186,9 @@ export class Demands {
 
   readonly #grantAll = (): void => {
     const members = this.#stirred.size === 0 ? [] : this.#routing.inReach;
+    const now = this.#host.context.scheduler.lastKnownTime;
     for (const demand of this.#stirred) {
-      const room = this.#byText.get(demand.text) === demand ? roomOf(demand) : 0;
+      const room = this.#byText.get(demand.text) === demand ? roomOf(demand, now) : 0;
       for (const member of room > 0 ? members : []) this.#grant(demand, member, room);
     }
     this.#stirred.clear();
@@ -209,13 +213,14 @@ export class Demands {
   }
 }
 
-function roomOf({ consumers, polling, hasFetched, isSelective, queue: find }: Demand): number {
+function roomOf({ consumers, polling, hasFetched, isSelective, lead, queue: find }: Demand, now: number): number {
   const queue = find();
   if (queue?.isPaused) return 0;
   // With a selector, what is ready may be what they have passed over. Then each poll fetches one.
   const ready = isSelective ? 0 : (queue?.table.count(READY) ?? 0);
   const isAwaited = polling !== undefined && !(isSelective && hasFetched);
-  let room = 0;
+  // A lead is only for where what waits can be counted, or it would be fetched again and again.
+  let room = queue === undefined || isSelective ? 0 : lead.of(consumers, now);
   for (const consumer of consumers) {
     const tap = queue && consumer.tapOf(queue);
     if (consumer.hasRoom && (tap === undefined || tap.queue.dispatcher.mayServe(tap))) room += consumer.room;

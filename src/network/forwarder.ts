@@ -1,5 +1,6 @@
 import type { ConsumerListener, Delivery } from "../core/api/index.ts";
 import type { Queue } from "../core/queue/queue.ts";
+import type { Relay } from "../core/queue/relay.ts";
 import type { Tap } from "../core/queue/tap.ts";
 import type { QueueConsumer } from "../core/session/consumer.ts";
 import type { ClientLabel } from "../core/trace/labels.ts";
@@ -40,7 +41,7 @@ interface Round {
 }
 
 /** Stands for one demand of another broker: a consumer that comes after all others, and pins what it gets to a link. */
-export class Forwarder implements ConsumerListener {
+export class Forwarder implements ConsumerListener, Relay {
   readonly #parts: ForwarderParts;
   readonly #member: Member;
   /** Absent for a subscription. */
@@ -93,14 +94,15 @@ export class Forwarder implements ConsumerListener {
       delivery.release();
       return;
     }
-    this.#round.sent++;
     this.#parts.host.context.store.atomically(() => {
-      neighbour.pin(pack(message, destination, this.#round.addressText));
+      this.#pin(message, destination, neighbour, false);
       delivery.ack();
     });
-    if (!neighbour.isCrowded) return;
-    this.#consumer?.setPaused(true);
-    neighbour.whenRoom(this.#resume);
+  }
+
+  /** Its selector has just found the way open. */
+  carry(message: Message, { destination }: Queue, afterSync: boolean): boolean {
+    return this.#pin(message, destination, this.#wayFor(destination) as Neighbour, afterSync);
   }
 
   closed(): void {
@@ -114,6 +116,16 @@ export class Forwarder implements ConsumerListener {
   }
 
   readonly #resume = (): void => this.#consumer?.setPaused(false);
+
+  #pin(message: Message, destination: Destination, neighbour: Neighbour, afterSync: boolean): boolean {
+    this.#round.sent++;
+    const needsSync = neighbour.pin(pack(message, destination, this.#round.addressText), afterSync);
+    if (neighbour.isCrowded) {
+      this.#consumer?.setPaused(true);
+      neighbour.whenRoom(this.#resume);
+    }
+    return needsSync;
+  }
 
   #start(): void {
     const { host, branches } = this.#parts;
@@ -129,7 +141,8 @@ export class Forwarder implements ConsumerListener {
       host.subscriptions.attend(subscription, consumer, this.#selectorFor(subscription.queue));
     if (source === undefined) return;
     const stopWatching = host.queues.watch(source, (queue) => {
-      if (this.#mayRead(queue)) consumer.tapInto(queue, { isEssential: false, selector: this.#selectorFor(queue) });
+      if (!this.#mayRead(queue)) return;
+      consumer.tapInto(queue, { isEssential: false, selector: this.#selectorFor(queue), relay: this });
     });
     consumer.onDetach(stopWatching);
   }

@@ -14,6 +14,11 @@ export const WINDOW_BYTES = 16 * MiB;
 export const OUTBOX_BYTES = 32 * MiB;
 /** The most messages that one broker asks of another at a time, for one queue and selector. */
 export const MAX_CREDIT = 8192;
+/** Consumers that settle at least `MIN_LEAD` messages in this time are fetched as many again, beyond their room. */
+export const LEAD_MS = 100;
+export const MIN_LEAD = 100;
+/** The most that such a lead can be, as a multiple of their prefetch. */
+export const MAX_LEAD_PREFETCHES = 4;
 /** The most destinations that one demand can ask to be spared, because a link on the way refuses them. */
 export const MAX_EXCEPTIONS = 1024;
 

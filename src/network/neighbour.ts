@@ -55,9 +55,9 @@ export class Neighbour {
     return { message: parcel, queues: this.outbox.alone };
   }
 
-  /** To be called within the atomic change that takes the message from where it was. */
-  pin(parcel: Message): void {
-    post(this.#store, parcel, this.postingOf(parcel).queues, false, false);
+  /** To be called within the atomic change that takes the message from where it was. The rest is as for `post`. */
+  pin(parcel: Message, afterSync = false): boolean {
+    return post(this.#store, parcel, this.postingOf(parcel).queues, afterSync, false);
   }
 
   whenRoom(callback: () => void): void {

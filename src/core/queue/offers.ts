@@ -31,7 +31,7 @@ export class Offers {
   makeTo(tap: Tap, cursor: Cursor): Offer {
     const queue = this.#queue;
     while (this.stepsLeft-- > 0) {
-      const fromCursor = cursor.peek(queue.deliverableEnd);
+      const fromCursor = this.#peek(tap, cursor);
       const fromGroup = queue.groups?.peekTurn(tap);
       const isGroupsTurn = fromGroup !== undefined && this.#goesFirst(tap, fromGroup, fromCursor);
       const entry = isGroupsTurn ? fromGroup : fromCursor;
@@ -48,6 +48,14 @@ export class Offers {
 
   endDispatch(): void {
     this.#inspected?.clear();
+  }
+
+  // A lone relay may have what is not yet synced, if that is journalled: its own record then comes later in the journal.
+  #peek(tap: Tap, cursor: Cursor): Entry | undefined {
+    const { dispatcher, gate, groups, table, deliverableEnd } = this.#queue;
+    if (tap !== dispatcher.loneRelay || gate !== undefined || groups !== undefined) return cursor.peek(deliverableEnd);
+    const entry = cursor.peek(table.nextPosition);
+    return entry?.journalled ? entry : cursor.peek(deliverableEnd);
   }
 
   // The tap's own groups may hold up what is newer for one message at a time, and so cannot starve it.
@@ -121,7 +129,8 @@ export class Offers {
     const { groups } = queue;
     const isGrouped = groups !== undefined && !consumer.browses && entry.group !== undefined;
     if (isGrouped && cursor !== undefined && groups.withholds(entry, tap)) return "gone";
-    if (!consumer.browses && entry.journalled && !queue.dispatcher.markAllows(entry, consumer.room)) return "waiting";
+    const needsMark = entry.journalled && !consumer.browses && tap.relay === undefined;
+    if (needsMark && !queue.dispatcher.markAllows(entry, consumer.room)) return "waiting";
     cursor?.pass(entry);
     tap.verdict = undefined;
     if (!consumer.browses) {

@@ -21,6 +21,8 @@ import { Groups, isGroupMember } from "./groups.ts";
 import { LastValues } from "./last-values.ts";
 import { type Bounds, Limits } from "./limits.ts";
 import { type DeclaredRules, type Gate, newCounters, type QueueSetup } from "./queue-setup.ts";
+import type { Relay } from "./relay.ts";
+import type { Tap } from "./tap.ts";
 
 /**
  * The one kind of queue: a named queue, a subscription and a temporary destination differ only in their owners.
@@ -159,6 +161,22 @@ export class Queue {
     if (entry.journalled && entry.state !== DELAYED) this.dispatcher.expect(entry);
     this.#deliverable.raise(this.table.nextPosition, needsSync);
     this.limits?.admitted(entry, isDeadLetter);
+  }
+
+  /** In place of `append` and `admit`, for what `tapToPassOn` allows: it is counted and traced here, and stored once. */
+  passOn(message: Message, { consumer, relay }: Tap, afterSync: boolean): boolean {
+    const position = this.table.nextPosition++;
+    this.#deliverable.raise(this.table.nextPosition, false);
+    this.counters.enqueued++;
+    this.counters.delivered++;
+    this.counters.acknowledged++;
+    this.noteChange();
+    this.trace.placed(this, position, message);
+    this.trace.delivered(this, position, message, consumer.client);
+    consumer.countDelivery();
+    const needsSync = (relay as Relay).carry(message, this, afterSync);
+    this.trace.ofEntry(EVENT.acknowledged, this, position);
+    return needsSync;
   }
 
   consume(entry: Entry): void {

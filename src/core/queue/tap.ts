@@ -4,11 +4,13 @@ import type { QueueConsumer } from "../session/consumer.ts";
 import type { Cursor } from "./cursor.ts";
 import type { Group } from "./groups.ts";
 import type { Queue } from "./queue.ts";
+import type { Relay } from "./relay.ts";
 
 export interface TapOptions {
   /** The consumer named this queue, and so ends when it is deleted; one that found it by a pattern goes on. */
   readonly isEssential: boolean;
   readonly selector: Selector | undefined;
+  readonly relay?: Relay;
 }
 
 /** One consumer's connection to one queue. A consumer of a pattern or a composite has several. */
@@ -17,6 +19,7 @@ export class Tap {
   readonly queue: Queue;
   readonly isEssential: boolean;
   readonly selector: Selector | undefined;
+  readonly relay: Relay | undefined;
   /** Only a reader that leaves some entries to others needs a place of its own. */
   ownCursor: Cursor | undefined = undefined;
   /** Positions that it has asked never to be given again. */
@@ -31,7 +34,8 @@ export class Tap {
   isInRota = false;
   isAttached = true;
 
-  constructor(consumer: QueueConsumer, queue: Queue, { isEssential, selector }: TapOptions) {
+  constructor(consumer: QueueConsumer, queue: Queue, { isEssential, selector, relay }: TapOptions) {
+    this.relay = relay;
     this.selector = selector;
     this.consumer = consumer;
     this.queue = queue;

@@ -2,6 +2,7 @@ import type { Message } from "../../message/message.ts";
 import type { Entry } from "../entries/entry.ts";
 import type { Policy } from "../policy.ts";
 import type { Queue } from "../queue/queue.ts";
+import { tapToPassOn } from "../queue/relay.ts";
 import type { Store } from "../store.ts";
 
 /** A message, and the queues that routing chose for it. */
@@ -29,6 +30,8 @@ export function post(
 ): boolean {
   const only = queues.length === 1 ? queues[0] : undefined;
   if (only !== undefined) {
+    const tap = tapToPassOn(only, message);
+    if (tap !== undefined) return only.passOn(message, tap, afterSync);
     const entry = only.append(message);
     const { journalled } = entry;
     store.add(message, [entry]);

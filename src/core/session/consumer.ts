@@ -207,9 +207,8 @@ export class QueueConsumer implements Consumer {
     const { queue } = tap;
     const isFromTopic = queue.destination.kind === "topic" && !message.destination.isPattern;
     const source = isFromTopic ? message.destination : queue.destination;
-    const delivery = new QueueDelivery(tap, entry, this.#delivered++, message.id, source);
-    this.credit--;
-    this.onStir?.();
+    const delivery = new QueueDelivery(tap, entry, this.#delivered, message.id, source);
+    this.countDelivery();
     if (!this.#settlesAtOnce) this.#hold(delivery, entry);
     try {
       this.#listener.deliver(this.guard.access.interceptor?.delivering(message, source) ?? message, delivery);
@@ -218,6 +217,12 @@ export class QueueConsumer implements Consumer {
       return;
     }
     if (this.#settlesAtOnce && !this.browses) delivery.apply(consume);
+  }
+
+  countDelivery(): void {
+    this.#delivered++;
+    this.credit--;
+    this.onStir?.();
   }
 
   letGo(delivery: QueueDelivery): void {

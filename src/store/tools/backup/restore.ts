@@ -5,7 +5,7 @@ import { IDENTITY_SPACE, RESTORE_ID_KEY } from "../../broker-id.ts";
 import { LOCK_FILE } from "../../disk/node-disk.ts";
 import type { BlobWriter } from "../../log/blobs.ts";
 import { UNFINISHED } from "../../log/files/unfinished.ts";
-import { moveMarkOf, MOVE_SPACE } from "../../move-marks.ts";
+import { MOVE_SPACE, moveMarkOf } from "../../move-marks.ts";
 import { BATCH_LENGTH_AT, Block, FIRST_RECORD_AT } from "../../records/record.ts";
 import { Contents, largeBodiesOf, type Summary, summarise } from "../contents.ts";
 import { namesIn, type Source, type Workplace, whileLocked } from "../directory.ts";
