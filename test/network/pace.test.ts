@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { MemoryLog } from "../../src/store/log/memory-log.ts";
-import { get, post, until } from "../admin/support.ts";
+import { act, get, post, until } from "../admin/support.ts";
 import { range, roundTrip, sendAll } from "../client/support.ts";
 import { FakeClock } from "../support/index.ts";
 import { collect, PAIR, startNetwork, take } from "./support.ts";
@@ -81,11 +81,11 @@ test.each([
 test("messages that go straight to the link do not overtake those that wait, nor leave a paused queue", async () => {
   const { network, a, got } = await startWaiting();
   const queue = a.queue("orders");
-  await post(network.brokers.a, "queues/orders/pause");
+  expect(await act(network.brokers.a, "queues/orders/pause")).toMatchObject({ paused: true });
   await queue.send(0);
   expect(await network.quiet()).toEqual({ crossings: 1 });
 
-  await post(network.brokers.a, "queues/orders/resume");
+  await act(network.brokers.a, "queues/orders/resume");
   const optionsFor = (n) => ({ persistent: n % 3 > 0, ttl: n % 50 === 0 ? "1h" : undefined });
   await Promise.all(range(599).map((n) => queue.send(n + 1, optionsFor(n))));
 
