@@ -11,7 +11,7 @@ export interface RouteMessage<Body = unknown> {
   readonly correlationId: string | undefined;
   readonly contentType: string | undefined;
   readonly type: string | undefined;
-  /** Where it was sent, as in `queue:orders`. */
+  /** Where it was sent, as in `queue:orders`. After a step that has a queue of its own, it is that queue. */
   readonly destination: string;
   readonly priority: number;
   readonly group: string | undefined;

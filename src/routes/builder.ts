@@ -8,6 +8,10 @@ export type StepSettings = Required<Exclude<RouteStep, (...parameters: never[]) 
 export type OrFunction<Setting, Body, Result> =
   | Exclude<Setting, undefined | ((...parameters: never[]) => unknown)>
   | ((message: RouteMessage<Body>) => Result | Promise<Result>);
+/** A step's settings, in which a function under one of these names is given the route's `Body`. */
+export type WithFunctions<Settings, Names extends keyof Settings, Body> = Omit<Settings, Names> & {
+  readonly [Name in keyof Pick<Settings, Names>]: OrFunction<Settings[Name], Body, unknown>;
+};
 export type Way<Body> = RouteTarget | ((steps: RouteBuilder<Body>) => { readonly steps: readonly RouteStep[] });
 export type Branch<Body> =
   | { readonly when: OrFunction<StepSettings["filter"], Body, boolean>; readonly to: Way<Body> }
@@ -59,11 +63,13 @@ export class RouteBuilder<Body> {
     return this.step({ wireTap: target });
   }
 
-  recipientList(settings: NonNullable<StepSettings["recipientList"]>): RouteBuilder<Body> {
+  recipientList(settings: WithFunctions<NonNullable<StepSettings["recipientList"]>, "from", Body>): RouteBuilder<Body> {
     return this.step({ recipientList: settings });
   }
 
-  routingSlip<Next = unknown>(settings: NonNullable<StepSettings["routingSlip"]>): RouteBuilder<Next> {
+  routingSlip<Next = unknown>(
+    settings: WithFunctions<NonNullable<StepSettings["routingSlip"]>, "from", Body>,
+  ): RouteBuilder<Next> {
     return this.step({ routingSlip: settings });
   }
 
@@ -75,11 +81,13 @@ export class RouteBuilder<Body> {
     return this.step({ split: how });
   }
 
-  aggregate(settings: NonNullable<StepSettings["aggregate"]> = {}): RouteBuilder<Body[]> {
+  aggregate(
+    settings: WithFunctions<NonNullable<StepSettings["aggregate"]>, "key" | "count" | "until", Body> = {},
+  ): RouteBuilder<Body[]> {
     return this.step({ aggregate: settings });
   }
 
-  resequence(settings: NonNullable<StepSettings["resequence"]>): RouteBuilder<Body> {
+  resequence(settings: WithFunctions<NonNullable<StepSettings["resequence"]>, "by" | "key", Body>): RouteBuilder<Body> {
     return this.step({ resequence: settings });
   }
 
@@ -104,7 +112,9 @@ export class RouteBuilder<Body> {
     return this.step({ remove: names });
   }
 
-  enrich<Next = unknown>(settings: NonNullable<StepSettings["enrich"]>): RouteBuilder<Next> {
+  enrich<Next = unknown>(
+    settings: WithFunctions<NonNullable<StepSettings["enrich"]>, "request", Body>,
+  ): RouteBuilder<Next> {
     return this.step({ enrich: settings });
   }
 
@@ -121,7 +131,9 @@ export class RouteBuilder<Body> {
     return this.step({ delay: duration });
   }
 
-  dropDuplicates(settings: NonNullable<StepSettings["dropDuplicates"]> = {}): RouteBuilder<Body> {
+  dropDuplicates(
+    settings: WithFunctions<NonNullable<StepSettings["dropDuplicates"]>, "key", Body> = {},
+  ): RouteBuilder<Body> {
     return this.step({ dropDuplicates: settings });
   }
 

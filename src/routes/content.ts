@@ -1,6 +1,6 @@
 // Reading the bodies of the messages that pass through a route, and making new messages.
 import type { Body, Headers, MessageFormat } from "../message/content.ts";
-import { applyControl, REMOVED_ON_DELIVERY } from "../message/controls.ts";
+import { applyControl, propertyAsKey, REMOVED_ON_DELIVERY } from "../message/controls.ts";
 import type { Destination } from "../message/destination.ts";
 import { hashIdText, NO_ID } from "../message/id-hash.ts";
 import { correlationIdToString, idFromString, messageIdToString } from "../message/ids.ts";
@@ -16,6 +16,13 @@ import { unfit } from "./failure.ts";
 /** The largest body that a step reads. One that is only passed on may be of any size. */
 export const MAX_BODY_BYTES = 64 * 2 ** 20;
 export const JSON_TYPE = "application/json";
+
+const LAST_VALUE_NAMES = ["x-last-value-key", "_AMQ_LVQ_NAME"];
+const DEDUP_NAMES = ["x-dedup-id", "_AMQ_DUPL_ID"];
+/** For what a split or an aggregate makes, or one would replace another or pass for a repeat of it, here or elsewhere. */
+export const WITHOUT_KEYS: Properties = Object.fromEntries(
+  [...LAST_VALUE_NAMES, ...DEDUP_NAMES].map((name) => [name, undefined]),
+);
 
 export interface Content {
   readonly body: string | Uint8Array;
@@ -153,10 +160,21 @@ export class Composer {
       const value = written === undefined ? undefined : toWireValue(name, written);
       if (value !== undefined) applyControl(envelope, name, value, this.#now());
       else if (name === "JMSXGroupID") envelope.group = undefined;
+      else if (DEDUP_NAMES.includes(name)) envelope.dedupId = undefined;
       if (!REMOVED_ON_DELIVERY.has(name)) changes.set(name, value);
     }
     return changes;
   }
+}
+
+export function ownLastValueKey({ headers }: Message): string | undefined {
+  return LAST_VALUE_NAMES.map((name) => propertyAsKey(name, headers.properties.get(name) ?? null)).find(Boolean);
+}
+
+/** For a message that is made from this one. A requester may know its reply only by the id that it sent. */
+export function withNewId({ headers }: Message, id: string): Changes["headers"] {
+  const { replyTo, correlationId, messageId } = headers;
+  return { messageId: asId(id), correlationId: correlationId ?? (replyTo && messageId) };
 }
 
 /** For `Changes.headers`. */

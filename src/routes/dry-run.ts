@@ -1,4 +1,5 @@
 // Tries a sample on a route with no broker. Nothing is sent, and nothing waits.
+import { randomUUID } from "node:crypto";
 import type { ConfiguredRoute } from "../config/routes/check-routes.ts";
 import { ownQueue } from "../config/routes/layout.ts";
 import type { SchemaValidator } from "../core/routing/schema-checks.ts";
@@ -98,12 +99,16 @@ class Trial implements Services {
     return this.request(message, { key: ownName });
   }
 
+  idFor(): string {
+    return randomUUID();
+  }
+
   stateOf() {
     return { get: () => undefined, entries: () => [] };
   }
 
   async #pass(step: string, work: (run: Run) => unknown): Promise<void> {
-    const run = new Run(this, [{ messageId: 0 }]);
+    const run = new Run(this, [{ messageId: 0, queueId: 0 }]);
     run.step = step;
     this.#run = run;
     try {

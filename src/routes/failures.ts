@@ -1,7 +1,7 @@
 import type { RouteSettings } from "../config/routes/route-schema.ts";
 import { backOffMs } from "../core/queue/delays.ts";
 import type { QueueDelivery } from "../core/session/delivery.ts";
-import { quote } from "../message/errors.ts";
+import { BrokerError, quote } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
 import { RouteFailure } from "./failure.ts";
 import { Run } from "./flow.ts";
@@ -12,6 +12,11 @@ import { sendReply } from "./steps/sending.ts";
 /** On a reply, in place of an answer, as the TypeScript client has it. */
 export const ERROR_PROPERTY = "x-error";
 const MAX_ERROR_LENGTH = 2000;
+
+/** A schema, a control or a size refuses the same message every time. */
+function isRefusedForGood(error: unknown): boolean {
+  return error instanceof BrokerError && (error.code === "INVALID_MESSAGE" || error.code === "MESSAGE_TOO_LARGE");
+}
 
 export function causeOf(error: unknown): string {
   return (error instanceof Error ? error.message : String(error)).slice(0, MAX_ERROR_LENGTH);
@@ -33,7 +38,7 @@ export class Failures {
 
   add(error: unknown, run: Run, message: Message | undefined): void {
     const { maxDeliveries, redelivery } = this.#settings;
-    const { isFinal = false, retryAfterMs = 0 } = error instanceof RouteFailure ? error : {};
+    const { isFinal = isRefusedForGood(error), retryAfterMs = 0 } = error instanceof RouteFailure ? error : {};
     const cause = causeOf(error);
     const description = `Route ${quote(this.#name)} failed at ${run.step}: ${cause}`;
     const details = { "x-dead-route": this.#name, "x-dead-step": run.step, "x-dead-error": cause };

@@ -1,8 +1,9 @@
 // What steps are made of. Each is given the rest of its route, and calls that for every message that it lets through.
 import type { Delivery, Json } from "../core/api/index.ts";
+import { FORMAT_CODES } from "../message/content.ts";
 import type { Destination } from "../message/destination.ts";
 import type { Message } from "../message/message.ts";
-import type { Composer, Content } from "./content.ts";
+import { type Composer, type Content, ownLastValueKey } from "./content.ts";
 import type { EndpointState, Receipt } from "./endpoints/endpoint.ts";
 import { unfit } from "./failure.ts";
 
@@ -42,7 +43,9 @@ export interface Services {
   faultIn(schema: string, content: Content): Promise<string | undefined>;
   /** These two give nothing where nothing may be sent. */
   request(message: Message, to: Destination, timeoutMs: number): Promise<Message | undefined>;
-  call(ownName: string, message: Message, timeoutMs: number): Promise<Receipt["reply"]>;
+  call(ownName: string, message: Message, timeoutMs: number, id: string): Promise<Receipt["reply"]>;
+  /** For what one place in the route makes of the message in hand. It is the same on each attempt, and nothing else's. */
+  idFor(place: string, run: Run): string;
   stateOf(ownName: string): Pick<EndpointState, "get" | "entries">;
 }
 
@@ -64,10 +67,12 @@ export class Run {
   readonly services: Services;
   readonly sends: Send[] = [];
   /** They are acknowledged with the change. A step that gathers takes its own out, and puts earlier ones in. */
-  deliveries: Pick<Delivery, "messageId">[];
+  deliveries: Pick<Delivery, "messageId" | "queueId">[];
   stateChanges: StateChange[] | undefined = undefined;
   /** The step that is at work, for an error. */
   step = "from";
+  /** Which part is in hand: its index in each split that it is within. */
+  part = "";
   #sentBytes = 0;
 
   constructor(services: Services, deliveries: Run["deliveries"]) {
@@ -81,7 +86,12 @@ export class Run {
     destination: Destination,
     madeFrom = this.deliveries.map(({ messageId }) => messageId),
   ): Message {
-    const copy = message.withBytes(message.bytes);
+    // ActiveMQ's client drops what has the producer and number of a message that it has had.
+    const mayMeetItsTwin =
+      message.format.code === FORMAT_CODES.openwire && (this.sends.length > 0 || message.destination.kind === "topic");
+    const copy = mayMeetItsTwin ? message.amended(new Map()) : message.withBytes(message.bytes);
+    // A key that the source's `lastValueProperty` gave it holds only there.
+    if (copy.lastValueKey !== undefined) copy.lastValueKey = ownLastValueKey(message);
     copy.destination = destination;
     copy.publisher = undefined;
     copy.label = undefined;
@@ -106,8 +116,10 @@ export interface Gatherer extends Flow {
   readonly dueAt: number | undefined;
   /** Lets go of some of what has waited long enough. */
   releaseDue(run: Run): void;
+  /** The run has failed, and what it let go will be delivered again. */
+  undo?(run: Run): void;
 }
 
-/** The most that one step keeps back. Beyond it, the oldest go on early. */
-export const MAX_HELD_MESSAGES = 500_000;
+/** The most that one step keeps back. Beyond it, the oldest go on early. One more may let all of them go at once. */
+export const MAX_HELD_MESSAGES = MAX_SENDS - 1;
 export const MAX_HELD_BYTES = 256 * 2 ** 20;

@@ -27,6 +27,7 @@ export class Requests {
     // Some responders give back the correlation id, and some the message id, so the two are the same.
     const id = `ID:${randomUUID()}`;
     const headers = { replyTo: this.#replyQueue(), messageId: asId(id), correlationId: asId(id) };
+    const request = this.#composer.change(message, { headers });
     let reply: Promise<Message> | undefined;
     const arrival = unlessStopped(signal, (resolve) => {
       this.#waiting.set(id, (arriving) => {
@@ -35,7 +36,7 @@ export class Requests {
       });
     });
     try {
-      await Promise.all([send(this.#composer.change(message, { headers })), arrival.then(() => reply)]);
+      await Promise.all([send(request), arrival.then(() => reply)]);
     } finally {
       this.#waiting.delete(id);
     }
@@ -48,8 +49,11 @@ export class Requests {
   #replyQueue(): Destination {
     if (this.#replyTo === undefined) {
       this.#replyTo = this.#session.createTemporary("queue");
-      const listener = { deliver: (reply: Message, delivery: Delivery) => this.#arrived(reply, delivery), closed() {} };
-      this.#session.createConsumer({ sources: [this.#replyTo] }, listener);
+      const deliver = (reply: Message, delivery: Delivery): void => this.#arrived(reply, delivery);
+      const closed = (): void => {
+        this.#replyTo = undefined;
+      };
+      this.#session.createConsumer({ sources: [this.#replyTo] }, { deliver, closed });
     }
     return this.#replyTo;
   }

@@ -24,10 +24,6 @@ const LONGEST_SOURCE_WAIT_MS = 30_000;
 /** For an endpoint to close its connections. */
 const PARTING_MS = 2000;
 
-function subscriptionOf(route: string) {
-  return { name: SUBSCRIPTION_PREFIX + route, global: true, durable: true, shared: true };
-}
-
 /** One route at work. If the core closes its session or one of its consumers, it starts again. */
 export class Route {
   readonly plan: Plan;
@@ -57,6 +53,12 @@ export class Route {
   get input(): Destination {
     const { name, settings } = this.plan.route;
     return typeof settings.from === "string" ? parseDestination(settings.from) : ownQueue(name);
+  }
+
+  /** It has the topic in it, because a subscription that is given another topic loses what it holds. */
+  get subscriptionName(): string | undefined {
+    const { kind, name } = this.input;
+    return kind === "topic" ? `${SUBSCRIPTION_PREFIX}${this.plan.route.name}:${name}` : undefined;
   }
 
   get status(): RouteStatus {
@@ -128,11 +130,12 @@ export class Route {
   }
 
   #setUpEntry(): StageSetup {
-    const { name, settings } = this.plan.route;
-    const { input } = this;
+    const { settings } = this.plan.route;
+    const { input, subscriptionName: name } = this;
     const source: ConsumerOptions = {
       sources: [input],
-      subscription: input.kind === "topic" ? subscriptionOf(name) : undefined,
+      subscription: name === undefined ? undefined : { name, global: true, durable: true, shared: true },
+      exclusive: name !== undefined,
     };
     const onDone = (sends: number): void => {
       this.#tally.taken++;
@@ -144,13 +147,14 @@ export class Route {
 
   #setUp(stage: StagePlan, shift: Shift): StageSetup {
     const { concurrency } = this.plan.route.settings;
-    const common = { source: { sources: [stage.queue] }, step: stage.step, keepsOrder: true };
+    // Only a queue's one reader gets the messages of different groups in their order.
+    const common = { source: { sources: [stage.queue], exclusive: true }, step: stage.step, keepsOrder: true };
     if ("flow" in stage) return { ...common, flow: stage.flow, concurrency: concurrency ?? DEFAULT_CONCURRENCY };
     if ("gatherer" in stage) return { ...common, flow: stage.gatherer(shift), concurrency: 1 };
     const flow: Flow = {
       isSync: false,
       async of(message, run) {
-        const receipt = await shift.deliver(stage.endpoint, message, false, shift.signal);
+        const receipt = await shift.deliver(stage.endpoint, message);
         for (const other of receipt?.instead ?? []) run.send(other, stage.queue);
       },
     };

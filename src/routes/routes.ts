@@ -93,7 +93,8 @@ export class Routes {
   #clearUp(): void {
     const { core, logger } = this.#context;
     for (const { queues, subscriptions, context } of core.virtualHosts()) {
-      const isConfigured = (name: string) => this.#running.get(JSON.stringify([context.vhost, name]));
+      const routes = [...this.#running.values()].filter(({ plan }) => plan.route.vhost === context.vhost);
+      const wanted = new Set(routes.map(({ subscriptionName }) => subscriptionName));
       const warn = (place: string, messages: number) =>
         logger.warn("Messages wait for a route or step that is not in the configuration", {
           vhost: context.vhost,
@@ -104,12 +105,7 @@ export class Routes {
         const { name = "", clientId, owner, home, shared } = subscription.definition;
         const { table, dispatcher } = subscription.queue;
         const isOwn = shared && name.startsWith(SUBSCRIPTION_PREFIX) && (clientId ?? owner ?? home) === undefined;
-        if (
-          !isOwn ||
-          dispatcher.taps.size > 0 ||
-          isConfigured(name.slice(SUBSCRIPTION_PREFIX.length))?.input.kind === "topic"
-        )
-          continue;
+        if (!isOwn || dispatcher.taps.size > 0 || wanted.has(name)) continue;
         if (table.size === 0 && context.abroad === undefined) subscriptions.delete(subscription);
         else if (table.size > 0) warn(name, table.size);
       }

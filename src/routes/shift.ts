@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { ownQueue } from "../config/routes/layout.ts";
 import type { Json, Logger, Scheduler } from "../core/api/index.ts";
@@ -49,6 +50,8 @@ export class Shift implements Services {
   constructor(parts: ShiftParts, signal: AbortSignal) {
     const { store, scheduler, vhost } = parts.host.context;
     setMaxListeners(0, signal);
+    // It is stored now, so that no crash can take it back once an id has been made of it.
+    parts.brokerId();
     this.#parts = parts;
     this.#scheduler = scheduler;
     this.signal = signal;
@@ -115,17 +118,24 @@ export class Shift implements Services {
     );
   }
 
-  async call(ownName: string, message: Message, timeoutMs: number): Promise<Receipt["reply"]> {
-    const receipt = await this.within(timeoutMs, "The reply", (signal) => this.deliver(ownName, message, true, signal));
+  async call(ownName: string, message: Message, timeoutMs: number, id: string): Promise<Receipt["reply"]> {
+    const receipt = await this.within(timeoutMs, "The reply", (signal) =>
+      this.sinkNamed(ownName).deliver(message, { id, wantsReply: true, signal }),
+    );
     if (receipt?.reply === undefined) throw new BrokerError("REQUEST_FAILED", "The endpoint gives no reply.");
     return receipt.reply;
   }
 
-  deliver(ownName: string, message: Message, wantsReply: boolean, signal: AbortSignal): Promise<Receipt | undefined> {
-    // The parts of a split have one id until they are stored, and so are told apart by their place.
-    const part = wantsReply ? `-${ownName}-${message.idHash >>> 0}`.replace(/[^\w-]/g, "_") : "";
-    const id = `${this.#parts.brokerId().slice(0, 13)}-${message.id}${part}`;
-    return this.sinkNamed(ownName).deliver(message, { id, wantsReply, signal });
+  /** For a message in the endpoint's own queue, where it has an id to itself. */
+  deliver(ownName: string, message: Message): Promise<Receipt | undefined> {
+    const id = `${this.#parts.brokerId().slice(0, 13)}-${message.id}`;
+    return this.sinkNamed(ownName).deliver(message, { id, wantsReply: false, signal: this.signal });
+  }
+
+  // One message may be in several queues, and a topic's is in each route's subscription.
+  idFor(place: string, { deliveries: [taken], part }: Run): string {
+    const origin = JSON.stringify([this.#parts.brokerId(), taken?.queueId, taken?.messageId, place, part]);
+    return createHash("sha256").update(origin).digest("hex").slice(0, 32);
   }
 
   sinkNamed(ownName: string): Sink {

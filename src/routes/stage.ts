@@ -14,6 +14,12 @@ import type { Failures } from "./failures.ts";
 import { type Flow, type Gatherer, Run, type Services } from "./flow.ts";
 import type { Poster } from "./poster.ts";
 import type { RouteState } from "./state.ts";
+import { Timeouts } from "./timeouts.ts";
+
+/** Each attempt routes all of a job's sends again, so a large one rests for a millisecond for each so many. */
+const SENDS_PER_MS_OF_REST = 1000;
+/** Under an alarm the store does not call back, though a target may have been emptied. */
+const RECHECK_MS = 100;
 
 export interface StageParts {
   readonly session: Session;
@@ -53,13 +59,17 @@ export class Stage implements ConsumerListener {
   /** Those that are not yet among the jobs, where order is not kept. */
   #workingAside = 0;
   #isBlocked = false;
-  #timeout: { readonly at: number; readonly timer: Timer; isDue: boolean } | undefined = undefined;
+  readonly #timeouts: Timeouts | undefined;
+  #nextAttempt: Timer | undefined = undefined;
   #isStopped = false;
 
   constructor(parts: StageParts, setup: StageSetup) {
     this.#parts = parts;
     this.#setup = setup;
     this.#consumer = parts.session.createConsumer(setup.source, this);
+    const { flow } = setup;
+    this.#timeouts =
+      "releaseDue" in flow ? new Timeouts(flow, parts.scheduler, this.#consumer, () => this.#advance()) : undefined;
   }
 
   deliver(delivered: Message, delivery: Delivery): void {
@@ -72,6 +82,7 @@ export class Stage implements ConsumerListener {
       this.#runAtOnce(job, () => flow.of(message, run));
       return;
     }
+    this.#timeouts?.noteRead(message.receivedAt);
     if (keepsOrder) this.#jobs.push(job);
     else this.#workingAside++;
     this.#regulate();
@@ -85,7 +96,8 @@ export class Stage implements ConsumerListener {
   /** What it has not finished goes back to its queue. */
   stop(): void {
     this.#isStopped = true;
-    this.#timeout?.timer.cancel();
+    this.#timeouts?.stop();
+    this.#nextAttempt?.cancel();
     this.#parts.poster.stopWaiting(this.#retry);
     this.#consumer.close("unseen");
   }
@@ -120,6 +132,19 @@ export class Stage implements ConsumerListener {
   }
 
   readonly #retry = (): void => {
+    const restMs = Math.floor((this.#jobs.peek()?.run.sends.length ?? 0) / SENDS_PER_MS_OF_REST);
+    if (restMs === 0) this.#unblock();
+    else this.#attemptAfter(restMs);
+  };
+
+  #attemptAfter(ms: number): void {
+    this.#nextAttempt?.cancel();
+    this.#nextAttempt = this.#parts.scheduler.after(ms, this.#unblock);
+  }
+
+  readonly #unblock = (): void => {
+    this.#nextAttempt?.cancel();
+    this.#parts.poster.stopWaiting(this.#retry);
     this.#isBlocked = false;
     this.#advance();
   };
@@ -129,8 +154,7 @@ export class Stage implements ConsumerListener {
     for (let job = this.#jobs.peek(); job && !this.#isBlocked && this.#finish(job); job = this.#jobs.peek()) {
       this.#jobs.shift();
     }
-    const { flow } = this.#setup;
-    if ("releaseDue" in flow && this.#jobs.length === 0) this.#watchTimeout(flow);
+    if (this.#timeouts !== undefined && this.#jobs.length === 0) this.#releaseDue(this.#timeouts);
     this.#regulate();
   }
 
@@ -148,9 +172,11 @@ export class Stage implements ConsumerListener {
       run.step = run.sends.at(-1)?.step ?? run.step;
       if (outcome === "ready") for (const send of run.sends) poster.stamp(send);
       job.outcome = "stamped";
-      this.#isBlocked = !poster.tryToPost(run.sends, () => this.#settle(run), this.#retry);
+      this.#isBlocked = !poster.tryToPost(run.sends, () => this.#settle(run), this.#retry, true);
       if (!this.#isBlocked) this.#setup.onDone?.(run.sends.length);
+      else if (poster.isStoreFull) this.#attemptAfter(RECHECK_MS + run.sends.length / SENDS_PER_MS_OF_REST);
     } catch (error) {
+      (this.#setup.flow as Partial<Gatherer>).undo?.(run);
       failures.add(error, run, job.message);
     }
     return !this.#isBlocked;
@@ -161,27 +187,14 @@ export class Stage implements ConsumerListener {
     for (const delivery of deliveries) (delivery as Delivery).ack();
   }
 
-  /** To be called with no job under way. What is stored is all read first, since it may belong to the group that is due. */
-  #watchTimeout(gatherer: Gatherer): void {
-    const { scheduler, services } = this.#parts;
-    const readUpTo = this.#timeout?.isDue ? this.#timeout.at : undefined;
-    while (readUpTo !== undefined && !this.#isBlocked && (gatherer.dueAt ?? Number.POSITIVE_INFINITY) <= readUpTo) {
-      const run = new Run(services, []);
+  /** To be called with no job under way. */
+  #releaseDue(timeouts: Timeouts): void {
+    const gatherer = this.#setup.flow as Gatherer;
+    while (timeouts.isDue && !this.#isBlocked) {
+      const run = new Run(this.#parts.services, []);
       run.step = this.#setup.step;
       this.#runAtOnce({ run, message: undefined, outcome: "working" }, () => gatherer.releaseDue(run));
     }
-    const { dueAt } = gatherer;
-    if (this.#isBlocked || (this.#timeout !== undefined && !this.#timeout.isDue)) return;
-    this.#timeout =
-      dueAt === undefined ? undefined : { at: dueAt, isDue: false, timer: scheduler.at(dueAt, this.#readAhead) };
+    if (!this.#isBlocked) timeouts.watch();
   }
-
-  readonly #readAhead = (): void => {
-    const timeout = this.#timeout;
-    const at = this.#parts.scheduler.now();
-    this.#consumer.drain(() => {
-      this.#timeout = timeout && { ...timeout, at, isDue: true };
-      this.#advance();
-    });
-  };
 }

@@ -7,7 +7,7 @@ import type { Path } from "../mistake.ts";
 import type { Target } from "./endpoint-schema.ts";
 import type { RouteSettings, StepSection, Steps } from "./route-schema.ts";
 
-/** Followed by the route's name: its durable subscription, if it reads a topic. */
+/** Followed by the route's name and its topic: its durable subscription, if it reads a topic. */
 export const SUBSCRIPTION_PREFIX = "route:";
 
 const DAY_MS = 86_400_000;
@@ -42,11 +42,19 @@ export function ownQueue(route: string, ...ownName: string[]): Destination {
 }
 
 export function placesIn({ steps }: RouteSettings): Place[] {
+  // A number that a step has been given as its name is not given to another.
+  const given = placesAvoiding(steps, new Set()).map(({ step }) => step?.name);
+  return placesAvoiding(steps, new Set(given));
+}
+
+function placesAvoiding(steps: Steps, taken: ReadonlySet<string | undefined>): Place[] {
   const counts = new Map<string, number>();
   const nameFor = (kind: string, given?: string): string => {
     if (given !== undefined) return given;
-    counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    return `${kind}-${counts.get(kind)}`;
+    let number = (counts.get(kind) ?? 0) + 1;
+    while (taken.has(`${kind}-${number}`)) number++;
+    counts.set(kind, number);
+    return `${kind}-${number}`;
   };
 
   function* inWay(way: Target | Steps | undefined, path: Path, given?: string): Iterable<Place> {

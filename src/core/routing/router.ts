@@ -115,6 +115,15 @@ export class Router {
     return true;
   }
 
+  /** As `waitsForRoom`, heeding only the queues' own limits. */
+  waitsForQueues(routes: readonly Route[], retry: () => void): boolean {
+    const blocker = findBlocker(routes);
+    if (blocker === undefined) return false;
+    blocker.whenRoom(retry);
+    this.#blockers.set(retry, blocker);
+    return true;
+  }
+
   /** For a route that a full queue has refused: the queues that ask for it keep the message as a dead letter. */
   buryRefused({ postings }: Route): void {
     const { store, host } = this.#context;

@@ -1,20 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { USER_PROPERTY } from "../../message/content.ts";
 import type { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
 import { decodeText } from "../../message/text.ts";
+import { Arrivals } from "../arrivals.ts";
 import { asKey, asWhole } from "../computations.ts";
-import { asId, type Content, contentOf, JSON_TYPE, valueIn } from "../content.ts";
-import {
-  type Computation,
-  END,
-  type Flow,
-  type Gatherer,
-  MAX_HELD_BYTES,
-  MAX_HELD_MESSAGES,
-  type Run,
-} from "../flow.ts";
+import { type Content, contentOf, JSON_TYPE, valueIn, WITHOUT_KEYS, withNewId } from "../content.ts";
+import { type Computation, type Flow, type Gatherer, MAX_HELD_BYTES, MAX_HELD_MESSAGES, type Run } from "../flow.ts";
 import type { Site } from "../plan.ts";
+import { sendingToGather } from "./gathering.ts";
 import type { SettingsOf } from "./settings.ts";
 import { SPLIT_ID, SPLIT_INDEX, SPLIT_SIZE } from "./shaping.ts";
 
@@ -70,14 +65,13 @@ export function aggregate(
     { queue, step: label, gatherer: () => new Aggregator(rules) },
     { queue: rules.done, step: label, flow: next },
   );
-  return plan.sending(queue, END, label);
+  return sendingToGather(queue);
 }
 
 class Aggregator implements Gatherer {
   readonly isSync = false;
   readonly #rules: Rules;
-  /** Oldest first. */
-  readonly #groups = new Map<string, Group>();
+  readonly #groups = new Arrivals<string, Group>();
   #heldMessages = 0;
   #heldBytes = 0;
 
@@ -90,7 +84,7 @@ class Aggregator implements Gatherer {
   }
 
   get dueAt(): number | undefined {
-    const [oldest] = this.#groups.values();
+    const oldest = this.#groups.oldest?.value;
     const { timeoutMs } = this.#rules;
     return oldest === undefined || timeoutMs === undefined ? undefined : oldest.first.receivedAt + timeoutMs;
   }
@@ -110,14 +104,13 @@ class Aggregator implements Gatherer {
     const group = this.#add(key, message, body, deliveries);
     if (isLast) this.#release(group, "until", run);
     else if (count !== undefined && group.bodies.length >= count) this.#release(group, "count", run);
-    for (const oldest of this.#groups.values()) {
-      if (this.#heldMessages <= MAX_HELD_MESSAGES && this.#heldBytes <= MAX_HELD_BYTES) break;
-      this.#release(oldest, "limit", run);
+    while (this.#heldMessages > MAX_HELD_MESSAGES || this.#heldBytes > MAX_HELD_BYTES) {
+      this.#release(this.#groups.oldest?.value as Group, "limit", run);
     }
   }
 
   releaseDue(run: Run): void {
-    const [oldest] = this.#groups.values();
+    const oldest = this.#groups.oldest?.value;
     if (oldest !== undefined) this.#release(oldest, "timeout", run);
   }
 
@@ -125,7 +118,7 @@ class Aggregator implements Gatherer {
   #reasonToClose(group: Group, { receivedAt }: Message, body: string): Reason | undefined {
     const { timeoutMs = Number.POSITIVE_INFINITY, maxBytes } = this.#rules;
     if (receivedAt >= group.first.receivedAt + timeoutMs) return "timeout";
-    return group.sizeBytes + body.length > maxBytes ? "limit" : undefined;
+    return group.sizeBytes + Buffer.byteLength(body) > maxBytes ? "limit" : undefined;
   }
 
   #meetsUntil(message: Message, body: string, group: Group | undefined, run: Run): unknown {
@@ -152,12 +145,15 @@ class Aggregator implements Gatherer {
     for (const [name, value] of group.first.headers.properties) {
       if (!isDeepStrictEqual(message.headers.properties.get(name), value)) group.differing.add(name);
     }
+    if (message.group !== group.first.group) group.differing.add("JMSXGroupID");
+    if (message.headers.userId !== group.first.headers.userId) group.differing.add(USER_PROPERTY);
+    const bodyBytes = Buffer.byteLength(body);
     group.bodies.push(body);
     group.deliveries.push(...deliveries);
     group.isDurable ||= message.durable;
-    group.sizeBytes += body.length;
+    group.sizeBytes += bodyBytes;
     this.#heldMessages++;
-    this.#heldBytes += body.length;
+    this.#heldBytes += bodyBytes;
     return group;
   }
 
@@ -167,6 +163,7 @@ class Aggregator implements Gatherer {
     this.#heldMessages -= bodies.length;
     this.#heldBytes -= group.sizeBytes;
     const properties = {
+      ...WITHOUT_KEYS,
       ...Object.fromEntries([...differing, SPLIT_ID, SPLIT_INDEX, SPLIT_SIZE].map((name) => [name, undefined])),
       "x-aggregate-key": key,
       "x-aggregate-size": bodies.length,
@@ -174,9 +171,11 @@ class Aggregator implements Gatherer {
     };
     const envelope = first.withBytes(first.bytes);
     // One part's lifetime is not the others'.
-    Object.assign(envelope, { durable: group.isDurable, expiresAt: 0, lastValueKey: undefined });
-    const changes = { content: listOf(bodies), properties, headers: { messageId: asId(`ID:${randomUUID()}`) } };
-    run.deliveries = run.deliveries.concat(deliveries);
+    Object.assign(envelope, { durable: group.isDurable, expiresAt: 0 });
+    const userId = differing.has(USER_PROPERTY) ? undefined : first.headers.userId;
+    const headers = { ...withNewId(first, `ID:${randomUUID()}`), userId };
+    const changes = { content: listOf(bodies), properties, headers };
+    for (const delivery of deliveries) run.deliveries.push(delivery);
     run.send(
       run.services.composer.change(envelope, changes),
       this.#rules.done,

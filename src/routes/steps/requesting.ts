@@ -18,10 +18,10 @@ export async function enrich(settings: SettingsOf<"enrich">, { plan, path, next 
   const place =
     typeof from === "string" ? parseDestination(from) : await plan.addEndpoint(from, [...path, "enrich", "from"]);
 
-  const ask = async (message: Message, { services }: Run): Promise<Reply | undefined> =>
+  const ask = async (message: Message, run: Run): Promise<Reply | undefined> =>
     typeof place === "string"
-      ? services.call(place, message, timeout)
-      : replyIn(await services.request(message, place, timeout));
+      ? run.services.call(place, message, timeout, run.services.idFor(place, run))
+      : replyIn(await run.services.request(message, place, timeout));
 
   const combine = async (message: Message, reply: Reply): Promise<Content> => {
     if (merge !== undefined) {

@@ -1,10 +1,11 @@
 import { Heap } from "../../core/heap.ts";
 import type { Destination } from "../../message/destination.ts";
-import { DEFAULT_PRIORITY, type Message } from "../../message/message.ts";
+import type { Message } from "../../message/message.ts";
+import { Arrivals } from "../arrivals.ts";
 import { asKey, asWhole } from "../computations.ts";
+import { ownLastValueKey } from "../content.ts";
 import {
   type Computation,
-  END,
   type Flow,
   type Gatherer,
   MAX_HELD_BYTES,
@@ -13,6 +14,7 @@ import {
   type Services,
 } from "../flow.ts";
 import type { Site } from "../plan.ts";
+import { sendingToGather } from "./gathering.ts";
 import type { SettingsOf } from "./settings.ts";
 
 /** Those that have been quiet for longest are forgotten first, and start afresh. */
@@ -51,7 +53,7 @@ export function resequence(
     { queue, step: label, gatherer: (services) => new Resequencer(rules, services) },
     { queue: rules.done, step: label, flow: next },
   );
-  return plan.sending(queue, END, label);
+  return sendingToGather(queue);
 }
 
 /** Each sequence's next number is stored in the change that lets messages go. One that comes late goes on at once. */
@@ -59,15 +61,14 @@ class Resequencer implements Gatherer {
   readonly isSync = false;
   readonly #rules: Rules;
   /** By key. */
-  readonly #next: Map<string, number>;
+  readonly #next = new Arrivals<string, number>();
   readonly #waiting = new Map<string, Heap<Held>>();
-  /** Oldest first. */
-  readonly #held = new Set<Held>();
+  readonly #held = new Arrivals<Held, undefined>();
   #heldBytes = 0;
 
   constructor(rules: Rules, services: Services) {
     this.#rules = rules;
-    this.#next = new Map(services.stateOf(rules.ownName).entries() as Iterable<[string, number]>);
+    for (const [key, next] of services.stateOf(rules.ownName).entries()) this.#next.set(key, next as number);
   }
 
   get isHolding(): boolean {
@@ -75,7 +76,7 @@ class Resequencer implements Gatherer {
   }
 
   get dueAt(): number | undefined {
-    const [oldest] = this.#held;
+    const oldest = this.#held.oldest?.key;
     return oldest && oldest.message.receivedAt + this.#rules.timeoutMs;
   }
 
@@ -87,15 +88,25 @@ class Resequencer implements Gatherer {
     const waiting = this.#waiting.get(key) ?? new Heap<Held>((each) => each.number);
     this.#waiting.set(key, waiting);
     waiting.push(held);
-    this.#held.add(held);
+    this.#held.set(held, undefined);
     this.#heldBytes += message.bytes.length;
     this.#release(key, -1, run);
     while (this.#held.size > MAX_HELD_MESSAGES || this.#heldBytes > MAX_HELD_BYTES) this.releaseDue(run);
   }
 
   releaseDue(run: Run): void {
-    const [oldest] = this.#held;
+    const oldest = this.#held.oldest?.key;
     if (oldest !== undefined) this.#release(oldest.key, oldest.number, run);
+  }
+
+  /** Or they would pass for late ones, and go on in the order in which they come back. */
+  undo({ services, stateChanges = [] }: Run): void {
+    const stored = services.stateOf(this.#rules.ownName);
+    for (const { key } of stateChanges) {
+      const next = stored.get(key);
+      if (typeof next === "number") this.#next.set(key, next);
+      else this.#next.delete(key);
+    }
   }
 
   /** Gaps are given up as far as `through`. */
@@ -109,12 +120,11 @@ class Resequencer implements Gatherer {
       this.#heldBytes -= first.message.bytes.length;
       next = Math.max(next, first.number + 1);
       run.deliveries.push(...first.deliveries);
-      // A higher priority would overtake again.
       run.send(
         first.message,
         this.#rules.done,
         first.deliveries.map(({ messageId }) => messageId),
-      ).priority = DEFAULT_PRIORITY;
+      ).lastValueKey = ownLastValueKey(first.message);
     }
     if (waiting.size === 0) this.#waiting.delete(key);
     if (next !== before) this.#remember(key, next, run);
@@ -122,11 +132,10 @@ class Resequencer implements Gatherer {
 
   #remember(key: string, next: number, run: Run): void {
     const { ownName } = this.#rules;
-    this.#next.delete(key);
     this.#next.set(key, next);
     run.store({ ownName, key, value: next });
     if (this.#next.size <= MAX_SEQUENCES) return;
-    const [quietest = ""] = this.#next.keys();
+    const quietest = this.#next.oldest?.key as string;
     this.#next.delete(quietest);
     run.store({ ownName, key: quietest, value: undefined });
   }

@@ -1,9 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Message } from "../../message/message.ts";
 import type { RouteFunction } from "../api.ts";
 import { asProperty, calling } from "../computations.ts";
-import { asId, type Content, contentFrom, type Properties } from "../content.ts";
+import { type Content, contentFrom, type Properties, WITHOUT_KEYS, withNewId } from "../content.ts";
 import { unfit } from "../failure.ts";
 import { andThen, type Computation, type Flow, MAX_SENDS } from "../flow.ts";
 import type { Site } from "../plan.ts";
@@ -37,20 +36,16 @@ export async function split(settings: SettingsOf<"split">, { plan, path, next }:
       : { isSync: false, of: await plan.computations.evaluator.prepareSplit(settings, setting) };
   return andThen(parts, [next], async (contents, message, run) => {
     if (contents.length > MAX_SENDS) throw unfit(`It has ${contents.length} parts, and may have ${MAX_SENDS}.`);
-    const id = randomUUID();
+    const id = run.services.idFor(setting, run);
+    const whole = run.part;
     for (const [index, content] of contents.entries()) {
-      const properties = { [SPLIT_ID]: id, [SPLIT_INDEX]: index, [SPLIT_SIZE]: contents.length };
-      const part = run.services.composer.change(message, {
-        content,
-        properties,
-        headers: { messageId: asId(`ID:${id}:${index}`) },
-      });
-      // Or each part would replace the last, or pass for a repeat of it.
-      part.lastValueKey = undefined;
-      part.dedupId = undefined;
-      await next.of(part, run);
+      const properties = { ...WITHOUT_KEYS, [SPLIT_ID]: id, [SPLIT_INDEX]: index, [SPLIT_SIZE]: contents.length };
+      const headers = withNewId(message, `ID:${id}:${index}`);
+      run.part = `${whole}.${index}`;
+      await next.of(run.services.composer.change(message, { content, properties, headers }), run);
       if ((index + 1) % PARTS_PER_TURN === 0) await nextTurn();
     }
+    run.part = whole;
   });
 }
 

@@ -40,7 +40,9 @@ export class Workload {
           { aggregate: {} },
           { to: "wholes" },
         ),
-        lines: route("in.lines", { aggregate: { key, count: BATCH_SIZE, timeout: "300ms" } }, slowly, { to: "batches" }),
+        lines: route("in.lines", { aggregate: { key, count: BATCH_SIZE, timeout: "300ms" } }, slowly, {
+          to: "batches",
+        }),
         numbered: route("in.numbered", {
           multicast: [
             [{ resequence: { key, by, timeout: "3650d" } }, { to: "ordered" }],
