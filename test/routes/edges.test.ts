@@ -72,11 +72,17 @@ test("parts have none of the keys by which a broker further on would take them f
 });
 
 test("the reply after a split and an aggregate names the request's id", async () => {
-  const rig = await startSteps([SPLIT, { aggregate: {} }, { reply: true }]);
+  let asked;
+  const note = ({ messageId }) => {
+    asked = messageId;
+  };
+  const rig = await startSteps([note, SPLIT, { aggregate: {} }, { reply: true }]);
 
-  await rig.send([1, 2], { messageId: "ID:asked", replyTo: "queue:out" });
+  await rig.send([1, 2], { replyTo: "queue:out" });
 
-  expect(await rig.take(1)).toMatchObject([{ body: [1, 2], correlationId: "ID:asked" }]);
+  const [{ body, correlationId }] = await rig.take(1);
+  expect(asked).toBeDefined();
+  expect([body, correlationId]).toEqual([[1, 2], asked]);
 });
 
 test("an aggregate of several groups belongs to none", async () => {

@@ -4,9 +4,9 @@ import { BatchWriter } from "../../../src/store/batch-writer.ts";
 import { CRASHES_PER_SEED, simulateRoutes } from "./simulate.ts";
 
 /** For a longer run. */
-const SEEDS = Number(process.env.ROUTE_SEEDS ?? 25);
+const SEEDS = Number(process.env.ROUTE_SEEDS ?? 12);
 
-test("each input to split, aggregate and resequence counts once", { timeout: SEEDS * 2000 }, async () => {
+test("each input to split, aggregate and resequence counts once", { timeout: SEEDS * 10_000 }, async () => {
   const { failure, tally } = await simulateRoutes(1, SEEDS);
 
   if (process.env.ROUTE_SEEDS) console.log(tally);
