@@ -7,6 +7,7 @@ import { placesIn } from "../../src/config/routes/layout.ts";
 import { Journal } from "../../src/store/journal.ts";
 import { get, http, until } from "../admin/support.ts";
 import { bodies, range } from "../client/support.ts";
+import { PARTIES } from "../cross-protocol/parties.ts";
 import { connectOpenWire } from "../openwire/client.ts";
 import { FakeClock } from "../support/index.ts";
 import { startRoutes, startSteps } from "./support.ts";
@@ -161,6 +162,32 @@ test("ActiveMQ's client takes neither copies nor parts for duplicates", async ()
   const ids = (await consumer.take(4)).map(({ messageId: { producer, sequence } }) => inspect([producer, sequence]));
   expect(new Set(ids).size).toBe(4);
 });
+
+test.for(PARTIES)("what $name sends is passed on, split and gathered for every protocol's consumer", async (from) => {
+  const to = { to: "topic:done" };
+  const steps = [{ set: { seen: true } }, to, SPLIT, to, { aggregate: {} }, to];
+  const rig = await startRoutes({ r: { from: "topic:t", steps } });
+  const clients = await Promise.all(PARTIES.map((party) => party.connect(rig.broker)));
+  onTestFinished(() => Promise.all(clients.map((client) => client[Symbol.asyncDispose]())));
+  const receivers = clients.filter((_, index) => PARTIES[index].sees);
+  const inboxes = await Promise.all(receivers.map((client) => client.subscribe("done")));
+
+  await clients[PARTIES.indexOf(from)].send("t", from.sends.text("[1, 2]"));
+
+  for (const inbox of inboxes) {
+    expect((await inbox.take(4)).map(({ bytes }) => String(bytes))).toEqual(["[1, 2]", "1", "2", "[1,2]"]);
+  }
+});
+
+test.for(PARTIES.filter(({ hasReplies }) => hasReplies))(
+  "a route that splits answers a request from $name",
+  async (from) => {
+    const rig = await startRoutes({ r: { from: "topic:t", steps: [SPLIT, { aggregate: {} }, { reply: true }] } });
+    await using client = await from.connect(rig.broker);
+
+    expect(await client.request("t", "[1, 2]")).toEqual({ text: "[1,2]", isCorrelated: true });
+  },
+);
 
 test("each call to an endpoint has an id of its own, which is the same on the next attempt", async () => {
   const ids = [];
