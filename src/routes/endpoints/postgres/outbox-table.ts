@@ -74,8 +74,8 @@ export class OutboxTable {
          SELECT seq, sum(size) OVER (ORDER BY seq) - size AS bytes_before FROM oldest
        ), claimed AS (
          UPDATE ${this.#table} SET reader = $2
-         WHERE outbox = $1 AND reader IS NULL
-           AND seq = ANY (ARRAY(SELECT seq FROM measured WHERE bytes_before < ${BATCH_BYTES}))
+         WHERE outbox = $1 AND reader IS NULL AND error IS NULL AND seq >= (SELECT min(seq) FROM measured)
+           AND seq <= (SELECT max(seq) FROM measured WHERE bytes_before < ${BATCH_BYTES})
          RETURNING *
        )
        SELECT seq, id, content_type, octet_length(body) AS size,
@@ -95,12 +95,10 @@ export class OutboxTable {
     };
   }
 
+  /** The keys are in order. As in `claim` they are given as a range: for a list, the planner may scan the whole backlog. */
   async delete(keys: readonly RowKey[]): Promise<void> {
-    await this.#connection.ask(`DELETE FROM ${this.#table} WHERE outbox = $1 AND seq = ANY ($2) AND id = ANY ($3)`, [
-      this.#outbox,
-      keys.map(([seq]) => seq),
-      keys.map(([, id]) => id),
-    ]);
+    const text = `DELETE FROM ${this.#table} WHERE outbox = $1 AND seq BETWEEN $2 AND $3 AND id = ANY ($4)`;
+    await this.#connection.ask(text, [this.#outbox, keys[0]?.[0], keys.at(-1)?.[0], keys.map(([, id]) => id)]);
   }
 
   async releaseClaims(): Promise<void> {
