@@ -24,6 +24,9 @@ export interface EndpointPlan {
   readonly target: Target;
 }
 
+/** They give the next step what they were given. */
+const ONLY_SENDING = ["to", "wireTap", "recipientList", "reply"];
+
 /** Hears what each step gives the next. */
 export type Watcher = (step: string, message: Message) => void;
 
@@ -113,7 +116,7 @@ export class Plan {
   async #step(step: Step, path: Path, next: Flow): Promise<Flow> {
     const { name = pathText(path), ...settings } = typeof step === "function" ? {} : step;
     const label = `${name} (${kindOf(settings) || "function"})`;
-    const rest = this.#watched(label, next);
+    const rest = ONLY_SENDING.includes(kindOf(settings)) ? next : this.#watched(label, next);
     const flow =
       typeof step === "function"
         ? compileFunction(step, rest)

@@ -29,6 +29,7 @@ test.each([
     6,
     '"r" to "s" to "r"',
   ],
+  ["a loop by dead letters", `${routeWith("to: out")}    deadLetter: in\n`, 6, "closes a loop of routes"],
   ["a loop by forwarding", `${routeWith("to: out")}queues:\n  out: { forwardTo: in }\n`, 5, "closes a loop of routes"],
 ])("%s is caught, with its line", (_case, yaml, line, cause) => {
   const check = () => parseConfig(yaml, "posthorn.yaml", {});

@@ -91,7 +91,8 @@ function* loopsAmong(routes: readonly ConfiguredRoute[], policies: Policies): It
   const visited = new Set<ConfiguredRoute>();
   function* visit(route: ConfiguredRoute, trail: readonly ConfiguredRoute[]): Iterable<Mistake> {
     visited.add(route);
-    for (const { target, path } of placesIn(route.settings)) {
+    const deadLetters = { target: route.settings.deadLetter, path: ["deadLetter"] };
+    for (const { target, path } of [...placesIn(route.settings), deadLetters]) {
       for (const { route: next } of typeof target === "string" ? readersOf(target) : []) {
         const loop = trail.includes(next) ? [...trail.slice(trail.indexOf(next)), next] : undefined;
         const names = loop?.map(({ name }) => quote(name)).join(" to ");
