@@ -19,7 +19,7 @@ export function brokerIdOf(store: Pick<Store, "get" | "put">): string {
   return id;
 }
 
-/** For names that are made from positions in queues, which a restored backup gives out a second time. */
+/** For names that are made from positions in queues, which a restored or repaired store gives out a second time. */
 export function historyIdOf(store: Pick<Store, "get" | "put">): string {
   const restoreId = store.get(IDENTITY_SPACE, RESTORE_ID_KEY);
   return typeof restoreId === "string" ? restoreId : brokerIdOf(store);

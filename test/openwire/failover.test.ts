@@ -1,5 +1,6 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch, store, withBroker } from "../store/support.ts";
+import { FIRST_SEGMENT, flipBit, scratch, store, withBroker } from "../store/support.ts";
 import { scratchDirectory, startTestBroker } from "../support/index.ts";
 import { connectOpenWire, identityOf, OpenWireClient, TX, texts } from "./client.ts";
 import { frame } from "./wire.ts";
@@ -71,6 +72,22 @@ test("a restored backup does not give a new message the id of one that the origi
   await store(path("restored"), "restore", path("backup"));
 
   expect(await idOfNext(path("restored"))).not.toEqual(await idOfNext(path("original")));
+});
+
+test("a repair does not give a new message the id of one that the damage took", async () => {
+  const data = scratch()("data");
+  const idOfNext = (text) =>
+    withBroker(data, async (native, broker) => {
+      await native.queue("q").send(text);
+      await using client = await connectOpenWire(broker);
+      return identityOf((await client.browse("q")).at(-1));
+    });
+  await idOfNext("<kept>");
+  const lost = await idOfNext("<lost>");
+  flipBit(join(data, FIRST_SEGMENT), "<lost>");
+  await store(data, "repair");
+
+  expect(await idOfNext("<new>")).not.toEqual(lost);
 });
 
 test.each(["producer", "session", "connection"])("a producer's numbers are forgotten with its %s", async (owner) => {

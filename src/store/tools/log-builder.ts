@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import type { Json } from "../../core/store.ts";
 import type { Message } from "../../message/message.ts";
+import { IDENTITY_SPACE, RESTORE_ID_KEY } from "../broker-id.ts";
 import { ID_KEY, ID_SPACE } from "../id-sequence.ts";
 import { deleteRecordBytes, putRecordBytes, writeDeleteRecord, writePutRecord } from "../key-values.ts";
 import type { Log } from "../log/log.ts";
@@ -51,6 +53,13 @@ export class LogBuilder {
 
   setNextId(id: number): Promise<void> {
     return this.put(ID_SPACE, ID_KEY, id);
+  }
+
+  /** For a store that has lost its latest part, and so may give out ids and positions for a second time. */
+  async leapTo(nextId: number): Promise<void> {
+    await this.setNextId(nextId);
+    // The broker's own id stays, since by that its neighbours know which of its messages they have had.
+    await this.put(IDENTITY_SPACE, RESTORE_ID_KEY, randomUUID());
   }
 
   addMessage(message: Message, place: Place): Promise<void> {

@@ -52,7 +52,7 @@ async function rebuild(disk: Disk, builder: LogBuilder, found: Examination, bodi
   for (const { table, definition } of found.rehomed) await builder.put(TABLE_SPACE, String(table.id), definition);
   for (const [space, key] of ownerlessValues(found.contents, found.tables)) await builder.delete(space, key);
   for (const place of bodiless) await builder.remove(place);
-  await builder.setNextId(found.clues.highestId + ID_LEAP);
+  await builder.leapTo(found.clues.highestId + ID_LEAP);
 }
 
 function removeBodiless({ tables, damagedBodies }: Examination): Place[] {

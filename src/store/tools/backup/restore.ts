@@ -1,7 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { BrokerError } from "../../../message/errors.ts";
 import { decodeText } from "../../../message/text.ts";
-import { IDENTITY_SPACE, RESTORE_ID_KEY } from "../../broker-id.ts";
 import { LOCK_FILE } from "../../disk/node-disk.ts";
 import type { BlobWriter } from "../../log/blobs.ts";
 import { UNFINISHED } from "../../log/files/unfinished.ts";
@@ -80,9 +78,7 @@ class Restoration {
       if (this.#bodySizes.get(id) !== sizeBytes) throw inconsistent(`it lacks the large body numbered ${id}`);
     }
     const leapForAge = Math.min(Math.max(Date.now() - this.#takenAt, 0) * IDS_PER_MS, MAX_LEAP_FOR_AGE);
-    await this.#builder.setNextId(this.#contents.nextId + ID_LEAP + leapForAge);
-    // The broker's own id stays, since by that its neighbours know which of its messages they have had.
-    await this.#builder.put(IDENTITY_SPACE, RESTORE_ID_KEY, randomUUID());
+    await this.#builder.leapTo(this.#contents.nextId + ID_LEAP + leapForAge);
     const mark = moveMarkOf(this.#contents.state.values);
     if (mark?.role === "source") await this.#builder.delete(MOVE_SPACE, mark.move);
     return { takenAt: new Date(this.#takenAt).toISOString(), summary: summarise(tables) };
