@@ -16,6 +16,8 @@ const STEP_LIMIT_MS = 300_000;
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const readme = readmeSnippets();
 const scratch = mkdtempSync(join(tmpdir(), "posthorn-package-"));
+// Each clone would otherwise ask the registry again about hundreds of packages that have just been installed.
+process.env.npm_config_prefer_offline = "true";
 
 // Compiled against the installed package, so its type declarations are tried too.
 const USER_PROGRAM = `
@@ -160,7 +162,7 @@ function installs(name, specifier) {
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), JSON.stringify({ name, private: true, type: "module" }));
   writeFileSync(join(project, "main.ts"), USER_PROGRAM);
-  run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", specifier);
+  run(project, "npm", "install", "--no-audit", "--no-fund", specifier);
 
   assert.equal(run(project, join(project, "node_modules/.bin/posthorn"), "--version"), version);
   const nodeTypes = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
