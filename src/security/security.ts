@@ -93,8 +93,10 @@ export class Security implements Authority {
     const { protocol, user, password } = login;
     const attempt = { protocol, user, password, peer, hasLeft };
     const identity = await this.identify(attempt);
+    const { accessTo, openSession } = this.admit(identity, login, peer);
     return {
-      ...this.admit(identity, login, peer),
+      accessTo,
+      openSession,
       renew: async (session, secret) => {
         // RabbitMQ too just agrees, where a login has no secret that would expire.
         if (identity?.expiresAt === undefined || !password) return;
@@ -123,8 +125,8 @@ export class Security implements Authority {
   admit(identity: Identity | undefined, { protocol, user }: Pick<Login, "protocol" | "user">, peer: Peer) {
     const place = this.#isOwn(user, peer) ? "own" : placeOf(peer);
     const accessTo = (vhost = DEFAULT_VHOST, clientId?: string): ClientAccess => {
-      const client = { principal: principalOf(identity), vhost, clientId, protocol, remoteAddress: peer.address };
-      return new ClientAccess(this, { ...client, place });
+      const principal = principalOf(identity);
+      return new ClientAccess(this, { principal, vhost, clientId, protocol, remoteAddress: peer.address, place });
     };
     const openSession = ({ password: _password, ...login }: Login, listener: SessionListener): Promise<Session> => {
       const options = { ...login, user: this.checksLogins ? identity?.name : login.user, remoteAddress: peer.address };

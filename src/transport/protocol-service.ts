@@ -56,10 +56,15 @@ export class ProtocolService implements Service {
   serve(stream: Duplex, peer: Peer): void {
     const { scheduler, realTime, logger } = this.#broker;
     const wire = new StreamWire(stream, peer, { scheduler, realTime, logger, pool: this.#pool });
-    const deadline = peer.inProcess ? undefined : this.#loginDeadline(wire);
+    let deadline = peer.inProcess ? undefined : this.#loginDeadline(wire);
+    const endDeadline = (): void => {
+      deadline?.cancel();
+      // Or the connection would keep it for life.
+      deadline = undefined;
+    };
     this.#wires.add(wire);
     stream.once("close", () => {
-      deadline?.cancel();
+      endDeadline();
       this.#wires.delete(wire);
     });
 
@@ -72,21 +77,30 @@ export class ProtocolService implements Service {
     };
     const checkLogin = async (login: Login): Promise<Principal | undefined> => {
       const visitor = await logIn(login);
-      deadline?.cancel();
+      endDeadline();
       return visitor.accessTo(login.vhost).principal;
     };
     const openSession = async (login: Login, listener: SessionListener): Promise<Session> => {
       const session = await (await logIn(login)).openSession(login, listener);
-      deadline?.cancel();
+      endDeadline();
       return session;
     };
     const renewLogin = async (session: Session, secret: string) => (await loggingIn)?.renew(session, secret);
-    const certificateIsLogin = peer.certificate !== undefined && this.#broker.takesCertificateLogins();
-    const addresses = {
+    // Written out, since spreading the broker's context into it gives each connection a hidden class of its own.
+    const context: ProtocolContext = {
+      scheduler,
+      logger,
+      brokerName: this.#broker.brokerName,
+      version: this.#broker.version,
+      maxMessageBytes: this.#broker.maxMessageBytes,
+      hasVirtualHost: this.#broker.hasVirtualHost,
+      certificateIsLogin: peer.certificate !== undefined && this.#broker.takesCertificateLogins(),
       groupAddresses: () => usableBy(peer, stream, this.#broker.groupUrls?.() ?? []),
-      networkAddresses: (vhost: string) => usableBy(peer, stream, this.#broker.networkUrls?.(vhost) ?? []),
+      networkAddresses: (vhost) => usableBy(peer, stream, this.#broker.networkUrls?.(vhost) ?? []),
+      checkLogin,
+      openSession,
+      renewLogin,
     };
-    const context = { ...this.#broker, ...addresses, certificateIsLogin, checkLogin, openSession, renewLogin };
     wire.start(() => this.#protocol.accept(wire, context));
   }
 

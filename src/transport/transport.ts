@@ -148,9 +148,11 @@ export class Transport {
 
   /** Keeps track of the stream, and drops it unless the function that this gives is called in time. */
   #awaitGreeting(stream: Duplex, peer: Peer, failure: string): () => void {
-    const deadline = peer.inProcess ? undefined : this.#greetingDeadline(stream, peer, failure);
+    let deadline = peer.inProcess ? undefined : this.#greetingDeadline(stream, peer, failure);
     const greeted = (): void => {
       deadline?.cancel();
+      // Or the connection would keep it for life.
+      deadline = undefined;
       this.#unrecognised.delete(stream);
     };
     this.#streams.add(stream);
