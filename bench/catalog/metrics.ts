@@ -14,6 +14,8 @@ const FACTS = {
   clientCpuUs: { title: "client's CPU µs/msg", best: "low" },
   p50Ms: { title: "p50 ms", best: "low" },
   p99Ms: { title: "p99 ms", best: "low" },
+  confirmP50Ms: { title: "confirm p50 ms", best: "low" },
+  confirmP99Ms: { title: "confirm p99 ms", best: "low" },
   early: { title: "early", best: "low", fault: true },
   peakMiB: { title: "peak MiB", best: "low" },
   startMs: { title: "start ms", best: "low" },

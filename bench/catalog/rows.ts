@@ -53,6 +53,7 @@ export const isDurable = (row: LoadRow): boolean => row.options.includes("--dura
 export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic");
 export const isScheduled = (row: LoadRow): boolean => row.options.includes("--schedule");
 export const isSendOnly = (row: LoadRow): boolean => row.options.includes("--send-only");
+export const hasManyQueues = (row: LoadRow): boolean => row.options.includes("--queues");
 export const isPaced = (row: LoadRow): boolean => row.options.includes("--rate");
 
 function load(id: string, title: string, options: string, rest: Partial<LoadRow> = {}): LoadRow {
@@ -81,12 +82,27 @@ export const ROWS: readonly Row[] = [
     "--durable --size 1024 --window 1 --producers 32",
   ),
   load("durable-latency", "Persistent at 1,000 a second, 1 KiB", "--durable --size 1024 --rate 1000"),
+  load("durable-latency-10k", "Persistent at 10,000 a second, 1 KiB", "--durable --size 1024 --rate 10000"),
 
   load("transient-100", "Non-persistent, 100 B", "--size 100"),
   load("transient-1k", "Non-persistent, 1 KiB", "--size 1024"),
   load("transient-10k", "Non-persistent, 10 KiB", "--size 10240", optional),
   load("transient-latency", "Non-persistent at 10,000 a second, 1 KiB", "--size 1024 --rate 10000", optional),
   load("fan-out", "Non-persistent topic with ten subscribers, 100 B", "--size 100 --topic --consumers 10", optional),
+  // The usual 2,000 in flight would be two million deliveries, which take the slower peers a minute to drain.
+  load(
+    "fan-out-1000",
+    "Non-persistent topic with 1,000 subscribers, 100 B",
+    "--size 100 --topic --consumers 1000 --inflight 100",
+    optional,
+  ),
+  load(
+    "queues-1000",
+    "1,000 queues, each with a consumer and a producer of up to 100 unconfirmed sends, persistent, 100 B",
+    "--durable --size 100 --queues 1000 --window 100 --inflight 200",
+    // A message waits its turn behind 200,000 others, so a shorter run would count only a few turns.
+    { ...feature, seconds: 4 },
+  ),
 
   load("groups", "100,000 message groups, persistent, 100 B", "--durable --size 100 --groups 100000", feature),
   load("priorities", "Ten priorities, persistent, 100 B", "--durable --size 100 --priorities 10", feature),

@@ -58,7 +58,7 @@ static void begin_and_attach(struct conn *c) {
     put8(b, UBYTE), put8(b, c->producer && !opt.confirm); /* sender settle mode */
     put8(b, UBYTE), put8(b, 0);                           /* the receiver settles first */
     put_terminus(c, SOURCE, c->producer ? NULL : c->source);
-    put_terminus(c, TARGET, c->producer ? opt.dest : NULL);
+    put_terminus(c, TARGET, c->producer ? c->dest : NULL);
     if (c->producer) put_nils(b, 2), put8(b, UINT0);
     end_frame(b, at);
     if (opt.transaction) attach_coordinator(c);

@@ -29,7 +29,7 @@ struct options {
     int nargs;
     bool topic, durable, confirm, produce_only, consume_only, selectors, routed, unordered;
     long port, consumer_port, size, window, inflight, prefetch, ack_batch, producers, consumers, count, pid;
-    long groups, priorities, transaction, topics;
+    long groups, priorities, transaction, topics, queues;
     double seconds, warmup, rate, schedule, timeout;
 };
 extern struct options opt;
@@ -44,9 +44,10 @@ struct conn {
     bool producer;
     bool ready;  /* set by the protocol once it can send, or is subscribed */
     bool closed; /* set by the protocol when the broker has answered the goodbye */
-    char source[MAX_NAME + 16];
+    char dest[MAX_NAME + 16], source[MAX_NAME + 16];
     struct buf in, out;
     size_t out_pos;
+    bool to_flush, awaits_room; /* listed for the next flush; its socket is full */
     void *state; /* protocol.state_size bytes, zeroed */
 
     /* Producers. Sends are numbered from 0 on each connection. */
@@ -58,7 +59,8 @@ struct conn {
     int64_t credit;     /* sends that the protocol's flow control allows */
     uint64_t sent, oldest_unconfirmed;
     long unconfirmed;
-    bool pending[MAX_WINDOW];
+    int64_t *pending;   /* a ring: when each unconfirmed send was made, else 0 */
+    bool in_line;       /* listed for a turn at sending */
 
     /* Consumers. */
     uint64_t deliveries; /* all, good or not */

@@ -2,6 +2,7 @@
 #include "run.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 struct run run;
 
@@ -9,7 +10,7 @@ struct run run;
 static void commit_the_rest(void) {
     bool all_received = run.received == expected();
     for (long i = 0; i < nconns; i++)
-        if (conns[i].producer || all_received) proto->commit(&conns[i]);
+        if (conns[i].producer || all_received) proto->commit(&conns[i]), flush_soon(&conns[i]);
 }
 
 /* A schedule is silent between its last confirm and its first due time, which is no stall. */
@@ -21,6 +22,11 @@ static bool timed_out(void) {
 
 static void prepare(void) {
     prctl(PR_SET_TIMERSLACK, 1); /* or --rate would send up to 50 us late */
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files)) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    /* Several windows long, since confirms may come out of order. */
+    while (run.ring_mask + 1 < MAX_WINDOW && run.ring_mask < 8 * (uint64_t)opt.window)
+        run.ring_mask = 2 * run.ring_mask + 1;
     run.id = clock_ns(CLOCK_REALTIME);
     run.filler = allocated(malloc(opt.size));
     for (long i = 0; i < opt.size; i++) run.filler[i] = 'a' + i % 26;
@@ -61,7 +67,7 @@ int main(int argc, char **argv) {
             next_sample = run.now + SECOND / 10;
         }
         if (run.now >= next_keepalive && proto->keepalive) {
-            for (long i = 0; i < nconns; i++) proto->keepalive(&conns[i]);
+            for (long i = 0; i < nconns; i++) proto->keepalive(&conns[i]), flush_soon(&conns[i]);
             next_keepalive = run.now + SECOND;
         }
         int64_t until = sending ? produce() : INT64_MAX;

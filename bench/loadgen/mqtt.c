@@ -31,10 +31,10 @@ static void mqtt_open(struct conn *c) {
 }
 
 static void encode_publish(struct conn *c) {
-    char topic[MAX_NAME + MARK_DIGITS];
+    char topic[sizeof c->dest];
     const char *mark = opt.topics ? strstr(opt.dest, "%d") : NULL;
     if (mark) snprintf(topic, sizeof topic, "%.*s%0*d%s", (int)(mark - opt.dest), opt.dest, MARK_DIGITS, 0, mark + 2);
-    else snprintf(topic, sizeof topic, "%s", opt.dest);
+    else snprintf(topic, sizeof topic, "%s", c->dest);
 
     put_head(&c->frame, PUBLISH, opt.confirm << 1, string_size(topic) + 2 * opt.confirm + opt.size);
     if (mark) c->mark_at = c->frame.len + 2 + (mark - opt.dest);

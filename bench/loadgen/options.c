@@ -29,6 +29,10 @@ static void check_combination(void) {
         die("--groups, --priorities, --selectors, --schedule and --transaction need stomp or amqp1");
     if (opt.topics && (proto != &mqtt || !opt.source || !strstr(opt.dest, "%d")))
         die("--topics needs mqtt, a %%d in --dest, and a --source that matches them all");
+    if (opt.queues && (proto == &nats || !strstr(opt.dest, "%d")))
+        die("--queues needs a %%d in --dest, and a protocol other than nats");
+    if (opt.queues && (marks || opt.topic || opt.topics || opt.producers > 1 || opt.consumers))
+        die("--queues gives each plain queue one producer and one consumer, and excludes options that say otherwise");
     if (opt.selectors && (opt.topic || opt.produce_only)) die("--selectors needs a queue and its consumers");
     if (opt.routed && (!opt.selectors || !opt.source)) die("--routed needs --selectors and a --source");
     if (opt.schedule && (opt.rate || opt.count >= 0 || opt.produce_only))
@@ -42,6 +46,8 @@ static void check_combination(void) {
 static void fill_in_defaults(void) {
     if (!opt.consumer_port) opt.consumer_port = opt.port;
     if (!opt.password) opt.password = "";
+    if (opt.queues && !opt.inflight) opt.inflight = opt.window + opt.prefetch;
+    if (opt.queues) opt.producers = opt.consumers = opt.queues;
     if (!opt.consumers) opt.consumers = opt.selectors ? 10 : 1;
     if (opt.produce_only) opt.consumers = 0;
     if (opt.consume_only) opt.producers = 0;
@@ -73,6 +79,7 @@ void parse_options(int argc, char **argv) {
         {"--ack-batch", .integer = &opt.ack_batch, .min = 1, .max = 65535},
         {"--producers", .integer = &opt.producers, .min = 1, .max = MAX_CLIENTS},
         {"--consumers", .integer = &opt.consumers, .min = 1, .max = MAX_CLIENTS},
+        {"--queues", .integer = &opt.queues, .min = 1, .max = MAX_CLIENTS},
         {"--count", .integer = &opt.count, .min = 0, .max = 1e10},
         {"--groups", .integer = &opt.groups, .min = 1, .max = 1e7},
         {"--topics", .integer = &opt.topics, .min = 1, .max = 1e7},

@@ -5,20 +5,21 @@
 
 enum { SUB_BITS = 7, BUCKETS = 64 << SUB_BITS };
 
-static uint64_t histogram[BUCKETS], samples;
+static struct histogram { uint64_t buckets[BUCKETS], samples; } histograms[LATENCIES];
 static double peak_rss_mb;
 
 /* Buckets are exact below 2^(SUB_BITS+1) ns, and within 1% above. */
-void record_latency(uint64_t ns) {
+void record_latency(enum latency kind, uint64_t ns) {
     int shift = ns >> SUB_BITS ? 63 - __builtin_clzll(ns) - SUB_BITS : 0;
-    histogram[(shift << SUB_BITS) + (ns >> shift)]++;
-    samples++;
+    histograms[kind].buckets[(shift << SUB_BITS) + (ns >> shift)]++;
+    histograms[kind].samples++;
 }
 
-static double percentile_us(double fraction) {
+static double percentile_us(enum latency kind, double fraction) {
+    const struct histogram *h = &histograms[kind];
     uint64_t below = 0;
-    for (int i = 0; samples && i < BUCKETS; i++) {
-        if ((below += histogram[i]) < fraction * samples) continue;
+    for (int i = 0; h->samples && i < BUCKETS; i++) {
+        if ((below += h->buckets[i]) < fraction * h->samples) continue;
         int shift = i >> SUB_BITS ? (i >> SUB_BITS) - 1 : 0;
         return ((uint64_t)(i - (shift << SUB_BITS)) << shift) / 1e3;
     }
@@ -70,9 +71,11 @@ bool report(struct snapshot from, struct snapshot to, bool stalled) {
 
     printf("{\"protocol\":\"%s\",\"ok\":%s", proto->name, ok ? "true" : "false");
     print_field("msgs_per_s", 0, timed ? messages / seconds : -1);
-    print_field("p50_us", 0, percentile_us(0.5));
-    print_field("p99_us", 0, percentile_us(0.99));
-    print_field("p999_us", 0, percentile_us(0.999));
+    print_field("p50_us", 0, percentile_us(TO_DELIVERY, 0.5));
+    print_field("p99_us", 0, percentile_us(TO_DELIVERY, 0.99));
+    print_field("p999_us", 0, percentile_us(TO_DELIVERY, 0.999));
+    print_field("confirm_p50_us", 0, percentile_us(TO_CONFIRM, 0.5));
+    print_field("confirm_p99_us", 0, percentile_us(TO_CONFIRM, 0.99));
     print_field("broker_cpu_us_per_msg", 3, opt.pid && messages ? broker_cpu * 1e6 / messages : -1);
     print_field("broker_cpu_share", 2, opt.pid && timed ? broker_cpu / seconds : -1);
     print_field("generator_cpu_share", 2, timed ? (to.own_cpu - from.own_cpu) / seconds : -1);

@@ -16,12 +16,15 @@ struct run {
     bool measuring;
     int64_t now, started, last_progress; /* on the monotonic clock */
     int64_t wall_now, first_due;         /* on the wall clock, for --schedule */
+    uint64_t ring_mask;                  /* the size of each producer's `pending`, less 1 */
     uint64_t sent, confirms, received, duplicates, unexpected, out_of_order, early;
 };
 extern struct run run;
 extern const struct protocol *proto;
 extern struct conn *conns; /* consumers, then producers */
 extern long nconns;
+
+static inline struct conn *producer_at(long index) { return &conns[opt.consumers + index]; }
 
 /* util.c */
 void *allocated(void *);
@@ -34,10 +37,12 @@ long lanes(void); /* messages take turns among this many groups, priorities or s
 /* connection.c */
 void connect_all(void);
 void disconnect_all(void);
-void flush(struct conn *);
+void flush_soon(struct conn *);
+void flush_all(void);
 void pump(int64_t until);
 
 /* produce.c */
+void offer_turn(struct conn *producer);
 int64_t produce(void);
 
 /* verify.c */
@@ -48,7 +53,8 @@ uint64_t unconfirmed(void);
 struct snapshot { double time, messages, broker_cpu, own_cpu; };
 struct snapshot snapshot(void);
 void sample_memory(void);
-void record_latency(uint64_t ns);
+enum latency { TO_DELIVERY, TO_CONFIRM, LATENCIES };
+void record_latency(enum latency, uint64_t ns);
 bool report(struct snapshot from, struct snapshot to, bool stalled);
 
 #endif

@@ -66,7 +66,7 @@ static void stomp_commit(struct conn *c) {
 static void encode_send(struct conn *c) {
     struct buf *b = &c->frame;
     putf(b, "SEND\ncontent-length:%ld\n", opt.size);
-    put_header(b, "destination", opt.dest);
+    put_header(b, "destination", c->dest);
     if (opt.durable) put_text(b, "persistent:true\n");
     if (opt.confirm) c->id_at = put_number_header(b, opt.transaction ? "transaction:" : "receipt:", ID_DIGITS);
     if (opt.groups) put_mark(c, "JMSXGroupID:", MARK_DIGITS);

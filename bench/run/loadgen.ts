@@ -7,7 +7,7 @@ import { z } from "zod";
 import type { Route } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
 import { isLibrary } from "../catalog/protocols.ts";
-import { isScheduled, type LoadRow } from "../catalog/rows.ts";
+import { hasManyQueues, isScheduled, type LoadRow } from "../catalog/rows.ts";
 import type { Instance } from "./instance.ts";
 import { jmsDriverCommand } from "./jms-driver.ts";
 import { ResidentDriver } from "./resident-driver.ts";
@@ -29,6 +29,8 @@ const Output = z.object({
   client_cpu_us_per_msg: figure,
   p50_us: figure,
   p99_us: figure,
+  confirm_p50_us: figure,
+  confirm_p99_us: figure,
   broker_cpu_us_per_msg: figure,
   broker_cpu_share: figure,
   generator_cpu_share: figure,
@@ -67,6 +69,8 @@ function toSample(output: z.infer<typeof Output>): Sample {
     cpuUs: output.broker_cpu_us_per_msg,
     p50Ms: output.p50_us && output.p50_us / 1000,
     p99Ms: output.p99_us && output.p99_us / 1000,
+    confirmP50Ms: output.confirm_p50_us && output.confirm_p50_us / 1000,
+    confirmP99Ms: output.confirm_p99_us && output.confirm_p99_us / 1000,
     early: output.early,
     peakMiB: output.broker_peak_rss_mb,
     brokerShare: output.broker_cpu_share,
@@ -106,7 +110,7 @@ export class Loadgen {
   async runOn(instance: Instance, route: Route, row: LoadRow, name: string, timing: string[] = []): Promise<Outcome> {
     const optionsFor = ({ protocol, options }: Route): string[] => [
       ...["--port", String(instance.launch.port(protocol)), "--timeout", String(this.#timeoutSeconds)],
-      ...options(name, row),
+      ...options(hasManyQueues(row) ? `${name}-%d` : name, row),
       ...row.options,
     ];
     if (route.declareBy) {
