@@ -14,6 +14,27 @@ const ENTRIES = {
   "system/xpath": "src/system/xpath.ts",
 };
 
+// What programs load before they can do anything. Left alone, the bundler would cut these up wherever some dynamic
+// import shares a module with them.
+const STARTS = {
+  cli: "src/cli/main.ts",
+  client: "src/client/index.ts",
+  broker: "src/broker.ts",
+  config: "src/config/file/read-config.ts",
+  admin: "src/cli/admin/commands.ts",
+  send: "src/cli/messaging/run-send.ts",
+  receive: "src/cli/messaging/run-receive.ts",
+};
+
+/** One chunk for all the modules that the same starts load. It is named after those. */
+function chunkOf(root, id, graph) {
+  const loadedBy = new Set([id]);
+  for (const each of loadedBy) for (const importer of graph.getModuleInfo(each).importers) loadedBy.add(importer);
+  const starts = Object.keys(STARTS).filter((name) => loadedBy.has(join(root, STARTS[name])));
+  // What nothing imports stays apart: the command line awaits chunks that would otherwise wait for it in turn.
+  return starts.length === 0 || loadedBy.size === 1 ? null : `for-${starts.join("-")}`;
+}
+
 /** Replaces dist/. */
 export async function bundle(root) {
   // Other dependencies stay outside. Zod is a hundred modules, most of them translations that we do not use.
@@ -25,13 +46,21 @@ export async function bundle(root) {
     cwd: root,
     input: ENTRIES,
     platform: "node",
+    preserveEntrySignatures: "allow-extension",
     external: (id) => outside.some((name) => id === name || id.startsWith(`${name}/`)),
     transform: { target: "es2023" },
     output: {
       dir: join(root, "dist"),
       cleanDir: true,
       chunkFileNames: "chunks/[name].js",
+      codeSplitting: {
+        includeDependenciesRecursively: false,
+        groups: [{ debugName: "starts", name: (id, graph) => chunkOf(root, id, graph) }],
+      },
       minifyInternalExports: false,
+      // One character beyond ASCII would make Node keep a whole chunk's text in two bytes each.
+      charset: "ascii",
+      comments: { jsdoc: false },
       postFooter: ({ moduleIds }) => (moduleIds.some((id) => /node_modules.zod/.test(id)) ? zodLicence : ""),
     },
   });

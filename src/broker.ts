@@ -5,7 +5,7 @@ import { Jobs } from "./admin/jobs.ts";
 import { Leases } from "./admin/leases.ts";
 import { answerQuestion } from "./admin/trace-abroad.ts";
 import { Bridges } from "./bridges/bridges.ts";
-import { checkConfig } from "./config/check-config.ts";
+import { checkAtStart } from "./config/check-at-start.ts";
 import { DEFAULT_GROUP } from "./config/defaults.ts";
 import { onHostsOf, resolveListeners } from "./config/listeners.ts";
 import { effectsOnMessages, hostsOf, prepareDestinations } from "./config/live/destinations.ts";
@@ -93,7 +93,7 @@ export interface Surroundings extends StartOptions {
 }
 
 export async function assembleBroker(config: BrokerConfig, surroundings: Surroundings): Promise<AssembledBroker> {
-  const checked = checkConfig(config);
+  const checked = await checkAtStart(config);
   const settings = { ...checked, name: nameOf(checked), listen: await resolveListeners(checked.listen) };
   const rules = await loadRules(settings);
 

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { defaultMemoryLimit } from "../system/memory-limit.ts";
+import { checkAtStart } from "./check-at-start.ts";
 import { checkConfig } from "./check-config.ts";
+import { attempt } from "./fields.ts";
 
 test("an empty configuration is durable, closed and bounded", () => {
   expect(checkConfig({})).toMatchObject({
@@ -40,4 +42,15 @@ test.each([
 
 test("a password in a store's URL is not repeated in the refusal", () => {
   expect(() => checkConfig({ store: "mysql://me:secret@db/x" })).toThrow(/^The setting store must be "memory"[^@]*$/);
+});
+
+test.each([
+  {},
+  null,
+  { rotues: {} },
+  { queues: { orders: { maxDeliveries: 3 } } },
+  { routes: null, bridges: null, network: null },
+  { vhosts: { test: { routes: { copy: { from: "in", steps: [{ to: "out" }] } } } } },
+])("the quicker check at the start comes to the same for %j", async (config) => {
+  expect(await checkAtStart(config).catch((error) => error)).toEqual(attempt(() => checkConfig(config)));
 });

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { AnySettings } from "../core/settings.ts";
 import type { Destination } from "../message/destination.ts";
-import { mistakesOf } from "./check-config.ts";
 import { checkOwnTargets } from "./check-targets.ts";
 import { destinationSchemas } from "./destination-schema.ts";
+import { mistakesOf } from "./examine.ts";
 import { type Mistake, refusal } from "./mistake.ts";
 
 const { isPlainObject } = z.core.util;

@@ -1,4 +1,5 @@
 import type { ConfiguredRoute } from "../config/routes/check-routes.ts";
+import { namesFiles } from "../config/routes/files-named.ts";
 import { kindOf, ownQueue, pathText, placesIn, SUBSCRIPTION_PREFIX } from "../config/routes/layout.ts";
 import type { ConsumerOptions } from "../core/api/index.ts";
 import type { CoreSession } from "../core/session/session.ts";
@@ -59,6 +60,11 @@ export class Route {
   get subscriptionName(): string | undefined {
     const { kind, name } = this.input;
     return kind === "topic" ? `${SUBSCRIPTION_PREFIX}${this.plan.route.name}:${name}` : undefined;
+  }
+
+  /** Such as a stylesheet or a certificate, which may change under the same name. */
+  get namesFiles(): boolean {
+    return namesFiles(this.plan.route.settings, this.plan.route.path);
   }
 
   get status(): RouteStatus {

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import { routesIn } from "../config/routes/check-routes.ts";
-import { namesFiles } from "../config/routes/files-named.ts";
 import { SUBSCRIPTION_PREFIX } from "../config/routes/layout.ts";
 import { pathsServedBy } from "../config/routes/served-paths.ts";
 import type { Settings } from "../config/schema.ts";
@@ -57,8 +56,7 @@ export class Routes {
       const key = JSON.stringify([configured.vhost, configured.name]);
       const running = this.#running.get(key);
       const isSame = isDeepStrictEqual(running?.plan.route.settings, configured.settings);
-      // A stylesheet or a certificate may have changed under the same name.
-      const stays = running !== undefined && isSame && !namesFiles(configured.settings, configured.path);
+      const stays = running !== undefined && isSame && !running.namesFiles;
       wanted.set(key, stays ? running : await (await import("./route.ts")).Route.prepare(configured, this.#context));
     }
     return () => this.#switchTo(wanted);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { planSchema } from "../../config/live/plan.ts";
 import { describePlan } from "../../config/live/plan-text.ts";
+import { shown } from "../../config/secrets.ts";
 import { operation } from "../operation.ts";
 
 const withConfig = z.strictObject({
@@ -34,7 +35,7 @@ export const configOperations = [
       command: ["config", "show"],
       format: async ({ config }) => (await import("yaml")).stringify(config, { lineWidth: 0 }).trimEnd(),
     },
-    handle: (_input, call) => ({ config: call.config.show() }),
+    handle: (_input, call) => ({ config: shown(call.config.settings) as Record<string, unknown> }),
   }),
 
   operation({

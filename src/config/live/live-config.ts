@@ -1,11 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { checkConfig } from "../check-config.ts";
-import { checkHosts } from "../check-hosts.ts";
-import { type Mistake, mistakeIn, refusal } from "../mistake.ts";
 import type { BrokerConfig, Settings } from "../schema.ts";
-import { HIDDEN, secretsIn, shown } from "../secrets.ts";
-import { applicableFromApi, applicableFromOwner } from "./applicable.ts";
-import { changesBetween } from "./changes.ts";
 import type { Plan } from "./plan.ts";
 
 /** Does all that can fail, and changes nothing. The function that it gives puts the settings in force, and cannot fail. */
@@ -49,10 +42,6 @@ export class LiveConfig {
     return this.#settings;
   }
 
-  show(): Record<string, unknown> {
-    return shown(this.#settings) as Record<string, unknown>;
-  }
-
   plan(config: unknown, source: Source): Promise<Plan> {
     return this.#inTurn(async () => (await this.#prepare(config, source)).plan);
   }
@@ -79,21 +68,10 @@ export class LiveConfig {
   }
 
   async #prepare(config: unknown, source: Source): Promise<{ plan: Plan; commit(): Promise<void> }> {
-    const inForce = this.#settings;
-    const wanted = this.#check(config);
-    const ofOwner = applicableFromOwner(inForce, wanted);
-    const next = source === "owner" ? ofOwner : applicableFromApi(inForce, wanted);
-    // What is applied must fit what is held back: a queue may name a schema that is not loaded yet.
-    const holdsBack = !isDeepStrictEqual([next.schemas, next.vhosts], [wanted.schemas, wanted.vhosts]);
-    const mistakes = [...hiddenSecretsIn(wanted), ...(holdsBack ? checkHosts(next) : [])];
-    if (mistakes.length > 0) throw refusal(mistakes.map(({ message }) => message));
-
+    // It needs the whole schema, which a broker may have started without.
+    const { propose } = await import("./proposal.ts");
+    const { next, changes } = propose(this.#settings, config, source, this.#parts.origin);
     const { commit } = await this.#prepareSteps(next);
-    const changes = [
-      ...changesBetween(inForce, next, "now"),
-      ...changesBetween(next, ofOwner, "reload"),
-      ...changesBetween(ofOwner, wanted, "restart"),
-    ];
     return { plan: { changes, ...(await this.#parts.foresee(this.#parts.asStarted(next))) }, commit };
   }
 
@@ -110,12 +88,6 @@ export class LiveConfig {
     };
   }
 
-  #check(config: unknown): Settings {
-    const settings = checkConfig(config);
-    const { origin } = this.#parts;
-    return origin === undefined ? settings : checkConfig(origin.withFlags(config as BrokerConfig));
-  }
-
   /** One at a time, so that each is judged against the one before. A broker that has stopped finishes none. */
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const { stopping } = this.#parts;
@@ -128,12 +100,5 @@ export class LiveConfig {
         stopping.removeEventListener("abort", giveUp);
       });
     });
-  }
-}
-
-/** What `config show` printed must not come back as everybody's password. */
-function* hiddenSecretsIn(settings: Settings): Iterable<Mistake> {
-  for (const [path, secret] of secretsIn(settings)) {
-    if (secret === HIDDEN) yield mistakeIn(path, `is ${HIDDEN}, as config show prints it. Put the secret in its place`);
   }
 }

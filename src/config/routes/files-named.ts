@@ -15,7 +15,11 @@ export function withPaths<Part>(part: Part, path: Path, change: (written: string
 }
 
 export function namesFiles(part: unknown, path: Path): boolean {
-  const named: string[] = [];
-  withPaths(part, path, (written) => String(named.push(written)));
-  return named.length > 0;
+  const visit = (value: unknown, nodes: readonly Node[]): boolean => {
+    if (typeof value === "string") return nodes.some(({ isPath }) => isPath);
+    if (Array.isArray(value)) return value.some((item, index) => visit(item, nodesUnder(nodes, index)));
+    if (!z.core.util.isPlainObject(value) || nodes.length === 0) return false;
+    return Object.entries(value).some(([key, item]) => visit(item, nodesUnder(nodes, key)));
+  };
+  return visit(part, nodesAt(path));
 }
