@@ -14,25 +14,25 @@ const ENTRIES = {
   "system/xpath": "src/system/xpath.ts",
 };
 
-// What programs load before they can do anything. Left alone, the bundler would cut these up wherever some dynamic
-// import shares a module with them.
-const STARTS = {
+const BROKER = "src/broker.ts";
+// These run without a broker, and should load only the part of it that they need.
+const SHARERS = {
   cli: "src/cli/main.ts",
   client: "src/client/index.ts",
-  broker: "src/broker.ts",
   config: "src/config/file/read-config.ts",
   admin: "src/cli/admin/commands.ts",
   send: "src/cli/messaging/run-send.ts",
-  receive: "src/cli/messaging/run-receive.ts",
 };
 
-/** One chunk for all the modules that the same starts load. It is named after those. */
+/**
+ * Puts what a broker loads at its start into one chunk for each set of sharers. Left alone, the bundler would cut it up
+ * wherever any dynamic import shares a module with it.
+ */
 function chunkOf(root, id, graph) {
   const loadedBy = new Set([id]);
   for (const each of loadedBy) for (const importer of graph.getModuleInfo(each).importers) loadedBy.add(importer);
-  const starts = Object.keys(STARTS).filter((name) => loadedBy.has(join(root, STARTS[name])));
-  // What nothing imports stays apart: the command line awaits chunks that would otherwise wait for it in turn.
-  return starts.length === 0 || loadedBy.size === 1 ? null : `for-${starts.join("-")}`;
+  if (!loadedBy.has(join(root, BROKER))) return null;
+  return ["broker", ...Object.keys(SHARERS).filter((name) => loadedBy.has(join(root, SHARERS[name])))].join("-");
 }
 
 /** Replaces dist/. */
@@ -55,7 +55,7 @@ export async function bundle(root) {
       chunkFileNames: "chunks/[name].js",
       codeSplitting: {
         includeDependenciesRecursively: false,
-        groups: [{ debugName: "starts", name: (id, graph) => chunkOf(root, id, graph) }],
+        groups: [{ debugName: "broker", name: (id, graph) => chunkOf(root, id, graph) }],
       },
       minifyInternalExports: false,
       // One character beyond ASCII would make Node keep a whole chunk's text in two bytes each.

@@ -26,8 +26,9 @@ addStoreCommands(program);
 addConfigCommands(program);
 addRouteCommands(program);
 addHashPasswordCommand(program);
-// These are made from the table of admin operations, which even naming them has to load.
-if (!["start", "demo", "send", "receive", "store", "route", "hash-password"].includes(process.argv[2] ?? "")) {
+// The others are made from the table of admin operations, which even naming them has to load.
+const WITHOUT_TABLE = ["start", "demo", "send", "receive", "store", "route", "hash-password", "--version", "-V"];
+if (!WITHOUT_TABLE.includes(process.argv[2] ?? "")) {
   const { addAdminCommands } = await import("./admin/commands.ts");
   addAdminCommands(program);
   (await import("./top.ts")).addTopCommand(program);
