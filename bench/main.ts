@@ -1,8 +1,8 @@
-import { join } from "node:path";
+import { runRamp } from "./cases/ramp.ts";
 import { runCases } from "./cases/run.ts";
 import { type Options, parseOptions } from "./options.ts";
-import { makePlan, type Plan } from "./plan.ts";
-import { writeFigures } from "./report/docs.ts";
+import { makePlan } from "./plan.ts";
+import { writeDocs } from "./report/docs.ts";
 import { toJson } from "./report/json.ts";
 import { listCatalog } from "./report/list.ts";
 import { toMarkdown } from "./report/markdown.ts";
@@ -11,32 +11,39 @@ import { Benchmark } from "./run/benchmark.ts";
 import { buildJmsDriver } from "./run/jms-driver.ts";
 import { buildLoadgen, Loadgen } from "./run/loadgen.ts";
 import { chooseCores, describeMachine } from "./run/machine.ts";
+import { ResultsLog, readResults } from "./run/results-log.ts";
 import { BenchError, progress, ROOT, USAGE_STATUS, UsageError } from "./run/tools.ts";
 import { Workspace } from "./run/workspace.ts";
 
-async function measure(plan: Plan, options: Options): Promise<Results> {
-  const cores = chooseCores();
+/** Without the path of another Node, which means nothing on a reader's machine. */
+function commandLine(): string {
+  const args = process.argv.slice(2).join(" ");
+  return args ? `npm run bench -- ${args.replace(/--node[ =].*?(?= --|$)/, "--node PATH")}` : "npm run bench";
+}
+
+async function measure(options: Options): Promise<Results> {
+  const plan = makePlan(options);
+  const { timeout: timeoutSeconds, scale, repeat = 1, unpinned } = options;
+  const cores = chooseCores(unpinned);
   const program = buildLoadgen();
   if (plan.trials.some(({ row }) => row.jms)) buildJmsDriver();
-  for (const broker of new Set([...plan.brokers, ...plan.caseTrials.map(({ broker }) => broker)])) broker.install();
+  const brokers = [...plan.brokers, ...plan.caseTrials.map(({ broker }) => broker), ...plan.rampBrokers];
+  for (const install of new Set(brokers.map(({ install }) => install))) install();
 
   const workspace = new Workspace(cores);
+  const date = new Date().toISOString().slice(0, 10);
   const machine = describeMachine(workspace.directory);
-  const { timeout: timeoutSeconds, scale, repeat = 1 } = options;
-  const loadgen = new Loadgen(program, workspace, timeoutSeconds);
-  const benchmark = new Benchmark(plan, options, workspace, loadgen);
-  await benchmark.run();
-  loadgen.close();
-  const cases = await runCases(plan, repeat, { workspace, loadgen, timeoutSeconds, scale, versions: {} });
+  const log = new ResultsLog({ date, machine, command: commandLine(), unpinned }, plan.asked);
+  progress(`The results are saved as they come, for --from ${log.path}`);
 
-  const args = process.argv.slice(2);
-  return {
-    date: new Date().toISOString().slice(0, 10),
-    machine,
-    command: args.length > 0 ? `npm run bench -- ${args.join(" ")}` : "npm run bench",
-    versions: { ...benchmark.versions, ...cases.versions },
-    cells: [...benchmark.cells, ...cases.cells],
-  };
+  const loadgen = new Loadgen(program, workspace, timeoutSeconds);
+  await new Benchmark(plan, options, workspace, loadgen, log).run();
+  loadgen.close();
+  const tools = { workspace, loadgen, timeoutSeconds, scale, versions: log.results.versions };
+  await runCases(plan, repeat, tools, log);
+  if (plan.rampBrokers.length > 0) await runRamp(plan.rampBrokers, options, tools, log);
+  progress(`The results are in ${log.path}`);
+  return log.results;
 }
 
 async function main(options: Options): Promise<void> {
@@ -44,15 +51,13 @@ async function main(options: Options): Promise<void> {
     process.stdout.write(listCatalog());
     return;
   }
-  const plan = makePlan(options);
-  const results = await measure(plan, options);
-  process.stdout.write(options.json ? toJson(results) : toMarkdown(results));
-  if (results.cells.some(({ failure }) => failure !== undefined)) {
-    progress("The benchmark failed, because not every run accounted for all its messages.");
+  const runs = options.from?.map(readResults) ?? [await measure(options)];
+  for (const results of runs) process.stdout.write(options.json ? toJson(results) : toMarkdown(results));
+  if (runs.some(({ cells }) => cells.some(({ ours, failure }) => ours && failure !== undefined))) {
+    progress("The benchmark failed, because not every run of Posthorn's accounted for all its messages.");
     process.exitCode = 1;
-  } else if (options.writeDocs) {
-    writeFigures(join(ROOT, "docs/performance.md"), results, plan.asked, options.protocol);
   }
+  if (options.writeDocs) for (const remark of writeDocs(ROOT, runs)) progress(remark);
 }
 
 try {

@@ -10,6 +10,7 @@ export interface Options extends Choice, Timing {
   readonly list?: boolean;
   readonly json?: boolean;
   readonly writeDocs?: boolean;
+  readonly from?: readonly string[];
 }
 
 function names(value: string, earlier: string[] = []): string[] {
@@ -41,12 +42,14 @@ function factor(value: string): number {
 
 export function parseOptions(): Options {
   return new Command("npm run bench --")
-    .description("Measures Posthorn beside other brokers. docs/performance.md has the method.")
+    .description("Measures Posthorn beside other brokers. docs/benchmark.md has the method.")
     .option("--row <names>", "only these rows, separated by commas", names)
     .option("--broker <names>", "only these brokers", names)
     .option("--protocol <names>", "only these protocols", protocols)
     .option("--all", "also the rows and brokers that are not run by default")
     .option("--baseline <dir>", "also the build of Posthorn in another checkout")
+    .option("--node <path>", "also Posthorn on this Node program")
+    .option("--unpinned", "let the brokers and the generator use all cores")
     .option("--repeat <n>", `runs of each line (default: ${DEFAULT_REPEAT})`, count)
     .option("--seconds <s>", `length of each run (default: ${DEFAULT_SECONDS})`, seconds(0.05))
     .option("--warmup <s>", "warm-up of each broker, instead of its own", seconds(0))
@@ -58,8 +61,13 @@ export function parseOptions(): Options {
       1,
     )
     .option("--list", "list the rows and brokers")
+    .addOption(
+      new Option("--from <files>", "report these saved results, separated by commas, instead of measuring")
+        .argParser(names)
+        .conflicts(["row", "broker", "protocol", "all", "baseline", "node", "unpinned", "repeat", "seconds", "warmup"]),
+    )
     .option("--json", "print every run's figures as JSON")
-    .addOption(new Option("--write-docs", "put the figures in docs/performance.md").conflicts(["baseline", "scale"]))
+    .addOption(new Option("--write-docs", "put the figures and charts in the docs").conflicts(["baseline", "scale"]))
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_STATUS))
     .parse()
     .opts<Options>();

@@ -1,16 +1,22 @@
 import type { Broker, Route, Setup } from "./catalog/broker.ts";
+import { OTHER_NODE_ID, onOtherNode } from "./catalog/other-node.ts";
 import { PEERS } from "./catalog/peers.ts";
-import { BASELINE_ID, baseline, POSTHORN } from "./catalog/posthorn.ts";
+import { baseline, POSTHORN } from "./catalog/posthorn.ts";
 import { isLibrary } from "./catalog/protocols.ts";
 import { type CaseRow, type LoadRow, ROWS, type Row } from "./catalog/rows.ts";
+import { MAIN_PROTOCOLS, UNPINNED_ROWS } from "./catalog/table.ts";
 import { TARGETS } from "./catalog/targets.ts";
 import { UsageError } from "./run/tools.ts";
+
+const RAMP_PEER = "activemq6";
 
 export interface Choice {
   readonly row?: readonly string[];
   readonly broker?: readonly string[];
   readonly protocol?: readonly string[];
   readonly baseline?: string;
+  readonly node?: string;
+  readonly unpinned?: boolean;
   readonly all?: boolean;
 }
 
@@ -30,6 +36,7 @@ export interface Plan {
   readonly brokers: readonly Broker[];
   readonly trials: readonly Trial[];
   readonly caseTrials: readonly { readonly row: CaseRow; readonly broker: Broker }[];
+  readonly rampBrokers: readonly Broker[];
 }
 
 function pick<T extends { id: string; optional?: boolean }>(
@@ -55,19 +62,25 @@ function referenceRows(rows: readonly Row[]): string[] {
 
 function trialsOf(row: LoadRow, broker: Broker, choice: Choice): Trial[] {
   const everything = choice.all || choice.broker !== undefined;
+  const onlyMain = broker.id === OTHER_NODE_ID || (broker.ours && choice.unpinned && !choice.all);
+  const protocols = choice.protocol ?? (onlyMain && !row.jms && !row.libraries ? MAIN_PROTOCOLS : undefined);
   return broker.setups
     .filter((setup) => (setup.supports?.(row) ?? true) && (everything || !setup.optional?.(row)))
     .flatMap((setup) => setup.routes.map((route) => ({ row, broker, setup, route })))
     .filter(({ route }) => (route.protocol === "openwire") === (row.jms ?? false))
     .filter(({ route }) => isLibrary(route.protocol) === (row.libraries ?? false))
-    .filter(({ route }) => (route.supports?.(row) ?? true) && (choice.protocol?.includes(route.protocol) ?? true));
+    .filter(({ route }) => (route.supports?.(row) ?? true) && (protocols?.includes(route.protocol) ?? true));
 }
 
 export function makePlan(choice: Choice): Plan {
-  const other = choice.baseline === undefined ? [] : [baseline(choice.baseline)];
-  const named = choice.broker && other.length > 0 ? [...choice.broker, BASELINE_ID] : choice.broker;
+  const other = [
+    ...(choice.baseline === undefined ? [] : [baseline(choice.baseline)]),
+    ...(choice.node === undefined ? [] : [onOtherNode(choice.node)]),
+  ];
+  const named = choice.broker && [...choice.broker, ...other.map(({ id }) => id)];
   const candidates = pick("broker", [POSTHORN, ...other, ...PEERS], named, choice.all);
-  const asked = pick("row", ROWS, choice.row, choice.all);
+  const usualRows = choice.unpinned && !choice.all ? UNPINNED_ROWS : undefined;
+  const asked = pick("row", ROWS, choice.row ?? usualRows, choice.all);
   const references = referenceRows(asked);
   const rows = ROWS.filter((row) => asked.includes(row) || references.includes(row.id));
 
@@ -79,10 +92,13 @@ export function makePlan(choice: Choice): Plan {
     });
   const timesStarts = rows.some(({ kind }) => kind === "startup");
   const brokers = candidates.filter((broker) => timesStarts || trials.some((trial) => trial.broker === broker));
+  const builds = candidates.filter(({ id, ours }) => ours && (id !== OTHER_NODE_ID || choice.row));
   const caseTrials = rows
     .filter((row) => row.kind === "case")
-    .flatMap((row) => candidates.filter(({ ours }) => ours).map((broker) => ({ row, broker })));
-  if (brokers.length + caseTrials.length === 0)
+    .flatMap((row) => builds.map((broker) => ({ row, broker })));
+  const ramps = rows.some(({ kind }) => kind === "ramp");
+  const rampBrokers = ramps ? candidates.filter(({ id, ours }) => ours || id === RAMP_PEER || choice.broker) : [];
+  if (brokers.length + caseTrials.length + rampBrokers.length === 0)
     throw new UsageError("None of these brokers runs these rows on these protocols.");
-  return { rows, asked: asked.map(({ id }) => id), brokers, trials, caseTrials };
+  return { rows, asked: asked.map(({ id }) => id), brokers, trials, caseTrials, rampBrokers };
 }

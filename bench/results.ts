@@ -6,22 +6,38 @@ export interface Cell {
   readonly row: string;
   readonly setup: string;
   readonly title: string;
+  /** Of a build of Posthorn, as opposed to a peer. */
+  readonly ours?: boolean;
   readonly protocol?: Protocol;
   readonly syncs?: boolean;
   /** What a case's sizes were multiplied by. */
   readonly scale?: number;
+  /** The messages a second that a paced row asked for. */
+  readonly offeredRate?: number;
+  /** Which of the ramp's. */
+  readonly workload?: string;
   readonly samples: Sample[];
-  /** One failed run spoils the cell: it then has no figures. */
+  /** Why the cell has no figures: one failed run of ours, or a peer that never finished one. */
   failure?: string;
+  /** A peer's failed runs. Its others still count, since leaving it out would flatter Posthorn. */
+  lapses?: string[];
+  /** Its peer was clearly better on another protocol in the first round, so it ran no more. */
+  outrun?: boolean;
+  /** The ramp's phases ran out before it fell behind. */
+  unbeaten?: boolean;
 }
 
+/** One benchmark, which fills it as it goes. */
 export interface Results {
   readonly date: string;
   readonly machine: string;
   readonly command: string;
+  readonly unpinned?: boolean;
   /** By the broker's title. */
   readonly versions: Record<string, string>;
-  readonly cells: readonly Cell[];
+  /** The rows that have run to their end, less those that ran only for comparison. */
+  readonly finished: string[];
+  readonly cells: Cell[];
 }
 
 export function valuesOf(cell: Cell, metric: Metric): number[] {
@@ -42,6 +58,12 @@ export function figureOf(cell: Cell, metric: Metric): number | undefined {
   return METRICS[metric].fault ? values.at(-1) : median(values);
 }
 
+/** The highest run over the lowest. */
+export function spreadOf(cell: Cell, metric: Metric): number | undefined {
+  const [least, ...others] = valuesOf(cell, metric);
+  return least && others.length > 0 ? Math.max(...others) / least : undefined;
+}
+
 /** Of the cells that have this figure. */
 export function bestOf(cells: readonly Cell[], metric: Metric): Cell | undefined {
   const ascending = cells
@@ -59,4 +81,19 @@ export function ratioOf(cell: Cell | undefined, reference: Cell | undefined, met
 /** The broker might have gone faster than loadgen could drive it. */
 export function generatorWasLimit(cell: Cell): boolean {
   return (figureOf(cell, "generatorShare") ?? 0) > 0.85;
+}
+
+/** A consumer that ends a run more than 2% short of what was due has fallen behind. */
+export function keptUp(rate: number | undefined, offeredRate: number): boolean {
+  return (rate ?? 0) >= 0.98 * offeredRate;
+}
+
+export function fellBehind(cell: Cell): boolean {
+  const rate = figureOf(cell, "rate");
+  return cell.offeredRate !== undefined && rate !== undefined && !keptUp(rate, cell.offeredRate);
+}
+
+/** The cells of a row that count. */
+export function cellsOf(cells: readonly Cell[], row: string): Cell[] {
+  return cells.filter((cell) => cell.row === row && !cell.outrun);
 }

@@ -40,7 +40,7 @@ export class Company {
 
   /** For what would have a machine of its own. */
   besideGenerator = ({ command }: Launch): Partial<Launch> => ({
-    command: ["taskset", "--cpu-list", String(this.#tools.workspace.cores.generator), ...command],
+    command: ["taskset", "--cpu-list", this.#tools.workspace.cores.generator, ...command],
   });
 
   /** Resolves once it takes connections, which is later than it answers. */

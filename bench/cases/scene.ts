@@ -16,7 +16,7 @@ export interface Tools {
   readonly timeoutSeconds: number;
   /** What a case's sizes are multiplied by. */
   readonly scale: number;
-  /** The programs besides Posthorn that the cases have started, by title. */
+  /** The programs that the cases have started, by title. */
   readonly versions: Record<string, string>;
 }
 
@@ -24,7 +24,8 @@ export interface Tools {
 export interface Case {
   /** What it cannot leave at the default. */
   readonly settings?: object;
-  run(scene: Scene): Promise<Sample>;
+  /** One that has rounds of its own may give a sample for each. */
+  run(scene: Scene): Promise<Sample | Sample[]>;
 }
 
 /** A broker that serves one case alone, and what the cases do to it. */

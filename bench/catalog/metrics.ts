@@ -64,6 +64,10 @@ const FACTS = {
   camelRate: { title: "Camel msg/s", best: "high" },
   concurrentCamelRate: { title: "Camel with ten consumers msg/s", best: "high" },
   camelRatio: { title: "over the faster Camel", best: "high" },
+  smallCpuUs: { title: "CPU µs/msg, small", best: "low" },
+  largeCpuUs: { title: "CPU µs/msg, large", best: "low" },
+  cpuGrowth: { title: "CPU/msg, large over small", best: "low" },
+  heldRate: { title: "last rate held", best: "high" },
   brokerShare: { title: "broker's share of its core", best: "low" },
   generatorShare: { title: "generator's share of its core", best: "low" },
 } as const satisfies Record<string, MetricFacts>;

@@ -41,13 +41,22 @@ export interface CaseRow {
     | "postgres-1k"
     | "one-hop"
     | "route-1k"
+    | `tenfold-${"queues" | "subscribers" | "connections" | "backlog"}`
     | `idle-${"mqtt" | "subscribers"}`
     | `unrelated-${"plain" | "wildcard"}`;
+  readonly title: string;
+  readonly optional: boolean;
+}
+
+/** Fixed rates that rise until the consumer falls behind. */
+export interface RampRow {
+  readonly kind: "ramp";
+  readonly id: "ramp";
   readonly title: string;
   readonly optional: true;
 }
 
-export type Row = LoadRow | StartupRow | CaseRow;
+export type Row = LoadRow | StartupRow | CaseRow | RampRow;
 
 export const isDurable = (row: LoadRow): boolean => row.options.includes("--durable");
 export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic");
@@ -60,8 +69,8 @@ function load(id: string, title: string, options: string, rest: Partial<LoadRow>
   return { kind: "load", id, title, options: options.split(" "), ...rest };
 }
 
-function ownCase(id: CaseRow["id"], title: string): CaseRow {
-  return { kind: "case", id, title, optional: true };
+function ownCase(id: CaseRow["id"], title: string, optional = true): CaseRow {
+  return { kind: "case", id, title, optional };
 }
 
 const optional = { optional: true };
@@ -70,7 +79,7 @@ const jms = { optional: true, jms: true };
 const libraries = { optional: true, libraries: true };
 
 export const ROWS: readonly Row[] = [
-  { kind: "startup", id: "startup", title: "Start and idle memory" },
+  { kind: "startup", id: "startup", title: "Start and idle memory", optional: true },
 
   load("durable-100", "Persistent and confirmed, 100 B", "--durable --size 100"),
   load("durable-1k", "Persistent and confirmed, 1 KiB", "--durable --size 1024"),
@@ -130,6 +139,12 @@ export const ROWS: readonly Row[] = [
     ...libraries,
     posthornOnly: true,
   }),
+
+  ownCase("tenfold-queues", "100 busy queues, and 1,000", false),
+  ownCase("tenfold-subscribers", "100 subscribers, and 1,000", false),
+  ownCase("tenfold-connections", "100 producing connections, and 1,000", false),
+  ownCase("tenfold-backlog", "Draining 100,000 messages, and a million", false),
+  { kind: "ramp", id: "ramp", title: "The last rate held in phases of 10 s", optional: true },
 
   ownCase("backlog-10m", "10 million waiting messages, 100 B"),
   ownCase("backlog-1m", "1 million waiting messages, 100 B"),

@@ -1,26 +1,21 @@
 import type { Metric } from "./metrics.ts";
 import type { Protocol } from "./protocols.ts";
-import { isPaced, ROWS } from "./rows.ts";
+import { NON_PERSISTENT, PACED, PERSISTENT, TENFOLD } from "./table.ts";
 
 /** What a figure of Posthorn's is divided by. */
 export type Reference =
-  /** The best figure of these set-ups on any protocol, or on the same one. All must have run, and so must `needs`. */
-  | {
-      readonly title: string;
-      readonly setups: readonly string[];
-      readonly sameProtocol?: boolean;
-      readonly needs?: Protocol;
-    }
-  /** Posthorn's own figure in the same row, on another protocol. */
-  | { readonly title: string; readonly protocol: Protocol }
-  /** Posthorn's own figure in another row, on the same protocol. */
+  /** The best figure of these set-ups, on any protocol. */
+  | { readonly title: string; readonly setups: readonly string[] }
+  /** Posthorn's own figure in the same row, on another protocol or on the best one. */
+  | { readonly title: string; readonly protocol: Protocol | "best" }
+  /** Posthorn's own figure in another row, on the protocol that the target is judged on. */
   | { readonly title: string; readonly row: string };
 
-/** Holds for each of the rows, on each of Posthorn's protocols. */
+/** Holds for each of the rows. */
 export interface Target {
   readonly rows: readonly string[];
-  /** Default: all. */
-  readonly protocols?: readonly Protocol[];
+  /** On each of these protocols of Posthorn's, or on its best one. Default: on each. */
+  readonly protocols?: readonly Protocol[] | "best";
   readonly metric: Metric;
   /** Without one, the bound applies to the figure itself. */
   readonly against?: Reference;
@@ -28,18 +23,57 @@ export interface Target {
   readonly bound: number;
 }
 
-// AMQP 1.0 is often RabbitMQ's faster protocol, so a run without it would flatter.
-const quorum = { title: "RabbitMQ quorum", setups: ["quorum"], needs: "amqp1" } as const;
-const syncing = {
-  title: "the faster of RabbitMQ quorum and ActiveMQ",
-  setups: ["quorum", "activemq"],
-  needs: "amqp1",
-} as const;
-const transient = {
-  title: "the faster of RabbitMQ and ActiveMQ",
-  setups: ["classic", "activemq"],
-  needs: "amqp1",
-} as const;
+export const SYNCING = {
+  title: "the best peer that syncs",
+  setups: ["quorum", "activemq6", "artemis", "jetstream-sync"],
+};
+const notSyncing = {
+  title: "the best peer that does not sync",
+  setups: ["classic", "jetstream", "mosquitto", "aedes"],
+};
+const allButCoreNats = {
+  title: "the best peer but core NATS",
+  setups: ["classic", "activemq6", "artemis", "mosquitto", "aedes"],
+};
+const jetStream = { title: "JetStream without syncs", setups: ["jetstream"] };
+const coreNats = { title: "core NATS", setups: ["nats-core"] };
+const singleQueue = { title: "a single queue", row: "durable-100" };
+const cheapest = { title: "the best protocol's", protocol: "best" } as const;
+const persistentRows = [...PERSISTENT, ...PACED, "queues-1000"];
+
+function bestRate(rows: readonly string[], must: Target["must"], bound: number, against: Reference): Target {
+  return { rows, protocols: "best", metric: "rate", against, must, bound };
+}
+
+function costsAtMost(bound: number, protocol: Protocol, rows: readonly string[]): Target {
+  return { rows, protocols: [protocol], metric: "cpuUs", against: cheapest, must: "at most", bound };
+}
+
+/** Those of docs/performance.md. */
+export const MAIN_TARGETS: readonly Target[] = [
+  bestRate(["durable-100"], "at least", 10, SYNCING),
+  bestRate(["durable-100"], "at least", 3, jetStream),
+  bestRate(["durable-1k"], "at least", 6, SYNCING),
+  bestRate(["durable-1k"], "over", 1, notSyncing),
+  bestRate(["durable-10k"], "at least", 3, SYNCING),
+  bestRate(["sync-1"], "over", 1, SYNCING),
+  bestRate(["sync-32"], "at least", 3, SYNCING),
+  bestRate(NON_PERSISTENT, "over", 1, allButCoreNats),
+  bestRate(NON_PERSISTENT, "at least", 1 / 3, coreNats),
+  { rows: PACED, protocols: "best", metric: "confirmP50Ms", against: SYNCING, must: "under", bound: 1 },
+  { rows: PACED, protocols: "best", metric: "confirmP99Ms", against: SYNCING, must: "under", bound: 1 },
+  bestRate(["queues-1000"], "at least", 1 / 3, singleQueue),
+  { rows: TENFOLD, metric: "cpuGrowth", must: "at most", bound: 1.5 },
+
+  costsAtMost(1.5, "amqp1", [...persistentRows, ...NON_PERSISTENT]),
+  costsAtMost(1.5, "stomp", [...persistentRows, ...NON_PERSISTENT]),
+  costsAtMost(1.5, "amqp091", [...persistentRows, ...NON_PERSISTENT]),
+  costsAtMost(1.5, "mqtt", NON_PERSISTENT),
+  // QoS 1 acknowledges each message singly.
+  costsAtMost(2, "mqtt", persistentRows),
+];
+
+const queueBrokers = { title: "the faster of RabbitMQ and ActiveMQ", setups: ["classic", "activemq6"] };
 const rabbitmq = { title: "RabbitMQ", setups: ["rabbitmq"] };
 const javaBrokers = { title: "the better of Classic and Artemis", setups: ["activemq6", "artemis"] };
 const syncingBullMq = { title: "BullMQ when syncing", setups: ["redis-sync"] };
@@ -50,40 +84,24 @@ const plainQueue = { title: "the plain queue", row: "durable-100" };
 const smallerBacklog = { title: "that of 1 million", row: "backlog-1m" };
 const backlogs = ["backlog-10m", "backlog-1m"];
 
-const stompPath = { title: "Posthorn's on STOMP", protocol: "stomp" } as const;
-const jmsProtocols: Protocol[] = ["amqp1", "stomp"];
-const persistent = ["durable-100", "durable-1k", "durable-10k", "sync-1", "sync-32", "durable-latency"];
-const nonPersistent = ["transient-100", "transient-1k", "transient-10k", "transient-latency", "fan-out"];
-const plainRows = [...persistent, ...nonPersistent];
 const jmsRows = ["jms-1", "jms-32", "jms-transactions", "jms-transient"];
 const jobRows = ["jobs", "jobs-bulk"];
 const unrelated = ["unrelated-plain", "unrelated-wildcard"];
 
-/** At a fixed rate, the faster broker is the one that delivers sooner. */
-function beats(title: string, setup: string, protocol: Protocol, rows: readonly string[]): Target[] {
-  const common = { protocols: [protocol], against: { title, setups: [setup], sameProtocol: true }, bound: 1 };
-  const paced = ROWS.flatMap((row) => (row.kind === "load" && isPaced(row) ? row.id : []));
+/** On a peer's home protocol, even where it does not sync. At a fixed rate, the faster is the one that delivers sooner. */
+function beats(title: string, setup: string, protocol: Protocol): Target[] {
+  const common = { protocols: [protocol], against: { title, setups: [setup] }, bound: 1 };
   return [
-    { ...common, rows: rows.filter((row) => !paced.includes(row)), metric: "rate", must: "over" },
-    { ...common, rows: rows.filter((row) => paced.includes(row)), metric: "p50Ms", must: "under" },
+    { ...common, rows: [...PERSISTENT, ...NON_PERSISTENT], metric: "rate", must: "over" },
+    { ...common, rows: ["durable-latency", "transient-latency"], metric: "p50Ms", must: "under" },
   ];
-}
-
-function timesAsFast(bound: number, against: Reference, rows: readonly string[]): Target {
-  return { rows, protocols: jmsProtocols, metric: "rate", against, must: "at least", bound };
-}
-
-function costsAtMost(bound: number, protocol: Protocol, rows: readonly string[]): Target {
-  return { rows, protocols: [protocol], metric: "cpuUs", against: stompPath, must: "at most", bound };
 }
 
 export const UNREAD_DISK_MB = 400;
 
 export const TARGETS: readonly Target[] = [
-  timesAsFast(6, quorum, ["durable-100", "durable-1k"]),
-  timesAsFast(2, quorum, ["durable-10k"]),
-  timesAsFast(2, syncing, ["sync-32"]),
-  timesAsFast(4, transient, ["transient-100", "transient-1k"]),
+  ...MAIN_TARGETS,
+  { ...bestRate(["transient-100", "transient-1k"], "at least", 4, queueBrokers), protocols: ["amqp1", "stomp"] },
   { rows: ["startup"], metric: "startMs", against: rabbitmq, must: "at most", bound: 1 / 10 },
   { rows: ["startup"], metric: "idleMiB", against: rabbitmq, must: "at most", bound: 2 / 3 },
   {
@@ -96,14 +114,9 @@ export const TARGETS: readonly Target[] = [
   { rows: ["scheduled"], metric: "early", must: "at most", bound: 0 },
   { rows: ["scheduled"], metric: "p99Ms", must: "under", bound: 100 },
 
-  costsAtMost(1.5, "amqp091", plainRows),
-  costsAtMost(1.5, "mqtt", nonPersistent),
-  // QoS 1 acknowledges each message singly.
-  costsAtMost(2, "mqtt", persistent),
-  ...beats("RabbitMQ quorum", "quorum", "amqp091", persistent),
-  ...beats("RabbitMQ classic", "classic", "amqp091", plainRows),
-  ...beats("RabbitMQ", "rabbitmq-mqtt", "mqtt", plainRows),
-  ...beats("Aedes", "aedes", "mqtt", plainRows),
+  ...beats("RabbitMQ classic", "classic", "amqp091"),
+  ...beats("RabbitMQ on MQTT", "rabbitmq-mqtt", "mqtt"),
+  ...beats("Aedes", "aedes", "mqtt"),
   { rows: ["idle-mqtt", "idle-subscribers"], metric: "residentMB", must: "at most", bound: 250 },
   // The tenth allows for the difference between two runs of the same thing.
   { rows: unrelated, metric: "oneTopicRatio", must: "at least", bound: 0.9 },

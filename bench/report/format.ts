@@ -19,6 +19,11 @@ export function nameOf(cell: Cell): string {
   return cell.protocol ? `${cell.title} on ${protocolOf(cell)}` : cell.title;
 }
 
+/** Less the empty ones. */
+export function paragraphs(...texts: readonly string[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}
+
 export interface Column<T> {
   readonly title: string;
   readonly text: (item: T) => string;
@@ -27,6 +32,7 @@ export interface Column<T> {
 
 /** A Markdown table, padded so that it also reads well in a terminal. Empty columns are left out. */
 export function table<T>(items: readonly T[], columns: readonly Column<T>[]): string {
+  if (items.length === 0) return "";
   const padded = columns
     .map((column) => ({ ...column, texts: items.map(column.text) }))
     .filter(({ texts }) => texts.some(Boolean))

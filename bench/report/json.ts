@@ -9,7 +9,7 @@ export function toJson(results: Results): string {
     figures: Object.fromEntries(metrics.map((metric) => [metric, figureOf(cell, metric)])),
     generatorWasLimit: generatorWasLimit(cell),
   }));
-  const targets = judgeTargets(results.cells).map(({ cell, target, measured, result }) => {
+  const targets = judgeTargets(results.unpinned ? [] : results.cells).map(({ cell, target, measured, result }) => {
     const { metric, must, bound, against } = target;
     return { row: cell.row, protocol: cell.protocol, metric, must, bound, against: against?.title, measured, result };
   });

@@ -1,28 +1,19 @@
 import { METRICS, type Metric } from "../catalog/metrics.ts";
 import { POSTHORN } from "../catalog/posthorn.ts";
 import { isDurable, isPaced, type LoadRow, type Row } from "../catalog/rows.ts";
-import { bestOf, type Cell, figureOf, generatorWasLimit, ratioOf, valuesOf } from "../results.ts";
+import { bestOf, type Cell, figureOf, ratioOf, spreadOf } from "../results.ts";
 import { type Column, formatNumber, formatRatio, protocolOf, table } from "./format.ts";
-
-const WAITING_SHARE = 0.7;
+import { LIMITS_LEGEND, limitOf } from "./limits.ts";
 
 export const LEGEND = `Figures are medians, and spread is the best run over the worst. A ratio is Posthorn's best figure over that line's.
-Limit: "generator" used over 85% of its core, so the rate is a lower bound; "waiting" means that the broker used under 70%
-of its own: it waited for the disk or for round trips, or something else had the core.`;
+${LIMITS_LEGEND}`;
 
 function figureColumn(metric: Metric): Column<Cell> {
   return { title: METRICS[metric].title, numeric: true, text: (cell) => formatNumber(figureOf(cell, metric)) };
 }
 
 function spreadColumn(metric: Metric): Column<Cell> {
-  return {
-    title: "spread",
-    numeric: true,
-    text(cell) {
-      const [least, ...others] = valuesOf(cell, metric);
-      return least && others.length > 0 ? formatRatio(Math.max(...others) / least) : "";
-    },
-  };
+  return { title: "spread", numeric: true, text: (cell) => formatRatio(spreadOf(cell, metric)) };
 }
 
 function ratioColumn(title: string, metric: Metric, cells: readonly Cell[]): Column<Cell> {
@@ -33,13 +24,6 @@ function ratioColumn(title: string, metric: Metric, cells: readonly Cell[]): Col
     numeric: true,
     text: (cell) => (ours.includes(cell) ? "" : formatRatio(ratioOf(best, cell, metric))),
   };
-}
-
-function limitOf(cell: Cell, row: LoadRow): string {
-  if (cell.failure !== undefined) return "FAILED";
-  if (isPaced(row)) return "";
-  if (generatorWasLimit(cell)) return "generator";
-  return (figureOf(cell, "brokerShare") ?? 1) < WAITING_SHARE ? "waiting" : "";
 }
 
 function loadColumns(row: LoadRow, cells: readonly Cell[]): Column<Cell>[] {
@@ -58,9 +42,10 @@ function loadColumns(row: LoadRow, cells: readonly Cell[]): Column<Cell>[] {
     figureColumn("p50Ms"),
     ...latency,
     figureColumn("p99Ms"),
+    ...(isPaced(row) ? [figureColumn("confirmP50Ms"), figureColumn("confirmP99Ms")] : []),
     figureColumn("early"),
     figureColumn("peakMiB"),
-    { title: "limit", text: (cell) => limitOf(cell, row) },
+    { title: "limit", text: (cell) => limitOf(cell, isDurable(row)) },
   ];
 }
 
@@ -85,7 +70,22 @@ function columnsOf(row: Row, cells: readonly Cell[]): Column<Cell>[] {
   return row.kind === "case" ? caseColumns(cells) : startupColumns(cells);
 }
 
+export function rampTable(cells: readonly Cell[]): string {
+  const rivalsOf = ({ workload }: Cell) => cells.filter((cell) => cell.workload === workload);
+  const heldBy = (cell: Cell) => formatNumber(figureOf(cell, "heldRate")) || "none";
+  return table(cells, [
+    { title: "workload", text: ({ workload = "" }) => workload },
+    { title: "broker", text: ({ title }) => title },
+    { title: "protocol", text: protocolOf },
+    { ...figureColumn("heldRate"), text: (cell) => `${cell.unbeaten ? "at least " : ""}${heldBy(cell)}` },
+    { title: "ratio", numeric: true, text: (cell) => ratioColumn("", "heldRate", rivalsOf(cell)).text(cell) },
+    figureColumn("p99Ms"),
+    { title: "limit", text: (cell) => limitOf(cell, true) },
+  ]);
+}
+
 export function rowTable(row: Row, cells: readonly Cell[]): string {
+  if (row.kind === "ramp") return rampTable(cells);
   const columns = columnsOf(row, cells);
   return table(cells, [{ title: "broker", text: (cell) => cell.title }, ...columns]);
 }

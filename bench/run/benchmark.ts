@@ -1,20 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Broker } from "../catalog/broker.ts";
 import type { LoadRow } from "../catalog/rows.ts";
 import type { Plan, Trial } from "../plan.ts";
 import { formatNumber, nameOf } from "../report/format.ts";
 import type { Cell } from "../results.ts";
-import { Instance } from "./instance.ts";
-import type { Loadgen } from "./loadgen.ts";
+import { Contestant } from "./contestant.ts";
+import { outrunCells } from "./heats.ts";
+import type { Loadgen, Outcome } from "./loadgen.ts";
 import { residentMiB } from "./machine.ts";
+import type { ResultsLog } from "./results-log.ts";
 import { progress } from "./tools.ts";
 import type { Workspace } from "./workspace.ts";
 
-export const DEFAULT_SECONDS = 1.5;
-export const DEFAULT_REPEAT = 3;
+export const DEFAULT_SECONDS = 1;
+export const DEFAULT_REPEAT = 5;
 const IDLE_MS = 1000;
 const WARMUP_RUN_SECONDS = { least: 0.1, most: 2 };
 const JMS_DRIVER_WARMUP_SECONDS = 15;
+const MOST_LAPSES = 2;
+const CROWD = 100;
 
 /** What the user set, over the rows' and brokers' own values. */
 export interface Timing {
@@ -25,127 +28,172 @@ export interface Timing {
 
 interface Entry {
   readonly trial: Trial;
-  readonly instance: Instance;
+  readonly contestant: Contestant;
   readonly cell: Cell;
 }
 
+function numberAfter(option: string, { options }: LoadRow): number | undefined {
+  return options.includes(option) ? Number(options[options.indexOf(option) + 1]) : undefined;
+}
+
+/** Such a row leaves so many queues behind that it could slow a broker's other rows, so it comes after them. */
+function isCrowded(row: LoadRow): boolean {
+  return (numberAfter("--queues", row) ?? numberAfter("--consumers", row) ?? 1) >= CROWD;
+}
+
+const isInPlay = ({ cell }: Entry): boolean =>
+  cell.failure === undefined && !cell.outrun && (cell.lapses?.length ?? 0) < MOST_LAPSES;
+
 /** Starts the brokers of a plan, warms them up, and gives them turns at each row. */
 export class Benchmark {
-  readonly cells: Cell[] = [];
-  readonly versions: Record<string, string> = {};
   readonly #plan: Plan;
   readonly #timing: Timing;
-  readonly #workspace: Workspace;
   readonly #loadgen: Loadgen;
+  readonly #log: ResultsLog;
+  readonly #contestants: readonly Contestant[];
+  readonly #restarted = new Set<Contestant>();
 
-  constructor(plan: Plan, timing: Timing, workspace: Workspace, loadgen: Loadgen) {
+  constructor(plan: Plan, timing: Timing, workspace: Workspace, loadgen: Loadgen, log: ResultsLog) {
     this.#plan = plan;
     this.#timing = timing;
-    this.#workspace = workspace;
     this.#loadgen = loadgen;
+    this.#log = log;
+    this.#contestants = plan.brokers.map((broker) => new Contestant(broker, workspace, log.results.versions));
   }
 
   async run(): Promise<void> {
-    const instances = await this.#startAll();
-    const entries = instances.flatMap((instance) =>
-      this.#plan.trials.filter(({ broker }) => broker === instance.broker).map((trial) => this.#enter(trial, instance)),
+    await this.#startAll();
+    const entries = this.#contestants.flatMap((contestant) =>
+      this.#plan.trials
+        .filter(({ broker }) => broker === contestant.broker)
+        .map((trial) => this.#enter(trial, contestant)),
     );
-    // The first broker that the JMS driver meets gets little traffic until the driver itself is warm.
-    const meetsColdDriver = entries.find(({ trial }) => trial.row.jms)?.instance;
-    for (const instance of instances) {
-      const seconds = instance.broker.warmupSeconds + (instance === meetsColdDriver ? JMS_DRIVER_WARMUP_SECONDS : 0);
-      const own = entries.filter((entry) => entry.instance === instance);
-      await this.#warmUp(instance, own, this.#timing.warmup ?? seconds);
+    for (const contestant of this.#contestants) await this.#warmUp(contestant, entries);
+
+    const rows = this.#plan.rows.filter((row) => row.kind === "load");
+    for (const row of rows.toSorted((a, b) => Number(isCrowded(a)) - Number(isCrowded(b)))) {
+      const own = entries.filter(({ trial }) => trial.row === row);
+      for (const { contestant } of own) await this.#reviveOnce(contestant, entries);
+      await this.#measure(row, own);
     }
-    for (const row of this.#plan.rows.filter((row) => row.kind === "load")) {
-      await this.#measure(
-        row,
-        entries.filter(({ trial }) => trial.row === row),
-      );
-    }
-    for (const instance of instances) await instance.stop();
+    for (const contestant of this.#contestants) await contestant.stop();
   }
 
   /** For the start-up row, each broker is started once a round. Its last instance stays for the other rows. */
-  async #startAll(): Promise<Instance[]> {
+  async #startAll(): Promise<void> {
     const row = this.#plan.rows.find(({ kind }) => kind === "startup");
-    const rounds = row ? (this.#timing.repeat ?? DEFAULT_REPEAT) : 1;
-    const instances = new Map<Broker, Instance>();
-    const starts = this.#plan.brokers.map((broker) => {
-      const cell: Cell | undefined = row && { row: row.id, setup: broker.id, title: broker.title, samples: [] };
-      if (cell) this.cells.push(cell);
-      return { broker, cell };
+    if (!row) {
+      for (const contestant of this.#contestants) await contestant.start();
+      return;
+    }
+    const starts = this.#contestants.map((contestant) => {
+      const { id: setup, title, ours } = contestant.broker;
+      return { contestant, cell: this.#log.add({ row: row.id, setup, title, ours, samples: [] }) };
     });
-    for (let round = 0; round < rounds; round++) {
-      for (const { broker, cell } of starts) {
-        await instances.get(broker)?.stop();
-        instances.set(broker, await this.#start(broker, cell));
+    for (let round = 0; round < (this.#timing.repeat ?? DEFAULT_REPEAT); round++) {
+      for (const { contestant, cell } of starts) {
+        const startMs = await contestant.start();
+        const outcome = await contestant.takeTurn(async (instance) => {
+          await sleep(IDLE_MS);
+          return { sample: { startMs, idleMiB: residentMiB(instance.pid) } };
+        });
+        this.#record(cell, outcome);
       }
     }
-    return [...instances.values()];
+    this.#finish(
+      row.id,
+      starts.map(({ cell }) => cell),
+    );
   }
 
-  async #start(broker: Broker, cell: Cell | undefined): Promise<Instance> {
-    const { instance, startMs } = await Instance.start(broker, this.#workspace);
-    this.versions[broker.title] = instance.launch.version;
-    progress(`Started ${broker.title} ${instance.launch.version} in ${formatNumber(startMs)} ms`);
-    await instance.takeTurn(async () => {
-      if (!cell) return;
-      await sleep(IDLE_MS);
-      cell.samples.push({ startMs, idleMiB: residentMiB(instance.pid) });
+  #enter(trial: Trial, contestant: Contestant): Entry {
+    const { row, broker, setup, route } = trial;
+    const cell = this.#log.add({
+      row: row.id,
+      setup: setup.id,
+      title: setup.title,
+      ours: broker.ours,
+      protocol: route.protocol,
+      syncs: setup.syncs,
+      offeredRate: numberAfter("--rate", row),
+      samples: [],
     });
-    return instance;
-  }
-
-  #enter(trial: Trial, instance: Instance): Entry {
-    const { row, setup, route } = trial;
-    const { id, title, syncs } = setup;
-    const cell = { row: row.id, setup: id, title, protocol: route.protocol, syncs, samples: [] };
-    this.cells.push(cell);
-    return { trial, instance, cell };
+    return { trial, contestant, cell };
   }
 
   /** Cycles through the very workloads that will be measured, so that a compiler sees all their paths. */
-  async #warmUp(instance: Instance, entries: readonly Entry[], seconds: number): Promise<void> {
-    if (seconds === 0 || entries.length === 0) return;
-    progress(`Warming up ${instance.broker.title} for ${seconds} s`);
-    const { least, most } = WARMUP_RUN_SECONDS;
-    const runSeconds = Math.min(Math.max(seconds / entries.length / 2, least), most);
+  async #warmUp(contestant: Contestant, all: readonly Entry[]): Promise<void> {
+    // The first broker that the JMS driver meets gets little traffic until the driver itself is warm.
+    const meetsColdDriver = all.find(({ trial }) => trial.row.jms)?.contestant === contestant;
+    const usual = contestant.broker.warmupSeconds + (meetsColdDriver ? JMS_DRIVER_WARMUP_SECONDS : 0);
+    const seconds = this.#timing.warmup ?? usual;
+    const own = all.filter((entry) => entry.contestant === contestant);
+    const roomy = own.filter(({ trial }) => !isCrowded(trial.row));
+    const entries = new Set(roomy.length > 0 ? roomy : own);
+    if (seconds === 0 || entries.size === 0) return;
 
-    await instance.takeTurn(async () => {
+    progress(`Warming up ${contestant.broker.title} for ${seconds} s`);
+    const { least, most } = WARMUP_RUN_SECONDS;
+    const runSeconds = Math.min(Math.max(seconds / entries.size / 2, least), most);
+    await contestant.takeTurn(async (instance) => {
       const end = performance.now() + seconds * 1000;
-      const mayGoOn = () => performance.now() < end && entries.some(({ cell }) => cell.failure === undefined);
-      for (const entry of entries) await this.#runOnce(entry, runSeconds);
-      while (mayGoOn()) {
-        for (const entry of entries) if (mayGoOn()) await this.#runOnce(entry, runSeconds);
+      const warm = async (entry: Entry): Promise<void> => {
+        const outcome = await this.#loadgen.run(instance, entry.trial.route, entry.trial.row, runSeconds);
+        if ("sample" in outcome) return;
+        entries.delete(entry);
+        // A peer may do better once it is warm.
+        if (entry.cell.ours) this.#record(entry.cell, outcome);
+      };
+      for (const entry of entries) await warm(entry);
+      while (entries.size > 0 && performance.now() < end) {
+        for (const entry of entries) if (performance.now() < end) await warm(entry);
       }
+      return { sample: {} };
     });
-    for (const { cell } of entries) cell.samples.length = 0;
+  }
+
+  /** A peer that died or got stuck in one row gets a new life for the next, and a new warm-up with it. */
+  async #reviveOnce(contestant: Contestant, entries: readonly Entry[]): Promise<void> {
+    if (!contestant.isOut || this.#restarted.has(contestant)) return;
+    this.#restarted.add(contestant);
+    await contestant.start();
+    await this.#warmUp(contestant, entries);
   }
 
   async #measure(row: LoadRow, entries: readonly Entry[]): Promise<void> {
     const seconds = this.#timing.seconds ?? row.seconds ?? DEFAULT_SECONDS;
     const rounds = this.#timing.repeat ?? row.repeat ?? DEFAULT_REPEAT;
+    const cells = entries.map(({ cell }) => cell);
     for (let round = 0; round < rounds; round++) {
       // Reversing every other round keeps a drift in the machine's speed from favouring the first or the last.
-      for (const entry of round % 2 === 0 ? entries : entries.toReversed()) {
-        await entry.instance.takeTurn(() => this.#runOnce(entry, seconds));
-        const sample = entry.cell.samples[round];
-        if (!sample) continue;
-        const figures = `${formatNumber(sample.rate)} msg/s, ${formatNumber(sample.cpuUs ?? sample.clientCpuUs)} µs`;
-        progress(`${row.id} ${round + 1}/${rounds}, ${nameOf(entry.cell)}: ${figures}`);
+      for (const { trial, contestant, cell } of (round % 2 === 0 ? entries : entries.toReversed()).filter(isInPlay)) {
+        const began = performance.now();
+        const outcome = await contestant.takeTurn((instance) => this.#loadgen.run(instance, trial.route, row, seconds));
+        this.#record(cell, outcome);
+        if ("failure" in outcome) continue;
+        const { rate, cpuUs, clientCpuUs } = outcome.sample;
+        const figures = `${formatNumber(rate)} msg/s, ${formatNumber(cpuUs ?? clientCpuUs)} µs`;
+        const took = formatNumber((performance.now() - began) / 1000);
+        progress(`${row.id} ${round + 1}/${rounds}, ${nameOf(cell)}: ${figures}, in ${took} s`);
       }
+      if (round === 0 && rounds > 1) for (const cell of outrunCells(cells)) cell.outrun = true;
+      this.#log.save();
     }
+    this.#finish(row.id, cells);
   }
 
-  async #runOnce({ trial, instance, cell }: Entry, seconds: number): Promise<void> {
-    if (cell.failure !== undefined) return;
-    const outcome = await this.#loadgen.run(instance, trial.route, trial.row, seconds);
+  #record(cell: Cell, outcome: Outcome): void {
     if ("sample" in outcome) {
       cell.samples.push(outcome.sample);
       return;
     }
-    cell.failure = outcome.failure;
+    if (cell.ours) cell.failure = outcome.failure;
+    else cell.lapses = [...(cell.lapses ?? []), outcome.failure];
     progress(`FAILED ${cell.row}, ${nameOf(cell)}: ${outcome.failure}`);
+  }
+
+  #finish(row: string, cells: readonly Cell[]): void {
+    for (const cell of cells) if (cell.samples.length === 0) cell.failure ??= cell.lapses?.[0];
+    this.#log.finish(row);
   }
 }

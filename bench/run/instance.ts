@@ -12,8 +12,8 @@ import type { Workspace } from "./workspace.ts";
 
 const START_LIMIT_MS = 120_000;
 const START_POLL_MS = 2;
-const SETTLE_LIMIT_MS = 1000;
-const SETTLE_POLL_MS = 30;
+const SETTLE_LIMIT_MS = 400;
+const SETTLE_POLL_MS = 20;
 
 function answers(port: number, greeting: string): Promise<boolean> {
   return new Promise((resolve) => {
@@ -43,7 +43,12 @@ export class Instance {
 
     const launchedAt = performance.now();
     const instance = new Instance(broker, launch, workspace, directory);
-    await instance.#untilAnswering();
+    try {
+      await instance.#untilAnswering();
+    } catch (error) {
+      await instance.discard();
+      throw error;
+    }
     return { instance, startMs: performance.now() - launchedAt };
   }
 
@@ -77,8 +82,14 @@ export class Instance {
   }
 
   async stop(): Promise<void> {
-    await this.#kill();
-    rmSync(this.directory, { recursive: true, maxRetries: 5 });
+    this.#checkAlive();
+    await this.discard();
+  }
+
+  /** Like `stop`, for one that may have stopped by itself. */
+  async discard(): Promise<void> {
+    if ((this.#process.exitCode ?? this.#process.signalCode) === null) await this.#kill();
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 5 });
   }
 
   /** Kills it outright, and starts it again on the same data once `meanwhile` is done. */

@@ -4,9 +4,10 @@ import { createServer } from "node:net";
 import { cpus, release, totalmem } from "node:os";
 import { BenchError, runTool } from "./tools.ts";
 
+/** As lists for `taskset`. */
 export interface Cores {
-  readonly broker: number;
-  readonly generator: number;
+  readonly broker: string;
+  readonly generator: string;
 }
 
 function statusField(pid: number, name: string): string {
@@ -15,10 +16,12 @@ function statusField(pid: number, name: string): string {
 }
 
 /** The first and last that we may use, which are seldom two threads of one core. */
-export function chooseCores(): Cores {
+export function chooseCores(unpinned = false): Cores {
   if (process.platform !== "linux") throw new BenchError("The benchmark runs on Linux only.");
-  const allowed = statusField(process.pid, "Cpus_allowed_list").split(/[,-]/).map(Number);
-  const cores = { broker: Math.min(...allowed), generator: Math.max(...allowed) };
+  const all = statusField(process.pid, "Cpus_allowed_list");
+  if (unpinned) return { broker: all, generator: all };
+  const allowed = all.split(/[,-]/).map(Number);
+  const cores = { broker: String(Math.min(...allowed)), generator: String(Math.max(...allowed)) };
   if (cores.broker === cores.generator) {
     throw new BenchError("The benchmark needs two cores: one for the broker and one for the load generator.");
   }

@@ -14,7 +14,7 @@ export class Workspace {
   constructor(cores: Cores) {
     this.cores = cores;
     runTool(["setpriv", "--version"]);
-    runTool(["taskset", "--all-tasks", "--pid", "--cpu-list", String(cores.generator), String(process.pid)]);
+    runTool(["taskset", "--all-tasks", "--pid", "--cpu-list", cores.generator, String(process.pid)]);
 
     process.on("exit", () => this.#cleanUp());
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
@@ -26,11 +26,11 @@ export class Workspace {
     this.directory = mkdtempSync(join(parent, "run-"));
   }
 
-  /** Starts a program on one core, in a process group of its own. The kernel ends it even if we are killed outright. */
-  spawn(core: number, command: readonly string[], stdio: StdioOptions): ChildProcess {
+  /** Starts a program on these cores, in a process group of its own. The kernel ends it even if we are killed outright. */
+  spawn(cores: string, command: readonly string[], stdio: StdioOptions): ChildProcess {
     // A broker is measured with its default settings, whatever the user's shell has set.
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("POSTHORN_")));
-    const args = ["--pdeathsig", "KILL", "taskset", "--cpu-list", String(core), ...command];
+    const args = ["--pdeathsig", "KILL", "taskset", "--cpu-list", cores, ...command];
     const child = spawn("setpriv", args, { cwd: this.directory, detached: true, env, stdio });
     this.#running.add(child);
     child.on("exit", () => this.#running.delete(child));

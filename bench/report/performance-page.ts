@@ -1,0 +1,126 @@
+/** What the benchmark writes into docs/performance.md, by the name of each block. */
+
+import type { Metric } from "../catalog/metrics.ts";
+import { NON_PERSISTENT, PACED, PERSISTENT, shortTitle, TENFOLD } from "../catalog/table.ts";
+import { MAIN_TARGETS, SYNCING } from "../catalog/targets.ts";
+import { bestOf, type Cell, figureOf, ratioOf } from "../results.ts";
+import { barChart } from "./chart.ts";
+import type { Current } from "./current.ts";
+import { formatNumber, paragraphs, table } from "./format.ts";
+import { troubleList } from "./limits.ts";
+import { origin } from "./markdown.ts";
+import { compactFigure, matrix, type View, viewsOf } from "./matrix.ts";
+import { rampTable } from "./row-table.ts";
+import { targetSummary } from "./target-table.ts";
+import { winList } from "./wins.ts";
+
+export type Blocks = Record<string, string>;
+
+function latencyViews(p50: Metric, p99: Metric): View[] {
+  return PACED.flatMap((row) => [
+    { row, metric: p50, title: `${shortTitle(row)}, p50` },
+    { row, metric: p99, title: `${shortTitle(row)}, p99` },
+  ]);
+}
+
+const CONFIRMS = latencyViews("confirmP50Ms", "confirmP99Ms");
+
+export const CHARTS = {
+  persistent: {
+    title: "Persistent, confirmed messages a second, with each broker on one core",
+    views: viewsOf(PERSISTENT.slice(0, 3), "rate"),
+  },
+  "non-persistent": {
+    title: "Non-persistent deliveries a second, with each broker on one core",
+    views: viewsOf(["transient-100", "transient-1k", "transient-10k", "fan-out"], "rate"),
+  },
+  confirms: { title: "Milliseconds from send to confirm, at a fixed rate (shorter is better)", views: CONFIRMS },
+};
+
+export function image(name: keyof typeof CHARTS, folder = "charts"): string {
+  return `![${CHARTS[name].title}](${folder}/${name}.svg)`;
+}
+
+/** By the name of each file. */
+export function charts({ cells }: Current): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(CHARTS).map(([name, { title, views }]) => [`${name}.svg`, barChart(title, cells, views)]),
+  );
+}
+
+export function headline(current: Current): string {
+  const lines = Object.entries({ "durable-100": "100 B", "durable-1k": "1 KiB" }).flatMap(([row, size]) => {
+    const ours = current.ours(row, "rate");
+    const syncing = current.of(row).filter(({ setup }) => SYNCING.setups.includes(setup));
+    const peer = bestOf(syncing, "rate");
+    if (!ours || !peer) return [];
+    // Rounded down, so that it never claims more than was measured.
+    const times = Math.floor(10 * (ratioOf(ours, peer, "rate") ?? 0)) / 10;
+    const rate = formatNumber(figureOf(ours, "rate"));
+    return `- **${rate} messages of ${size} a second**, ${times} times the fastest peer that also syncs (${peer.title}).`;
+  });
+  return `On one core, with every message synced to disk before it is confirmed, Posthorn carried:\n\n${lines.join("\n")}`;
+}
+
+function tenfoldTable(current: Current): string {
+  const column = (title: string, metric: Metric) => ({
+    title,
+    numeric: true,
+    text: (cell: Cell) => compactFigure(cell, metric),
+  });
+  return table(
+    TENFOLD.flatMap((row) => current.of(row)),
+    [
+      { title: "Broker", text: ({ title }) => title },
+      { title: "From, to", text: ({ row }) => shortTitle(row) },
+      column("Small", "smallCpuUs"),
+      column("Ten times that", "largeCpuUs"),
+    ],
+  );
+}
+
+const origins = ({ runs }: Current): string[] => runs.map(origin);
+
+export function tableBlocks(current: Current): Blocks {
+  const { cells, verdicts } = current;
+  const ours = cells.filter((cell) => cell.ours);
+  const persistent = [...PERSISTENT, "queues-1000"];
+  return {
+    headline: paragraphs(headline(current), image("persistent")),
+    targets: targetSummary(verdicts, MAIN_TARGETS),
+    persistent: matrix(cells, viewsOf(persistent, "rate")),
+    "non-persistent": paragraphs(image("non-persistent"), matrix(cells, viewsOf(NON_PERSISTENT, "rate"))),
+    confirms: paragraphs(image("confirms"), matrix(cells, CONFIRMS)),
+    deliveries: matrix(cells, latencyViews("p50Ms", "p99Ms")),
+    cpu: paragraphs(
+      matrix(ours, viewsOf(persistent, "cpuUs")),
+      matrix(ours, viewsOf([...NON_PERSISTENT, ...PACED], "cpuUs")),
+    ),
+    tenfold: tenfoldTable(current),
+    wins: winList(cells, "On one core"),
+    origin: paragraphs(...origins(current), troubleList(cells)),
+  };
+}
+
+export function unpinnedBlocks(current: Current): Blocks {
+  const { cells } = current;
+  const rows = [...new Set(cells.map(({ row }) => row))];
+  return {
+    unpinned: paragraphs(matrix(cells, viewsOf(rows, "rate")), troubleList(cells), ...origins(current)),
+    "unpinned wins": winList(cells, "Unpinned"),
+  };
+}
+
+export function rampBlocks(current: Current): Blocks {
+  const { cells } = current;
+  return {
+    ramp: paragraphs(rampTable(cells), troubleList(cells), ...origins(current)),
+    "ramp wins": winList(cells, "On the ramp"),
+  };
+}
+
+export function perfTestBlocks(current: Current): Blocks {
+  const { cells } = current;
+  const figures = matrix(cells, [{ row: "perftest", metric: "rate", title: "msg/s" }]);
+  return { perftest: paragraphs(figures, troubleList(cells), ...origins(current)) };
+}
