@@ -1,109 +1,113 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { makePlan } from "../plan.ts";
-import { writeFigures } from "../report/docs.ts";
-import { judgeTargets } from "../report/verdicts.ts";
+import { NON_PERSISTENT, PACED, PERSISTENT, TABLE_ROWS, TENFOLD } from "../catalog/table.ts";
+import { writeDocs } from "../report/docs.ts";
 
-const cell = (row, setup, protocol, ...rates) => ({ row, setup, protocol, samples: rates.map((rate) => ({ rate })) });
-const judged = (cells) => judgeTargets(cells).map(({ cell, measured, result }) => [cell.protocol, measured, result]);
+const PAGES = ["README.md", "docs/performance.md", "docs/benchmark.md"];
 
-test("each protocol's median is judged against the peer's best protocol", () => {
-  const cells = [
-    cell("durable-100", "posthorn", "amqp1", 1, 120, 900),
-    cell("durable-100", "posthorn", "stomp", 100),
-    cell("durable-100", "quorum", "amqp091", 10),
-    cell("durable-100", "quorum", "amqp1", 20),
-    cell("durable-100", "classic", "amqp1", 500),
-  ];
+function copyOfDocs() {
+  const root = mkdtempSync(join(tmpdir(), "bench-docs-"));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  for (const page of PAGES) cpSync(page, join(root, page));
+  const read = (page) => readFileSync(join(root, page), "utf8");
+  const block = (name, page = "docs/performance.md") =>
+    read(page).split(`<!-- ${name}: written by the benchmark -->`)[1].split("<!-- end")[0];
+  return { root, read, block };
+}
 
-  expect(judged(cells)).toEqual([
-    ["amqp1", 6, "met"],
-    ["stomp", 5, "missed"],
+function cell(row, setup, rate, rest = {}) {
+  const ms = 1000 / rate;
+  const sample = { rate, cpuUs: 5, confirmP50Ms: ms, confirmP99Ms: ms, p50Ms: ms, p99Ms: ms };
+  const facts = { title: setup, ours: setup === "posthorn", syncs: setup !== "aedes", protocol: "stomp" };
+  return { row, setup, ...facts, samples: [sample, { ...sample, rate: rate * 1.5 }, sample], ...rest };
+}
+
+function run(date, cells, rest = {}) {
+  const finished = [...new Set(cells.map(({ row }) => row))];
+  return { date, machine: "A machine", command: "npm run bench", versions: {}, finished, cells, ...rest };
+}
+
+const wholeTable = () =>
+  run("2001-01-01", [
+    ...[...PERSISTENT, ...PACED, ...NON_PERSISTENT, "queues-1000"].flatMap((row) => [
+      cell(row, "posthorn", 1299),
+      cell(row, "quorum", 100),
+      cell(row, "aedes", row === "sync-1" ? 2598 : 50, { title: "A<edes" }),
+    ]),
+    ...TENFOLD.map((row) => cell(row, "posthorn", 1, { samples: [{ smallCpuUs: 2, largeCpuUs: 4, cpuGrowth: 2 }] })),
   ]);
+
+test("a whole table writes the headline, the targets, the charts and the rows that a peer wins", () => {
+  const { root, read, block } = copyOfDocs();
+
+  expect(writeDocs(root, [wholeTable()])).toEqual([]);
+
+  expect(block("headline", "README.md")).toMatch(/1,300 messages of 100 B a second\*\*, 12\.9 times .*\(quorum\)/);
+  expect(block("targets")).toMatch(/100 to 1,000 queues .* 2 \|.*\*\*missed\*\*/);
+  expect(block("persistent")).toContain("1,300 (1.5×)");
+  expect(block("wins").match(/^- .*/gm)).toEqual(["- One waiting producer: A<edes by 2× (no syncs)."]);
+  expect(block("origin")).toContain("2001-01-01");
+  expect(read("docs/charts/persistent.svg")).toContain(">A&#60;edes</text>");
 });
 
-test("a target is not met by leaving out a peer that it names, or by that peer's failing", () => {
-  const cells = [cell("sync-32", "posthorn", "stomp", 100), cell("sync-32", "quorum", "amqp1", 1)];
-  const failed = { ...cell("sync-32", "activemq", "stomp", 1), failure: "lost: 1" };
+test("part of the table writes none of it, and a later run can complete or mend it", () => {
+  const { root, read, block } = copyOfDocs();
+  const before = PAGES.map(read);
+  const part = { ...wholeTable(), finished: TABLE_ROWS.filter((row) => row !== "sync-1") };
 
-  expect(judged(cells)).toEqual([["stomp", undefined, "not measured"]]);
-  expect(judged([...cells, failed])).toEqual([["stomp", undefined, "not measured"]]);
-  const withoutItsFasterProtocol = [
-    cell("durable-100", "posthorn", "stomp", 100),
-    cell("durable-100", "quorum", "amqp091", 1),
-  ];
-  expect(judged(withoutItsFasterProtocol)).toEqual([["stomp", undefined, "not measured"]]);
+  expect(writeDocs(root, [part]).join()).toContain("missing: sync-1.");
+  expect(PAGES.map(read)).toEqual(before);
+  expect(existsSync(join(root, "docs/charts"))).toBe(false);
+
+  writeDocs(root, [part, run("2002-02-02", [cell("sync-1", "posthorn", 777), cell("sync-1", "quorum", 7)])]);
+  expect(block("targets")).toMatch(/One waiting producer .* 111× /);
+  expect(block("origin")).toMatch(/2001-01-01.*2002-02-02/s);
 });
 
-test("AMQP 0-9-1 is judged against a peer on AMQP 0-9-1, and a draw is a miss", () => {
-  const cells = [
-    cell("durable-100", "posthorn", "amqp091", 20),
-    cell("durable-100", "quorum", "amqp091", 10),
-    cell("durable-100", "quorum", "amqp1", 40),
-    cell("durable-100", "classic", "amqp091", 20),
-  ];
-
-  expect(judged(cells).filter(([, measured]) => measured)).toEqual([
-    ["amqp091", 2, "met"],
-    ["amqp091", 1, "missed"],
-  ]);
-});
-
-test("MQTT may cost twice the CPU of STOMP only at QoS 1", () => {
-  const cost = (row, protocol, cpuUs) => ({ row, setup: "posthorn", protocol, samples: [{ cpuUs }] });
-  const cells = ["fan-out", "durable-100"].flatMap((row) => [cost(row, "stomp", 5), cost(row, "mqtt", 9)]);
-
-  const verdicts = judgeTargets(cells).filter(({ target }) => target.metric === "cpuUs");
-
-  expect(verdicts.map(({ cell, measured, result }) => [cell.row, measured, result])).toEqual([
-    ["fan-out", 1.8, "missed"],
-    ["durable-100", 1.8, "met"],
-  ]);
-});
-
-test("one run with an early message misses the target, whatever the median", () => {
-  const scheduled = { ...cell("scheduled", "posthorn", "stomp"), samples: [{ early: 0 }, { early: 1 }, { early: 0 }] };
-
-  expect(judgeTargets([scheduled]).find(({ target }) => target.metric === "early").result).toBe("missed");
-});
-
-test("a feature's row brings the plain queue with it, and no peer", () => {
-  const { rows, brokers } = makePlan({ row: ["groups"] });
-
-  expect(rows.map(({ id }) => id)).toEqual(["durable-100", "groups"]);
-  expect(brokers.map(({ id }) => id)).toEqual(["posthorn"]);
-});
-
-test("a case's target is judged only at full size", () => {
-  const unread = (scale) => ({ row: "unread", setup: "posthorn", scale, samples: [{ diskMB: 300 }] });
-
-  expect(judgeTargets([unread(1), unread(0.1)]).map(({ result }) => result)).toEqual(["met", "not measured"]);
-});
-
-test("writing figures replaces the rows that were asked for, and keeps the rest with their dates", () => {
-  const folder = mkdtempSync(join(tmpdir(), "bench-docs-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const path = join(folder, "performance.md");
-  writeFileSync(path, readFileSync("docs/performance.md"));
-  const results = (date, rate) => {
-    const cells = ["durable-100", "groups"].map((row) => ({
-      ...cell(row, "posthorn", "stomp", rate),
-      title: "Posthorn",
-    }));
-    return { date, machine: "A machine", command: "npm run bench", versions: { Posthorn: "1" }, cells };
+test("a loss by Posthorn leaves the docs alone, and a peer's is written down", () => {
+  const { root, read, block } = copyOfDocs();
+  const before = PAGES.map(read);
+  const failing = (setup) => {
+    const results = wholeTable();
+    results.cells.find((cell) => cell.setup === setup).failure = "lost: 1";
+    return [results];
   };
 
-  writeFigures(path, results("2001-01-01", 111), ["durable-100", "groups"]);
-  writeFigures(path, results("2002-02-02", 222), ["groups"]);
-  writeFigures(path, results("2003-03-03", 333), ["durable-100"], ["stomp"]);
+  expect(writeDocs(root, failing("posthorn")).join()).toContain("Posthorn failed in durable-100");
+  expect(PAGES.map(read)).toEqual(before);
 
-  const page = readFileSync(path, "utf8");
-  const sectionOf = (row) => page.split(/^##+ /m).find((section) => section.includes(`(\`${row}\`)\n`));
-  expect(sectionOf("durable-100")).toMatch(/ 111 .*2001-01-01/s);
-  expect(sectionOf("groups")).toMatch(/ 222 .* met .*2002-02-02/s);
-  expect(page).toMatch(/`durable-100`\) on STOMP\n[^#]* 333 /);
-  expect(page.match(/2001-01-01/g)).toHaveLength(1);
-  expect(page).toContain("## Method");
+  writeDocs(root, failing("aedes"));
+  expect(block("persistent")).toMatch(/A<edes .* FAILED/);
+  expect(block("origin")).toContain("durable-100, A<edes on STOMP: no figure (lost: 1)");
+});
+
+test("unpinned figures and the ramp's have places of their own", () => {
+  const { root, block } = copyOfDocs();
+  const pinned = block("persistent");
+  const held = (setup, heldRate) => cell("ramp", setup, 1, { workload: "Persistent, 1 KB", samples: [{ heldRate }] });
+
+  writeDocs(root, [
+    run("2003-03-03", [cell("durable-100", "posthorn", 333)], { unpinned: true }),
+    run("2004-04-04", [held("posthorn", 400), held("activemq6", 500)]),
+  ]);
+
+  expect(block("unpinned")).toMatch(/ 333 .*2003-03-03/s);
+  expect(block("ramp")).toMatch(/ 500 \| +0\.8× .*2004-04-04/s);
+  expect(block("ramp wins")).toContain("Persistent, 1 KB: activemq6 by 1.25×");
+  expect(block("persistent")).toBe(pinned);
+});
+
+test("a further row replaces its own section, and the rest keep theirs", () => {
+  const { root, block } = copyOfDocs();
+  const sections = () => block("figures", "docs/benchmark.md").split(/^### /m).slice(1);
+  const isGroups = (section) => section.includes("(`groups`)");
+  const others = sections().filter((section) => !isGroups(section));
+  const cells = [cell("durable-100", "posthorn", 300), cell("groups", "posthorn", 222)];
+
+  writeDocs(root, [run("2002-02-02", cells, { finished: ["groups"] })]);
+
+  expect(sections().find(isGroups)).toMatch(/ 222 .* 0\.74× \| met .*2002-02-02/s);
+  expect(sections().filter((section) => !isGroups(section))).toEqual(others);
 });
