@@ -32,11 +32,22 @@ export class SyncWatermark {
       this.#newest = { batchNumber: this.#store.batchNumber, value };
       this.#steps ??= new Deque();
       this.#steps.push(this.#newest);
-      this.#store.afterSync(() => this.#synced());
+      this.#awaitSync();
     } else {
       this.reached = value;
       this.#onRise();
     }
+  }
+
+  /** For a value that needs no sync, and brings nothing that anyone waits for. */
+  raiseQuietly(value: number): void {
+    if (this.#newest === undefined) this.reached = value;
+    else this.#newest.value = value;
+  }
+
+  // Apart from `raise`, every call of which would otherwise allocate the closure's scope.
+  #awaitSync(): void {
+    this.#store.afterSync(() => this.#synced());
   }
 
   #synced(): void {

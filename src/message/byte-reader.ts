@@ -7,6 +7,23 @@ export function uint32At(bytes: Uint8Array, at: number): number {
   return uint16At(bytes, at) * 0x10000 + uint16At(bytes, at + 2);
 }
 
+let lastSliced: Uint8Array | undefined;
+let lastMemory: ArrayBufferLike;
+let lastOffset = 0;
+
+/**
+ * `subarray`, for cutting many pieces from one read buffer. An array gives its memory only through a call into the
+ * engine, which costs as much as the new view, so that of the last is remembered.
+ */
+export function sliceOf(bytes: Uint8Array, start: number, end: number): Uint8Array {
+  if (bytes !== lastSliced) {
+    lastSliced = bytes;
+    lastMemory = bytes.buffer;
+    lastOffset = bytes.byteOffset;
+  }
+  return new Uint8Array(lastMemory, lastOffset + start, end - start);
+}
+
 /** Reads big-endian fields one after another. A protocol adds its own kinds, and its error for running past the end. */
 export abstract class ByteReader {
   readonly bytes: Uint8Array;

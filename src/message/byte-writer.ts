@@ -19,7 +19,7 @@ export class ByteWriter {
 
   /** Makes room for `count` more bytes. */
   reserve(count: number): void {
-    if (this.length + count > this.buffer.length) this.#grow(this.length + count);
+    if (this.length + count > this.buffer.length) this.grow(Math.max(this.length + count, this.buffer.length * 2));
   }
 
   uint8(value: number): void {
@@ -74,7 +74,13 @@ export class ByteWriter {
     this.length = 0;
   }
 
-  /** Where a larger buffer comes from; a subclass may keep a pool. */
+  /** Moves to a buffer of at least this size. */
+  protected grow(capacity: number): void {
+    const larger = this.allocate(Math.max(capacity, MIN_CAPACITY));
+    larger.set(this.written());
+    this.#use(larger);
+  }
+
   protected allocate(capacity: number): Uint8Array {
     return new Uint8Array(capacity);
   }
@@ -89,12 +95,6 @@ export class ByteWriter {
     }
     this.length = length + text.length;
     return true;
-  }
-
-  #grow(needed: number): void {
-    const larger = this.allocate(Math.max(needed, this.buffer.length * 2, MIN_CAPACITY));
-    larger.set(this.written());
-    this.#use(larger);
   }
 
   #use(buffer: Uint8Array): void {

@@ -1,7 +1,8 @@
 import type { Writable } from "node:stream";
 import type { Scheduler } from "../core/api/index.ts";
 import type { ByteWriter } from "../message/byte-writer.ts";
-import { type OutputPool, PooledWriter } from "./output-pool.ts";
+import { writeDirectly } from "./direct-writes.ts";
+import { type OutputBuffer, type OutputPool, PooledWriter } from "./output-pool.ts";
 
 const CONGESTED_BYTES = 2 ** 20;
 const DRAINED_BYTES = CONGESTED_BYTES / 2;
@@ -16,7 +17,7 @@ export class Outbox {
   readonly #pool: OutputPool;
   readonly #onDrained: () => void;
   readonly #waiting: PooledWriter;
-  #writing: Uint8Array | undefined;
+  #writing: OutputBuffer | undefined;
   #writingBytes = 0;
   #flushPending = false;
   #wasCongested = false;
@@ -66,20 +67,28 @@ export class Outbox {
     if (this.stalled) return;
     const { length } = this.#waiting;
     const buffer = this.#waiting.detach();
-    if (length > 0 && this.#stream.writable) {
-      this.#writing = buffer;
-      this.#writingBytes = length;
-      this.#stream.write(Buffer.from(buffer.buffer, buffer.byteOffset, length), this.#written);
-    } else {
-      this.#pool.giveBack(buffer);
-    }
+    if (buffer !== undefined && length > 0 && this.#stream.writable) this.#write(buffer, length);
+    else this.#pool.giveBack(buffer);
     if (this.#ending && this.#stream.writable) this.#stream.end();
   };
+
+  #write(buffer: OutputBuffer, length: number): void {
+    // Congestion ends only in the stream's callback, so that a fast reader of a long queue cannot keep the turn for ever.
+    const isCongested = this.#wasCongested || length >= CONGESTED_BYTES;
+    const taken = isCongested ? 0 : writeDirectly(this.#stream, buffer.bytes, length);
+    if (taken === length) {
+      this.#pool.giveBack(buffer);
+      return;
+    }
+    this.#writing = buffer;
+    this.#writingBytes = length - taken;
+    this.#stream.write(Buffer.from(buffer.bytes.buffer, taken, length - taken), this.#written);
+  }
 
   readonly #written = (error?: Error | null): void => {
     // The backlog only grows between two of these calls, so it is at its peak now.
     this.#wasCongested ||= this.congested;
-    if (this.#writing && !error) this.#pool.giveBack(this.#writing);
+    if (!error) this.#pool.giveBack(this.#writing);
     this.#writing = undefined;
     this.#writingBytes = 0;
     if (this.#waiting.buffer.length > 0 || this.#ending) this.#requestFlush();

@@ -218,3 +218,16 @@ test("posthorn trace prints a line for each event, whatever the names hold", { t
     "",
   ]);
 });
+
+test("a non-persistent message that goes straight to its consumer has the same story as any other", async () => {
+  await using broker = await startTestBroker();
+  await using shop = await connectStomp(broker);
+  await using worker = await connectStomp(broker, { headers: { login: "worker" } });
+  const inbox = await worker.subscribe("/queue/orders");
+  await shop.send("/queue/orders", "x", { ...named("order-1"), persistent: "false" });
+  await inbox.next();
+
+  const found = await trace(broker, "order-1");
+  expect(story(found)).toEqual(["sent", "queued", "delivered", "acknowledged"].map((step) => `${step} queue:orders`));
+  expect(found.events[2].client).toMatchObject({ user: "worker" });
+});

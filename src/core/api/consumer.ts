@@ -49,7 +49,7 @@ export type Departure =
   /** It may have seen them, and the oldest may be why it went: that one counts a failed attempt. */
   | "lost";
 
-/** Deliveries never come within a call that a protocol makes, only at the end of a turn. */
+/** Deliveries come at the end of a turn, and never within a call that a protocol makes, but for `deliverAtOnce`. */
 export interface Consumer {
   readonly credit: number;
   /** The oldest delivery that is neither settled nor in a transaction. A cumulative acknowledgement starts here. */
@@ -77,6 +77,11 @@ export interface Consumer {
 export interface ConsumerListener {
   /** The message is valid only during this call. */
   deliver(message: Message, delivery: Delivery): void;
+  /**
+   * Offers, within its send, a non-persistent message that would be the next anyway. With `true` it is gone, without
+   * having been stored; otherwise it is queued. The listener may write to its wire and pause, and nothing else.
+   */
+  deliverAtOnce?(message: Message, delivery: Delivery): boolean;
   /** The core has closed the consumer, because its destination was deleted, it was too slow, or `ACK_TIMEOUT`. */
   closed(cause: BrokerError): void;
 }

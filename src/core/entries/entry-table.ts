@@ -6,7 +6,6 @@ import {
   GONE,
   MAX_ENTRY_PRIORITY,
   PRIORITY_SHIFT,
-  READY,
   STATE_AND_PRIORITY_MASK,
   STATE_MASK,
   WAITING,
@@ -59,10 +58,9 @@ export class EntryTable {
 
     const entry = new Entry(this, chunk, row, position);
     entry.fill(fields, sizeBytes, journalled);
-    entry.state = READY;
     chunk.live++;
     this.size++;
-    this.sizeBytes += entry.sizeBytes;
+    this.sizeBytes += sizeBytes + (fields.large?.sizeBytes ?? 0);
     return entry;
   }
 
@@ -116,9 +114,7 @@ export class EntryTable {
     this.sizeBytes -= entry.sizeBytes;
     chunk.live--;
     if (chunk.live === SPARSE_ROWS) this.#untidy = true;
-    if (chunk.live > 0) return;
-    const isKept = this.#chunks.length === 1 && chunk.capacity <= KEPT_CAPACITY;
-    if (!isKept) this.#chunks.splice(this.#chunkIndexFor(entry.position), 1);
+    if (chunk.live === 0) this.#dropUnlessKept(chunk, entry.position);
   }
 
   /** Merges sparse chunks, so that memory follows the entries that remain. No `Entry` outlives this. */
@@ -151,6 +147,11 @@ export class EntryTable {
     else this.waitingPriorities &= ~(1 << priority);
   }
 
+  #dropUnlessKept(emptied: Chunk, position: number): void {
+    const isKept = this.#chunks.length === 1 && emptied.capacity <= KEPT_CAPACITY;
+    if (!isKept) this.#chunks.splice(this.#chunkIndexFor(position), 1);
+  }
+
   /** The last chunk whose base is not beyond the position; -1 if there is none. */
   #chunkIndexFor(position: number): number {
     const chunks = this.#chunks;
@@ -158,6 +159,11 @@ export class EntryTable {
     if (recent < chunks.length && (chunks[recent] as Chunk).base <= position) {
       if (recent + 1 === chunks.length || position < (chunks[recent + 1] as Chunk).base) return recent;
     }
+    return this.#searchChunks(position);
+  }
+
+  #searchChunks(position: number): number {
+    const chunks = this.#chunks;
     let low = 0;
     let high = chunks.length;
     while (low < high) {
@@ -170,9 +176,13 @@ export class EntryTable {
   }
 
   #chunkAtEnd(position: number): Chunk {
-    const last = this.#chunks.at(-1);
+    const chunks = this.#chunks;
+    const last = chunks.length === 0 ? undefined : chunks[chunks.length - 1];
     if (last?.live === 0) last.clear(position);
-    if (last?.canAppend(position)) return last;
+    return last?.canAppend(position) ? last : this.#addChunk(position, last);
+  }
+
+  #addChunk(position: number, last: Chunk | undefined): Chunk {
     const chunk = new Chunk(position, last ? MAX_ROWS : FIRST_CAPACITY);
     this.#chunks.push(chunk);
     if (last !== undefined && last.live <= SPARSE_ROWS) this.#untidy = true;

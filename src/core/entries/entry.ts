@@ -57,8 +57,10 @@ export class Entry {
   }
 
   set state(state: EntryState) {
-    this.table.countChange(this.state, state, this.priority);
-    setWord(this, STATUS_WORD, (word(this, STATUS_WORD) & ~STATE_MASK) | state);
+    const status = word(this, STATUS_WORD);
+    const priority = (status & STATE_AND_PRIORITY_MASK) >> PRIORITY_SHIFT;
+    setWord(this, STATUS_WORD, (status & ~STATE_MASK) | state);
+    this.table.countChange((status & STATE_MASK) as EntryState, state, priority);
   }
 
   get priority(): number {
@@ -174,17 +176,17 @@ export class Entry {
     this.chunk.setKey("lastValueKey", this.row, key);
   }
 
-  /** For the table: fills in a row that is blank, or whose entry is gone. */
+  /** For the table: fills in a row that is blank, or whose entry is gone, as ready. */
   fill(fields: EntryFields, sizeBytes: number, journalled: boolean): void {
     const { chunk, row } = this;
-    setWord(
-      this,
-      STATUS_WORD,
-      (fields.priority << PRIORITY_SHIFT) | (journalled ? JOURNALLED : 0) | (fields.recurrence ? RECURS : 0),
-    );
-    setWord(this, COUNTS_WORD, 0);
-    setWord(this, SIZE_WORD, sizeBytes);
-    chunk.priorities |= 1 << fields.priority;
+    const { words } = chunk;
+    const { priority } = fields;
+    const flags = (journalled ? JOURNALLED : 0) | (fields.recurrence === undefined ? 0 : RECURS);
+    words[row * ROW_WORDS + STATUS_WORD] = READY | (priority << PRIORITY_SHIFT) | flags;
+    words[row * ROW_WORDS + COUNTS_WORD] = 0;
+    words[row * ROW_WORDS + SIZE_WORD] = sizeBytes;
+    this.table.countChange(GONE, READY, priority);
+    chunk.priorities |= 1 << priority;
     if (fields.expiresAt !== 0) chunk.setTime("expiresAt", row, fields.expiresAt);
     if (fields.deliverAt !== 0) chunk.setTime("dueAt", row, fields.deliverAt);
     if (fields.group !== undefined) chunk.setKey("group", row, fields.group);
@@ -194,11 +196,17 @@ export class Entry {
 
   /** For the store: says where the message's record is. */
   locate(address: number, sharers: number, recordBytes: number): void {
-    const envelopeBytes = Math.min(recordBytes - word(this, SIZE_WORD), MAX_COUNT);
-    setWord(this, STATUS_WORD, (envelopeBytes << ENVELOPE_SHIFT) | (word(this, STATUS_WORD) & MAX_COUNT));
-    this.chunk.doubles[this.row * ROW_DOUBLES] = address;
-    setWord(this, COUNTS_WORD, (Math.min(sharers, MAX_COUNT) << 16) | this.attempts);
+    const { words, doubles } = this.chunk;
+    const at = this.row * ROW_WORDS;
+    const envelopeBytes = Math.min(recordBytes - (words[at + SIZE_WORD] as number), MAX_COUNT);
+    doubles[this.row * ROW_DOUBLES] = address;
+    words[at + STATUS_WORD] = withHighHalf(words[at + STATUS_WORD] as number, envelopeBytes);
+    words[at + COUNTS_WORD] = withHighHalf(words[at + COUNTS_WORD] as number, Math.min(sharers, MAX_COUNT));
   }
+}
+
+function withHighHalf(word: number, value: number): number {
+  return (value << 16) | (word & MAX_COUNT);
 }
 
 // Plain functions, because Node 20 reaches a private accessor through a call into the runtime.

@@ -24,8 +24,8 @@ export class Dispatcher {
   polledAt = 0;
   /** Consumers that have left, and still hold deliveries. */
   leavers: Set<QueueConsumer> | undefined = undefined;
-  /** The only tap, if that is a relay's. */
-  loneRelay: Tap | undefined = undefined;
+  /** The only tap, if there is just one. */
+  loneTap: Tap | undefined = undefined;
   readonly #queue: Queue;
   readonly #context: CoreContext;
   readonly #rota = new Rota();
@@ -50,7 +50,7 @@ export class Dispatcher {
   attach(tap: Tap): void {
     const { consumer } = tap;
     this.taps.add(tap);
-    this.#findLoneRelay();
+    this.#findLoneTap();
     if (consumer.options.polls) this.pollerCount++;
     this.#queue.counters.consumersAttached++;
     this.#queue.noteChange();
@@ -80,7 +80,7 @@ export class Dispatcher {
       this.pollerCount--;
       this.polledAt = this.#context.scheduler.lastKnownTime;
     }
-    this.#findLoneRelay();
+    this.#findLoneTap();
     this.#queue.noteChange();
     this.#rota.noteDetached(this.taps.size);
     this.#drains?.delete(tap);
@@ -226,9 +226,8 @@ export class Dispatcher {
     if (drains.size === 0 && this.#drains === drains) this.#drains = undefined;
   }
 
-  #findLoneRelay(): void {
-    const [only] = this.taps.size === 1 ? this.taps : [];
-    this.loneRelay = only?.relay === undefined ? undefined : only;
+  #findLoneTap(): void {
+    [this.loneTap] = this.taps.size === 1 ? this.taps : [];
   }
 
   #addExclusive(tap: Tap): void {

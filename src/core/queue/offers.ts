@@ -53,7 +53,8 @@ export class Offers {
   // A lone relay may have what is not yet synced, if that is journalled: its own record then comes later in the journal.
   #peek(tap: Tap, cursor: Cursor): Entry | undefined {
     const { dispatcher, gate, groups, table, deliverableEnd } = this.#queue;
-    if (tap !== dispatcher.loneRelay || gate !== undefined || groups !== undefined) return cursor.peek(deliverableEnd);
+    const isLoneRelay = tap.relay !== undefined && tap === dispatcher.loneTap;
+    if (!isLoneRelay || gate !== undefined || groups !== undefined) return cursor.peek(deliverableEnd);
     const entry = cursor.peek(table.nextPosition);
     return entry?.journalled ? entry : cursor.peek(deliverableEnd);
   }

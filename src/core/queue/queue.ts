@@ -165,18 +165,20 @@ export class Queue {
 
   /** In place of `append` and `admit`, for what `tapToPassOn` allows: it is counted and traced here, and stored once. */
   passOn(message: Message, { consumer, relay }: Tap, afterSync: boolean): boolean {
-    const position = this.table.nextPosition++;
-    this.#deliverable.raise(this.table.nextPosition, false);
-    this.counters.enqueued++;
-    this.counters.delivered++;
-    this.counters.acknowledged++;
-    this.noteChange();
+    const position = this.#countPassage();
     this.trace.placed(this, position, message);
     this.trace.delivered(this, position, message, consumer.client);
     consumer.countDelivery();
     const needsSync = (relay as Relay).carry(message, this, afterSync);
     this.trace.ofEntry(EVENT.acknowledged, this, position);
     return needsSync;
+  }
+
+  /** In place of `append` and `admit`, for a message that need not be stored at all. Returns whether the tap took it. */
+  handOver(message: Message, tap: Tap): boolean {
+    if (!tap.consumer.takeAtOnce(tap, message)) return false;
+    this.trace.passedThrough(this, this.#countPassage(), message, tap.consumer.client);
+    return true;
   }
 
   consume(entry: Entry): void {
@@ -296,6 +298,17 @@ export class Queue {
 
   get #noun(): "queue" | "subscription" {
     return this.destination.kind === "queue" ? "queue" : "subscription";
+  }
+
+  /** Counts a message that comes and goes without an entry, and returns its position. */
+  #countPassage(): number {
+    const { counters, table } = this;
+    counters.enqueued++;
+    counters.delivered++;
+    counters.acknowledged++;
+    this.noteChange();
+    this.#deliverable.raiseQuietly(table.nextPosition + 1);
+    return table.nextPosition++;
   }
 
   #newLimits(): Limits | undefined {

@@ -1,4 +1,5 @@
 import type { Message } from "../../message/message.ts";
+import { asksNothingOfQueues, waitingTap } from "./hand-over.ts";
 import type { Queue } from "./queue.ts";
 import type { Tap } from "./tap.ts";
 
@@ -13,16 +14,8 @@ export interface Relay {
 
 /** The relay's tap, if the queue would do nothing with this new message but hand it over. */
 export function tapToPassOn(queue: Queue, message: Message): Tap | undefined {
-  const tap = queue.dispatcher.loneRelay;
-  if (tap === undefined || queue.table.size > 0 || !tap.consumer.hasRoom) return undefined;
-  if (!letsAllThrough(queue) || !isPlain(message) || tap.selector?.mayDefer) return undefined;
+  const tap = queue.dispatcher.loneTap?.relay === undefined ? undefined : waitingTap(queue);
+  if (tap === undefined || queue.limits !== undefined) return undefined;
+  if (!asksNothingOfQueues(message) || tap.selector?.mayDefer) return undefined;
   return tap.selector?.test(message, 0) === false ? undefined : tap;
-}
-
-function letsAllThrough({ isPaused, gate, limits, policy }: Queue): boolean {
-  return !isPaused && gate === undefined && limits === undefined && policy.ttl === Number.POSITIVE_INFINITY;
-}
-
-function isPlain({ expiresAt, deliverAt, group, lastValueKey, recurrence }: Message): boolean {
-  return expiresAt === 0 && deliverAt === 0 && (group ?? lastValueKey ?? recurrence) === undefined;
 }

@@ -13,19 +13,23 @@ export class Rota {
   #detached = 0;
 
   get hasRoom(): boolean {
-    return this.#ranks.some((rank) => rank.taps.length > 0);
+    for (const { taps } of this.#ranks) if (taps.length > 0) return true;
+    return false;
   }
 
   join(tap: Tap): void {
     if (tap.isInRota) return;
     tap.isInRota = true;
-    const { priority } = tap.consumer;
+    this.#rankOf(tap.consumer.priority).taps.push(tap);
+  }
+
+  #rankOf(priority: number): Rank {
     let rank = this.#ranks.find((other) => other.priority === priority);
     if (rank === undefined) {
       rank = { priority, taps: new Deque() };
       this.#ranks = this.#ranks.concat(rank).sort((a, b) => b.priority - a.priority);
     }
-    rank.taps.push(tap);
+    return rank;
   }
 
   /** Detached taps are cleared out many at a time, or closing thousands of consumers would take quadratic time. */

@@ -71,6 +71,12 @@ export class Planner {
     return this.planUnchecked(message, targets, publisher);
   }
 
+  /** As `plan`, if that would be one posting of the message as it is. */
+  plainQueues(message: Message, publisher: string | undefined): readonly Queue[] | undefined {
+    const mayGoAbroad = this.#context.abroad !== undefined && message.destination.kind !== "queue";
+    return mayGoAbroad ? undefined : this.#queuesIfPlain(message, publisher);
+  }
+
   #withAbroad(here: Posting, publisher: string | undefined): Posting[] {
     const { abroad } = this.#context;
     if (abroad === undefined || here.message.destination.kind === "queue") return [here];
@@ -79,11 +85,13 @@ export class Planner {
 
   /** The usual case: one destination, and the message goes to all its queues as it is. */
   #queuesIfPlain(message: Message, publisher: string | undefined): readonly Queue[] | undefined {
+    if (message.destination.kind !== "queue") return this.#subscribersIfPlain(message, publisher);
+    const queue = this.#queues.find(message.destination);
+    return queue !== undefined && takesAsItIs(queue, message) ? queue.alone : undefined;
+  }
+
+  #subscribersIfPlain(message: Message, publisher: string | undefined): readonly Queue[] | undefined {
     const { destination } = message;
-    if (destination.kind === "queue") {
-      const queue = this.#queues.find(destination);
-      return queue !== undefined && takesAsItIs(queue, message) ? queue.alone : undefined;
-    }
     if (message.deliverAt !== 0 || message.retain !== undefined || isEventTopic(destination)) return undefined;
     const bound = this.#exchanges.routes.from(destination, message);
     if (bound.comesToTopics || destination.isPattern) return undefined;

@@ -28,17 +28,24 @@ export function post(
   afterSync: boolean,
   isDeadLetter: boolean,
 ): boolean {
-  const only = queues.length === 1 ? queues[0] : undefined;
-  if (only !== undefined) {
-    const tap = tapToPassOn(only, message);
-    if (tap !== undefined) return only.passOn(message, tap, afterSync);
-    const entry = only.append(message);
-    const { journalled } = entry;
-    store.add(message, [entry]);
-    only.admit(entry, journalled || afterSync, isDeadLetter);
-    return journalled;
-  }
+  if (queues.length !== 1) return postToAll(store, message, queues, afterSync, isDeadLetter);
+  const only = queues[0] as Queue;
+  const tap = tapToPassOn(only, message);
+  if (tap !== undefined) return only.passOn(message, tap, afterSync);
+  const entry = only.append(message);
+  const { journalled } = entry;
+  store.add(message, [entry]);
+  only.admit(entry, journalled || afterSync, isDeadLetter);
+  return journalled;
+}
 
+function postToAll(
+  store: Store,
+  message: Message,
+  queues: readonly Queue[],
+  afterSync: boolean,
+  isDeadLetter: boolean,
+): boolean {
   const entries = queues.map((queue) => queue.append(message));
   const journalled = message.durable ? entries.filter((entry) => entry.journalled) : [];
   const transient = journalled.length === 0 ? entries : entries.filter((entry) => !entry.journalled);

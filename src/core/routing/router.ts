@@ -1,6 +1,7 @@
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError } from "../../message/errors.ts";
 import { MAX_PRIORITY, type Message } from "../../message/message.ts";
+import { handOver } from "../queue/hand-over.ts";
 import type { Limits } from "../queue/limits.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { Store } from "../store.ts";
@@ -80,6 +81,20 @@ export class Router {
 
   route(message: Message, alsoTo: readonly Destination[] | undefined, publisher: string | undefined): Route {
     return { message, postings: this.#isRepeat(message) ? [] : this.#parts.planner.plan(message, alsoTo, publisher) };
+  }
+
+  /**
+   * `route`, `waitsForRoom` and `post` in one, for the usual send, to which nothing applies that could make it wait.
+   * It builds no route, and looks at each queue once. For any other send it changes nothing, and gives `undefined`.
+   */
+  postIfPlain(message: Message, publisher: string | undefined): boolean | undefined {
+    const { store } = this.#context;
+    if (!storesNothingElse(message) || message.schemaChecks !== undefined || store.isFull) return undefined;
+    const queues = this.#parts.planner.plainQueues(message, publisher);
+    if (queues === undefined || queues.length === 0 || !takeWhateverComes(queues, store.spareDiskBytes))
+      return undefined;
+    const left = handOver(message, queues);
+    return left.length > 0 && post(store, message, left, false, false);
   }
 
   /** For a message that has been routed. Throws if it fails a schema; calls `retry` if that is not known yet. */
@@ -215,6 +230,15 @@ function reachesSomebody({ queues, isDeadLetter }: Posting): boolean {
 
 function storesNothingElse({ dedupId, sequence, onRouted }: Message): boolean {
   return dedupId === undefined && sequence === undefined && onRouted === undefined;
+}
+
+function takeWhateverComes(queues: readonly Queue[], spareDiskBytes: number): boolean {
+  for (let index = 0; index < queues.length; index++) {
+    const { limits, policy, table } = queues[index] as Queue;
+    if (limits?.holdsSendersBack || policy.ttl !== Number.POSITIVE_INFINITY || table.sizeBytes > spareDiskBytes)
+      return false;
+  }
+  return true;
 }
 
 // The lifetime that a queue gives a message is a record of its own, which a crash must not part from it.

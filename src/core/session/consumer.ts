@@ -204,19 +204,31 @@ export class QueueConsumer implements Consumer {
   }
 
   take(tap: Tap, entry: Entry, message: Message): void {
-    const { queue } = tap;
-    const isFromTopic = queue.destination.kind === "topic" && !message.destination.isPattern;
-    const source = isFromTopic ? message.destination : queue.destination;
-    const delivery = new QueueDelivery(tap, entry, this.#delivered, message.id, source);
+    const delivery = new QueueDelivery(tap, message, entry.position, entry.deliveryCount);
     this.countDelivery();
     if (!this.#settlesAtOnce) this.#hold(delivery, entry);
     try {
-      this.#listener.deliver(this.guard.access.interceptor?.delivering(message, source) ?? message, delivery);
+      this.#listener.deliver(this.guard.access.interceptor?.delivering(message, delivery.source) ?? message, delivery);
     } catch (error) {
       this.#failedToDeliver(delivery, error);
       return;
     }
     if (this.#settlesAtOnce && !this.browses) delivery.apply(consume);
+  }
+
+  /** Offers it a message that its queue has not stored, and would give the next position. */
+  takeAtOnce(tap: Tap, message: Message): boolean {
+    if (this.#listener.deliverAtOnce === undefined || this.browses) return false;
+    if (this.guard.access.interceptor !== undefined || this.isForbidden(message)) return false;
+    const delivery = new QueueDelivery(tap, message, tap.queue.table.nextPosition, 0);
+    try {
+      if (!this.#listener.deliverAtOnce(message, delivery)) return false;
+    } catch (error) {
+      this.#evictForFault(delivery, error);
+      return false;
+    }
+    this.countDelivery();
+    return true;
   }
 
   countDelivery(): void {
@@ -297,9 +309,20 @@ export class QueueConsumer implements Consumer {
 
   // A bug in one protocol costs that consumer, and not the queue's others or the message.
   #failedToDeliver(delivery: QueueDelivery, error: unknown): void {
-    this.#context.logger.error("A delivery failed", { messageId: delivery.messageId, cause: String(error) });
     if (this.#settlesAtOnce && !this.browses) delivery.apply(restoreAsFailed);
     else delivery.settle(restoreAsFailed);
-    this.evict(new BrokerError("INTERNAL", `Message ${delivery.messageId} could not be delivered.`, { cause: error }));
+    this.evict(this.#reportFault(delivery, error));
+  }
+
+  #reportFault({ messageId }: QueueDelivery, error: unknown): BrokerError {
+    this.#context.logger.error("A delivery failed", { messageId, cause: String(error) });
+    return new BrokerError("INTERNAL", `Message ${messageId} could not be delivered.`, { cause: error });
+  }
+
+  // Not within the send, which is still working through queues that closing may delete.
+  #evictForFault(delivery: QueueDelivery, error: unknown): void {
+    const cause = this.#reportFault(delivery, error);
+    this.setPaused(true);
+    this.#context.scheduler.defer(() => this.evict(cause));
   }
 }

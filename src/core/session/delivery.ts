@@ -1,4 +1,5 @@
 import type { Destination } from "../../message/destination.ts";
+import type { Message } from "../../message/message.ts";
 import type { Delivery, FailOptions } from "../api/consumer.ts";
 import type { Transaction } from "../api/transaction.ts";
 import type { Entry } from "../entries/entry.ts";
@@ -33,13 +34,14 @@ export class QueueDelivery implements Delivery {
   older: QueueDelivery | undefined = undefined;
   newer: QueueDelivery | undefined = undefined;
 
-  constructor(tap: Tap, entry: Entry, sequence: number, messageId: number, source: Destination) {
+  constructor(tap: Tap, message: Message, position: number, deliveryCount: number) {
+    const { destination } = tap.queue;
     this.tap = tap;
-    this.position = entry.position;
-    this.sequence = sequence;
-    this.messageId = messageId;
-    this.source = source;
-    this.deliveryCount = entry.deliveryCount;
+    this.position = position;
+    this.sequence = tap.consumer.deliveredCount;
+    this.messageId = message.id;
+    this.source = destination.kind === "topic" && !message.destination.isPattern ? message.destination : destination;
+    this.deliveryCount = deliveryCount;
   }
 
   get queueId(): number {

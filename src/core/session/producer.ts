@@ -72,15 +72,10 @@ export class QueueProducer implements Producer {
         (transaction as LocalTransaction).addSend({ message, alsoTo, publisher: this.#owner.publisher }, body);
         this.#passOver(number);
       } else if (isAdminAddress(message.destination) && alsoTo === undefined) {
-        this.#owner.askAdmin(message);
-        this.#context.store.atomically(() => message.onRouted?.(message, true));
+        this.#askAdmin(message);
         this.#passOver(number);
       } else if (this.#held.length > 0 || !this.#tryToPost(number, message, alsoTo, body)) {
-        if (this.#held.peek()?.message.schemaChecks !== undefined) this.#startChecks(message, alsoTo);
-        router.trace.ofSend(EVENT.held, message);
-        this.#held.push({ number, message: message.copy(), alsoTo, body });
-        this.#heldBytes += message.sizeBytes + HELD_OVERHEAD_BYTES;
-        this.#newestBodyBytes = message.large?.sizeBytes ?? 0;
+        this.#hold({ number, message, alsoTo, body });
       }
     } catch (error) {
       if (error instanceof BrokerError) transaction?.markRollbackOnly(error);
@@ -103,6 +98,19 @@ export class QueueProducer implements Producer {
     this.#owner.producerClosed(this);
   }
 
+  #askAdmin(request: Message): void {
+    this.#owner.askAdmin(request);
+    this.#context.store.atomically(() => request.onRouted?.(request, true));
+  }
+
+  #hold({ number, message, alsoTo, body }: HeldSend): void {
+    if (this.#held.peek()?.message.schemaChecks !== undefined) this.#startChecks(message, alsoTo);
+    this.#owner.router.trace.ofSend(EVENT.held, message);
+    this.#held.push({ number, message: message.copy(), alsoTo, body });
+    this.#heldBytes += message.sizeBytes + HELD_OVERHEAD_BYTES;
+    this.#newestBodyBytes = message.large?.sizeBytes ?? 0;
+  }
+
   #tryToPost(
     number: number,
     message: Message,
@@ -110,20 +118,29 @@ export class QueueProducer implements Producer {
     body: IncomingBody | undefined,
   ): boolean {
     if (body !== undefined && !isDurable(body, this.#postHeld)) return false;
-    const { router, publisher, leftovers, guard } = this.#owner;
+    const { router, publisher, guard } = this.#owner;
     const { pace } = guard.access;
     if (!this.#isClosed && pace?.holdsBack(this.#postHeld)) return false;
-    const route = router.route(message, alsoTo, publisher);
-    if (!router.hasPassedSchemas(message, this.#postHeld)) return false;
-    if (!this.#isClosed && this.#waitsForRoom(route)) return false;
-    if (this.#isClosed && !leftovers.isStopped && router.lacksRoom([route])) {
-      this.#leaveHeldBehind();
-      return false;
-    }
-    this.#safe.raise(number, router.post(route, false));
+    const mayBePlain = alsoTo === undefined && !this.#isClosed;
+    const needsSync = (mayBePlain ? router.postIfPlain(message, publisher) : undefined) ?? this.#route(message, alsoTo);
+    if (needsSync === undefined) return false;
+    this.#safe.raise(number, needsSync);
     pace?.count();
     body?.abandon();
     return true;
+  }
+
+  /** Returns whether the send's confirm has to wait for a sync; or `undefined`, if the send itself has to wait. */
+  #route(message: Message, alsoTo: readonly Destination[] | undefined): boolean | undefined {
+    const { router, publisher, leftovers } = this.#owner;
+    const route = router.route(message, alsoTo, publisher);
+    if (!router.hasPassedSchemas(message, this.#postHeld)) return undefined;
+    if (!this.#isClosed && this.#waitsForRoom(route)) return undefined;
+    if (this.#isClosed && !leftovers.isStopped && router.lacksRoom([route])) {
+      this.#leaveHeldBehind();
+      return undefined;
+    }
+    return router.post(route, false);
   }
 
   // Sends in a row most often need the same schema, and checking only the first in line would idle both threads.

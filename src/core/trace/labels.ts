@@ -5,7 +5,8 @@ import type { Queue } from "../queue/queue.ts";
 /** The protocol in the label of what stands for another broker, whose name is its client id. */
 export const LINK_PROTOCOL = "link";
 export const NO_LABEL = 0;
-const NEVER_FILED = Number.NEGATIVE_INFINITY;
+// Stale whatever the capacity, and an integer, so that no serial is boxed.
+const NEVER_FILED = -(2 ** 30);
 /** A longer text takes several slots, so that the slots bound the memory. */
 const CHARACTERS_PER_SLOT = 128;
 const MAX_REMEMBERED_TEXTS = 4096;

@@ -78,6 +78,19 @@ export class Trace {
     ring.write(kind, message.id, position, labels.numberOf(label), labels.numberOf(client), note);
   }
 
+  /** As `placed`, `delivered` and an acknowledgement, for a message that went straight to a consumer. */
+  passedThrough({ label }: Queue, position: number, { id, destination }: Message, client: ClientLabel): void {
+    const { ring, hostMark } = this;
+    if (ring === undefined) return;
+    const { labels } = ring;
+    const place = labels.numberOf(label);
+    const sentTo = labels.numberOfText(destination.key);
+    const note = label.isForTopics ? sentTo : NO_LABEL;
+    ring.write(hostMark | EVENT.queued, id, position, place, NO_LABEL, sentTo);
+    ring.write(hostMark | EVENT.delivered, id, position, place, labels.numberOf(client), note);
+    ring.write(hostMark | EVENT.acknowledged, 0, position, place, NO_LABEL, NO_LABEL);
+  }
+
   /** For a queue's entry, whose message need not be at hand. `event` is one of `EVENT`. */
   ofEntry(event: number, queue: Queue, position: number, reason?: string, messageId = 0): void {
     const { ring } = this;

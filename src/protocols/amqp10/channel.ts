@@ -1,4 +1,5 @@
 import type { Departure } from "../../core/api/index.ts";
+import { sliceOf } from "../../message/byte-reader.ts";
 import { AmqpError, limitExceeded } from "./codec/amqp-error.ts";
 import type { Attach, Begin, Detach, Disposition, End, Flow, Transfer } from "./codec/performatives.ts";
 import type { Reader } from "./codec/reader.ts";
@@ -52,7 +53,7 @@ export class Channel {
     switch (frame.kind) {
       case "transfer":
         this.#nextIncomingId = (this.#nextIncomingId + 1) >>> 0;
-        this.#link(frame.handle).transfer(frame, body.rest());
+        this.#link(frame.handle).transfer(frame, sliceOf(body.bytes, body.position, body.end));
         if (++this.#transfersSinceFlow >= SESSION_WINDOW / 4) this.sendFlow();
         break;
       case "disposition":

@@ -20,6 +20,7 @@ export class ConsumerLink extends Link implements ConsumerListener {
   #sendsSettled = this.request.sndSettleMode === "settled";
   #consumer: Consumer | undefined;
   #reading: Reading | undefined;
+  #autoAck = false;
   #labelsSource = false;
   #deliveryCount = 0;
   #unsettledCount = 0;
@@ -74,6 +75,11 @@ export class ConsumerLink extends Link implements ConsumerListener {
     }
   }
 
+  deliverAtOnce(message: Message, delivery: Delivery): boolean {
+    if (this.#autoAck) this.deliver(message, delivery);
+    return this.#autoAck;
+  }
+
   closed(cause: BrokerError): void {
     this.fail(cause);
   }
@@ -105,6 +111,7 @@ export class ConsumerLink extends Link implements ConsumerListener {
     this.#sendsSettled ||= options.browse === true && request.sndSettleMode !== "unsettled";
     // A message must not be gone before it is known to fit.
     const autoAck = this.#sendsSettled && !options.browse && this.#maxMessageBytes >= 2 * peer.context.maxMessageBytes;
+    this.#autoAck = autoAck;
     this.#consumer = peer.core.createConsumer({ ...options, autoAck, credit: 0, prefetch: MAX_UNSETTLED }, this);
     this.channel.outgoing.add(this);
 

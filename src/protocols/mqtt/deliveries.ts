@@ -116,6 +116,17 @@ export class Deliveries implements ConsumerListener {
     }
   }
 
+  deliverAtOnce(message: Message): boolean {
+    const grant = this.#grantFor(message);
+    if (grant === undefined) return false;
+    const stored = storedBytes(message);
+    if (lowerQos(qosOf(stored[0] as number), grant.qos) > 0) return false;
+    const flags = retainFlag(stored, grant);
+    if (this.#writer.write({ message, stored, flags, packetId: 0, identifiers: grant.identifiers })) return false;
+    if (this.#link.wire.congested) this.adjustFlow();
+    return true;
+  }
+
   closed(cause: BrokerError): void {
     this.#link.fail(cause);
   }
@@ -157,8 +168,7 @@ export class Deliveries implements ConsumerListener {
     packetId: number,
     isDup: boolean,
   ) {
-    const isRetained = grant.retain === "keep" ? ((stored[0] as number) & RETAIN_FLAG) !== 0 : grant.retain === "set";
-    const flags = (isDup ? DUP_FLAG : 0) | (qos << 1) | (isRetained ? RETAIN_FLAG : 0);
+    const flags = (isDup ? DUP_FLAG : 0) | (qos << 1) | retainFlag(stored, grant);
     const { identifiers } = grant;
     const problem = this.#writer.write({ message, stored, flags, packetId, identifiers });
     if (problem !== undefined) {
@@ -185,4 +195,9 @@ export class Deliveries implements ConsumerListener {
       link.fail(new BrokerError("STORE_DAMAGED", problem));
     });
   }
+}
+
+function retainFlag(stored: Uint8Array, { retain }: Grant): number {
+  if (retain === "keep") return (stored[0] as number) & RETAIN_FLAG;
+  return retain === "set" ? RETAIN_FLAG : 0;
 }

@@ -1,4 +1,5 @@
 import type { Delivery } from "../../core/api/index.ts";
+import { RisingMap } from "../../message/rising-map.ts";
 import { writeAck, writeNack } from "./codec/answers.ts";
 import { PUBREL, type Qos } from "./codec/packet.ts";
 import { REASON } from "./codec/reasons.ts";
@@ -12,8 +13,8 @@ const LAST_ID = 0xffff;
 export class InFlight {
   readonly #link: Link;
   readonly #onFreed: () => void;
-  #awaitingPuback: Map<number, Delivery> | undefined = undefined;
-  #awaitingPubrec: Map<number, Delivery> | undefined = undefined;
+  #awaitingPuback: RisingMap<Delivery> | undefined = undefined;
+  #awaitingPubrec: RisingMap<Delivery> | undefined = undefined;
   /** Completed, but a crash could still bring back their PUBREL, which would then release a newer message. */
   #completing: Set<number> | undefined = undefined;
   #lastGroupId = LAST_ID;
@@ -57,19 +58,20 @@ export class InFlight {
   }
 
   add(packetId: number, qos: Qos, delivery: Delivery): void {
-    if (qos === 1) this.#awaitingPuback = (this.#awaitingPuback ?? new Map()).set(packetId, delivery);
-    else this.#awaitingPubrec = (this.#awaitingPubrec ?? new Map()).set(packetId, delivery);
+    if (qos === 1) this.#awaitingPuback ??= new RisingMap();
+    else this.#awaitingPubrec ??= new RisingMap();
+    this.#awaiting(qos)?.add(packetId, delivery);
   }
 
   /** Before the subscriptions change: what was begun is finished at the same QoS [MQTT-3.10.4-3]. */
   keepQos(): void {
     const { sentAt, isStored } = this.#link.state;
     if (!isStored) return;
-    const keep = (qos: Qos) => (delivery: Delivery, packetId: number) => {
-      if (packetId <= OWN_IDS && !sentAt.entries.has(delivery.position)) sentAt.set(delivery.position, qos);
-    };
-    this.#awaitingPuback?.forEach(keep(1));
-    this.#awaitingPubrec?.forEach(keep(2));
+    for (const qos of [1, 2] as const) {
+      for (const [packetId, { position }] of this.#awaiting(qos)?.entries() ?? []) {
+        if (packetId <= OWN_IDS && !sentAt.entries.has(position)) sentAt.set(position, qos);
+      }
+    }
   }
 
   /** One that reports a failure ends the delivery too [MQTT-4.4.0-2] [MQTT-4.8.2-6]. */
@@ -106,7 +108,11 @@ export class InFlight {
     this.#onFreed();
   }
 
-  #settle(deliveries: Map<number, Delivery> | undefined, packetId: number): boolean {
+  #awaiting(qos: Qos): RisingMap<Delivery> | undefined {
+    return qos === 1 ? this.#awaitingPuback : this.#awaitingPubrec;
+  }
+
+  #settle(deliveries: RisingMap<Delivery> | undefined, packetId: number): boolean {
     const delivery = deliveries?.get(packetId);
     if (delivery === undefined) return false;
     deliveries?.delete(packetId);

@@ -58,9 +58,9 @@ export class PublishWriter {
       return "MQTT cannot carry the name of its topic.";
     }
 
-    const reader = new FieldReader(stored, 1);
-    const storedPropertyBytes = reader.varint();
-    const copyFrom = version === 5 ? reader.at : reader.at + storedPropertyBytes;
+    const storedPropertyBytes = stored[1] === 0 ? 0 : new FieldReader(stored, 1).varint();
+    const propertiesStart = endOfVarint(stored, 1);
+    const copyFrom = version === 5 ? propertiesStart : propertiesStart + storedPropertyBytes;
     let length = 2 + topicBytes.length + (packetId > 0 ? 2 : 0) + stored.length - copyFrom;
     const ownPropertyBytes = version === 5 ? sizeOfOwnProperties(outgoing, alias) : 0;
     if (version === 5) length += varintSize(ownPropertyBytes + storedPropertyBytes) + ownPropertyBytes;
@@ -71,6 +71,10 @@ export class PublishWriter {
 
     const out = this.#link.wire.output();
     out.reserve(5 + length);
+    const end = out.length + 1 + varintSize(remainingLength) + length;
+    // Copying all that is stored, and then writing the head over its start, saves making a view of the rest.
+    const isCopiedWhole = end - stored.length >= out.length;
+    if (isCopiedWhole) out.buffer.set(stored, end - stored.length);
     out.uint8(PUBLISH | outgoing.flags);
     writeVarint(out, remainingLength);
     out.uint16(topicBytes.length);
@@ -78,7 +82,8 @@ export class PublishWriter {
     if (packetId > 0) out.uint16(packetId);
     if (version === 5) writeVarint(out, ownPropertyBytes + storedPropertyBytes);
     if (ownPropertyBytes > 0) this.#writeOwnProperties(out, outgoing, alias);
-    out.bytes(stored.subarray(copyFrom));
+    if (isCopiedWhole) out.length = end;
+    else out.bytes(stored.subarray(copyFrom));
     if (alias !== knownAlias && alias > 0) this.#aliases?.set(topic.key, alias);
     return undefined;
   }
@@ -112,6 +117,12 @@ export class PublishWriter {
       writeVarint(out, identifier);
     }
   }
+}
+
+function endOfVarint(bytes: Uint8Array, start: number): number {
+  let at = start;
+  while ((bytes[at] as number) >= 0x80) at++;
+  return at + 1;
 }
 
 function sizeOfOwnProperties({ message, identifiers }: Outgoing, alias: number): number {

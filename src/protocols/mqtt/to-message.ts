@@ -1,4 +1,5 @@
 import type { Scheduler } from "../../core/api/index.ts";
+import { sliceOf } from "../../message/byte-reader.ts";
 import { applyControl, CONTROL_NAMES, REMOVED_ON_DELIVERY } from "../../message/controls.ts";
 import type { Destination } from "../../message/destination.ts";
 import { hashId } from "../../message/id-hash.ts";
@@ -17,11 +18,11 @@ import { checkTopicName } from "./topics.ts";
 export function toMessage(publish: Publish, destination: Destination, isLarge: boolean, time: Scheduler): Message {
   const { first, bytes, properties, payloadStart, end } = publish;
   let stored: Uint8Array;
-  if (properties.every(isStored)) {
+  if (properties.length === 0 || properties.every(isStored)) {
     let start = publish.propertiesStart;
     if (start === payloadStart) bytes[--start] = 0;
     bytes[--start] = first & STORED_FLAGS;
-    stored = new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
+    stored = sliceOf(bytes, start, end);
   } else {
     stored = store({
       flags: first,

@@ -66,6 +66,11 @@ export class Subscription implements ConsumerListener {
     if (wire.congested) this.#consumer.setPaused(true);
   }
 
+  deliverAtOnce(message: Message, delivery: Delivery): boolean {
+    if (!this.needsAcks) this.deliver(message, delivery);
+    return !this.needsAcks;
+  }
+
   closed(cause: BrokerError): void {
     this.#isOpen = false;
     this.#link.fail(cause);

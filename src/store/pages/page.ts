@@ -52,8 +52,10 @@ export class PageList {
 
   /** Points the entries at the record that was just written for them. */
   place(entries: readonly Entry[], page: Page, start: number, recordBytes: number): void {
-    for (const entry of entries) {
-      entry.locate(page.start + start, entries.length, recordBytes - entries.length * PLACE_BYTES);
+    const sharers = entries.length;
+    for (let index = 0; index < sharers; index++) {
+      const entry = entries[index] as Entry;
+      entry.locate(page.start + start, sharers, recordBytes - sharers * PLACE_BYTES);
       this.retain(entry, page);
     }
   }
@@ -95,5 +97,6 @@ export class PageList {
 
 // Once some sharers are gone this understates what is live, which only makes compaction come sooner.
 function shareOfRecord(entry: Entry): number {
-  return Math.ceil(entry.recordBytes / entry.sharers) + PLACE_BYTES;
+  const { recordBytes, sharers } = entry;
+  return (sharers === 1 ? recordBytes : Math.ceil(recordBytes / sharers)) + PLACE_BYTES;
 }

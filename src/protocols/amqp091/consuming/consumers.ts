@@ -46,8 +46,14 @@ export class Consumers {
     const options = { autoAck: method.noAck, sole: method.exclusive, ...readArguments(method.arguments) };
     const queue = queueName === DIRECT_REPLY_TO ? this.#expectReplies(tag, method.noAck) : queueNamed(queueName);
     const opening = deliverOpening(tag);
+    const deliver: ConsumerListener["deliver"] = (message, delivery) =>
+      this.#deliver(subscription, opening, message, delivery);
     const subscription = this.#subscribe(queue, options, {
-      deliver: (message, delivery) => this.#deliver(subscription, opening, message, delivery),
+      deliver,
+      deliverAtOnce: (message, delivery) => {
+        if (options.autoAck) deliver(message, delivery);
+        return options.autoAck;
+      },
       closed: (cause) => this.#evicted(subscription, tag, cause),
     });
     this.#byTag.set(tag, subscription);

@@ -1,4 +1,5 @@
 import type { Delivery, Transaction } from "../../../core/api/index.ts";
+import { RisingMap } from "../../../message/rising-map.ts";
 import { ReplyError } from "../codec/reply.ts";
 import type { Subscription } from "./subscription.ts";
 import type { Window } from "./window.ts";
@@ -16,7 +17,7 @@ export class Unacked {
   /** Settlements then wait for the commit, and keep their places in the prefetch until it. */
   isTransacted = false;
   readonly #window: Window;
-  readonly #byTag = new Map<number, Held>();
+  #byTag = new RisingMap<Held>();
   #uncommitted: (readonly [Held, Outcome])[] = [];
   #lastTag = 0;
   /** No tag below this is held. */
@@ -30,7 +31,7 @@ export class Unacked {
   add(delivery: Delivery, subscription: Subscription): number {
     const tag = ++this.#lastTag;
     if (delivery.settled) return tag;
-    this.#byTag.set(tag, { tag, delivery, subscription });
+    this.#byTag.add(tag, { tag, delivery, subscription });
     subscription.hold();
     return tag;
   }
@@ -46,8 +47,8 @@ export class Unacked {
   }
 
   requeueAll(): void {
-    for (const held of this.#byTag.values()) this.#apply(held, "requeue");
-    this.#byTag.clear();
+    for (const [, held] of this.#byTag.entries()) this.#apply(held, "requeue");
+    this.#byTag = new RisingMap();
   }
 
   commitIn(transaction: Transaction): void {
@@ -57,7 +58,7 @@ export class Unacked {
   /** The deliveries are unacknowledged again, and are not requeued. */
   rollBack(): void {
     for (const [held] of this.#uncommitted.splice(0)) {
-      this.#byTag.set(held.tag, held);
+      this.#byTag.add(held.tag, held);
       this.#floor = Math.min(this.#floor, held.tag);
     }
   }
@@ -66,9 +67,8 @@ export class Unacked {
   #heldThrough(last: number): Held[] {
     const first = this.#floor;
     this.#floor = last + 1;
-    if (last - first > this.#byTag.size) {
-      return [...this.#byTag.values()].filter(({ tag }) => tag <= last).sort((a, b) => a.tag - b.tag);
-    }
+    if (last - first > this.#byTag.size)
+      return this.#byTag.entries().flatMap(([tag, held]) => (tag <= last ? held : []));
     const found: Held[] = [];
     for (let tag = first; tag <= last; tag++) {
       const held = this.#byTag.get(tag);

@@ -1,4 +1,5 @@
 import type { LargeBodyWriter } from "../../../core/api/index.ts";
+import { sliceOf } from "../../../message/byte-reader.ts";
 import { ByteWriter } from "../../../message/byte-writer.ts";
 import { LARGE_BODY_BYTES, type LargeBody } from "../../../message/large-body.ts";
 import { Utf8Check } from "../../../transport/utf8-check.ts";
@@ -52,7 +53,7 @@ export class IncomingContent {
     // The usual case: the body is in one frame, and the head can go over the frames that came before it.
     if (size === this.#bodyBytes && start >= head.length) {
       copyRange(head.buffer, 0, head.length, bytes, start - head.length);
-      return new Uint8Array(bytes.buffer, bytes.byteOffset + start - head.length, head.length + size);
+      return sliceOf(bytes, start - head.length, end);
     }
     if (this.#large === undefined) this.#gather(bytes.subarray(start, end));
     else this.#stream(bytes.subarray(start, end));

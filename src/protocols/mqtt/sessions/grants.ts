@@ -24,6 +24,9 @@ export interface GrantedFilter extends InboxFilter {
 export class Grants {
   readonly #filters = new Map<string, GrantedFilter>();
   #index: { readonly tree: PatternTree<GrantedFilter>; readonly cache: Map<string, Grant> } | undefined = undefined;
+  // Messages come in runs for one topic.
+  #lastTopic: Destination | undefined = undefined;
+  #lastGrant: Grant | undefined = undefined;
 
   get size(): number {
     return this.#filters.size;
@@ -46,6 +49,7 @@ export class Grants {
   }
 
   delete(topic: Destination): void {
+    this.#lastTopic = undefined;
     const filter = this.find(topic);
     if (filter === undefined) return;
     this.#filters.delete(topic.key);
@@ -61,6 +65,14 @@ export class Grants {
   }
 
   match(topic: Destination): Grant | undefined {
+    if (topic !== this.#lastTopic) {
+      this.#lastTopic = topic;
+      this.#lastGrant = this.#search(topic);
+    }
+    return this.#lastGrant;
+  }
+
+  #search(topic: Destination): Grant | undefined {
     if (this.#index === undefined) return combine(this.#filters.values(), topic);
     const { tree, cache } = this.#index;
     const cached = cache.get(topic.key);
