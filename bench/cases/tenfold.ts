@@ -24,8 +24,8 @@ function tenfold(smallSize: number, workload: Workload): Case {
           return cpuUs;
         };
 
-        // A cold small broker would make the growth look less, and its runs are the shorter.
-        for (const scene of [small, small, large, small]) await cost(scene);
+        // The small broker warms up the longer, since a cold one would make the growth look less.
+        for (const scene of [small, large, small]) await cost(scene);
         const samples: Sample[] = [];
         for (let round = 0; round < small.scaled(ROUNDS); round++) {
           const costs = new Map<Scene, number | undefined>();
@@ -39,30 +39,25 @@ function tenfold(smallSize: number, workload: Workload): Case {
   };
 }
 
-/** A row's traffic on AMQP 1.0, with some of its options given anew. */
-function likeRow(id: string, changes: (size: number) => string): Workload {
+/**
+ * A row's traffic on AMQP 1.0, with some of its options given anew. It is a count of messages, since with so many in
+ * flight a slice of time would hold the cost of some and the deliveries of others.
+ */
+function loadLike(id: string, scene: Scene, changes: string, fullCount: number): Promise<Sample> {
   const row = ROWS.find((row) => row.id === id);
   if (row?.kind !== "load") throw new Error(`There is no load row ${id}.`);
-  return (scene, size) => {
-    const timing = scene.tools.scale === 1 ? "--seconds 1 --warmup 0.3" : "--seconds 0.2 --warmup 0";
-    const [route] = scene.instance.broker.setups[0].routes;
-    return scene.loadBy(route, "tenfold", `${row.options.join(" ")} ${changes(size)} ${timing}`);
-  };
+  const [route] = scene.instance.broker.setups[0].routes;
+  return scene.loadBy(route, "tenfold", `${row.options.join(" ")} ${changes} --count ${scene.scaled(fullCount)}`);
 }
 
-export const QUEUES = tenfold(
-  100,
-  likeRow("queues-1000", (queues) => `--queues ${queues}`),
+export const QUEUES = tenfold(100, (scene, queues) => loadLike("queues-1000", scene, `--queues ${queues}`, 300_000));
+
+export const SUBSCRIBERS = tenfold(100, (scene, subscribers) =>
+  loadLike("fan-out-1000", scene, `--consumers ${subscribers}`, 500_000 / subscribers),
 );
 
-export const SUBSCRIBERS = tenfold(
-  100,
-  likeRow("fan-out-1000", (subscribers) => `--consumers ${subscribers}`),
-);
-
-export const CONNECTIONS = tenfold(
-  100,
-  likeRow("durable-100", (producers) => `--producers ${producers} --window 10`),
+export const CONNECTIONS = tenfold(100, (scene, producers) =>
+  loadLike("durable-100", scene, `--producers ${producers} --window 10`, 100_000),
 );
 
 export const BACKLOG = tenfold(100_000, async (scene, messages) => {
