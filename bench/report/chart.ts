@@ -4,10 +4,10 @@ import { groupBy } from "./current.ts";
 import { formatNumber } from "./format.ts";
 import { cellFor, isPersistent, type View } from "./matrix.ts";
 
-const WIDTH = 880;
+const WIDTH = 920;
 const MARGIN = 20;
-const NAMES_WIDTH = 190;
-const FIGURE_WIDTH = 72;
+const NAMES_WIDTH = 205;
+const FIGURE_WIDTH = 84;
 const LINE_HEIGHT = 24;
 const BAR_HEIGHT = 16;
 const TOP = 78;

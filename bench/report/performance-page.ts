@@ -23,16 +23,21 @@ function latencyViews(p50: Metric, p99: Metric): View[] {
   ]);
 }
 
+/** For under a heading that says whether they are persistent. */
+function rateViews(rows: readonly string[]): View[] {
+  return viewsOf(rows, "rate").map((view) => ({ ...view, title: view.title.replace(/^(Non-p|P)ersistent, /, "") }));
+}
+
 const CONFIRMS = latencyViews("confirmP50Ms", "confirmP99Ms");
 
 export const CHARTS = {
   persistent: {
     title: "Persistent, confirmed messages a second, with each broker on one core",
-    views: viewsOf(PERSISTENT.slice(0, 3), "rate"),
+    views: rateViews(PERSISTENT.slice(0, 3)),
   },
   "non-persistent": {
     title: "Non-persistent deliveries a second, with each broker on one core",
-    views: viewsOf(["transient-100", "transient-1k", "transient-10k", "fan-out"], "rate"),
+    views: rateViews(NON_PERSISTENT.slice(0, 4)),
   },
   confirms: { title: "Milliseconds from send to confirm, at a fixed rate (shorter is better)", views: CONFIRMS },
 };
@@ -54,10 +59,11 @@ export function headline(current: Current): string {
     const syncing = current.of(row).filter(({ setup }) => SYNCING.setups.includes(setup));
     const peer = bestOf(syncing, "rate");
     if (!ours || !peer) return [];
-    // Rounded down, so that it never claims more than was measured.
-    const times = Math.floor(10 * (ratioOf(ours, peer, "rate") ?? 0)) / 10;
+    const times = formatNumber(ratioOf(ours, peer, "rate"));
+    const allRan = SYNCING.setups.every((id) => syncing.some(({ setup, failure }) => setup === id && !failure));
+    const whom = allRan ? `the fastest peer that also syncs (${peer.title})` : `${peer.title}, which also syncs`;
     const rate = formatNumber(figureOf(ours, "rate"));
-    return `- **${rate} messages of ${size} a second**, ${times} times the fastest peer that also syncs (${peer.title}).`;
+    return `- **${rate} messages of ${size} a second**, ${times} times ${whom}.`;
   });
   return `On one core, with every message synced to disk before it is confirmed, Posthorn carried:\n\n${lines.join("\n")}`;
 }
@@ -88,8 +94,8 @@ export function tableBlocks(current: Current): Blocks {
   return {
     headline: paragraphs(headline(current), image("persistent")),
     targets: targetSummary(verdicts, MAIN_TARGETS),
-    persistent: matrix(cells, viewsOf(persistent, "rate")),
-    "non-persistent": paragraphs(image("non-persistent"), matrix(cells, viewsOf(NON_PERSISTENT, "rate"))),
+    persistent: matrix(cells, rateViews(persistent)),
+    "non-persistent": paragraphs(image("non-persistent"), matrix(cells, rateViews(NON_PERSISTENT))),
     confirms: paragraphs(image("confirms"), matrix(cells, CONFIRMS)),
     deliveries: matrix(cells, latencyViews("p50Ms", "p99Ms")),
     cpu: paragraphs(

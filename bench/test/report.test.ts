@@ -44,7 +44,9 @@ test("a whole table writes the headline, the targets, the charts and the rows th
 
   expect(writeDocs(root, [wholeTable()])).toEqual([]);
 
-  expect(block("headline", "README.md")).toMatch(/1,300 messages of 100 B a second\*\*, 12\.9 times .*\(quorum\)/);
+  expect(block("headline", "README.md")).toMatch(
+    /1,300 messages of 100 B a second\*\*, 13 times quorum, which also syncs/,
+  );
   expect(block("targets")).toMatch(/100 to 1,000 queues .* 2 \|.*\*\*missed\*\*/);
   expect(block("persistent")).toContain("1,300 (1.5×)");
   expect(block("wins").match(/^- .*/gm)).toEqual(["- One waiting producer: A<edes by 2× (no syncs)."]);
