@@ -1,5 +1,6 @@
 import { runRamp } from "./cases/ramp.ts";
 import { runCases } from "./cases/run.ts";
+import { isJms } from "./catalog/protocols.ts";
 import { type Options, parseOptions } from "./options.ts";
 import { makePlan } from "./plan.ts";
 import { writeDocs } from "./report/docs.ts";
@@ -26,7 +27,7 @@ async function measure(options: Options): Promise<Results> {
   const { timeout: timeoutSeconds, scale, repeat = 1, unpinned } = options;
   const cores = chooseCores(unpinned);
   const program = buildLoadgen();
-  if (plan.trials.some(({ row }) => row.jms)) buildJmsDriver();
+  if (plan.trials.some(({ route }) => isJms(route.protocol))) buildJmsDriver();
   const brokers = [...plan.brokers, ...plan.caseTrials.map(({ broker }) => broker), ...plan.rampBrokers];
   for (const install of new Set(brokers.map(({ install }) => install))) install();
 

@@ -1,8 +1,7 @@
-import type { Broker, Route, Setup } from "./catalog/broker.ts";
+import { type Broker, carries, type Route, type Setup } from "./catalog/broker.ts";
 import { OTHER_NODE_ID, onOtherNode } from "./catalog/other-node.ts";
 import { PEERS } from "./catalog/peers.ts";
 import { baseline, POSTHORN } from "./catalog/posthorn.ts";
-import { isLibrary } from "./catalog/protocols.ts";
 import { type CaseRow, type LoadRow, ROWS, type Row } from "./catalog/rows.ts";
 import { MAIN_PROTOCOLS, UNPINNED_ROWS } from "./catalog/table.ts";
 import { TARGETS } from "./catalog/targets.ts";
@@ -63,12 +62,12 @@ function referenceRows(rows: readonly Row[]): string[] {
 function trialsOf(row: LoadRow, broker: Broker, choice: Choice): Trial[] {
   const everything = choice.all || choice.broker !== undefined;
   const onlyMain = broker.id === OTHER_NODE_ID || (broker.ours && choice.unpinned && !choice.all);
-  const protocols = choice.protocol ?? (onlyMain && !row.jms && !row.libraries ? MAIN_PROTOCOLS : undefined);
+  const protocols =
+    choice.protocol ?? (onlyMain && !row.jms && !row.libraries && !row.perfTest ? MAIN_PROTOCOLS : undefined);
   return broker.setups
     .filter((setup) => (setup.supports?.(row) ?? true) && (everything || !setup.optional?.(row)))
     .flatMap((setup) => setup.routes.map((route) => ({ row, broker, setup, route })))
-    .filter(({ route }) => (route.protocol === "openwire") === (row.jms ?? false))
-    .filter(({ route }) => isLibrary(route.protocol) === (row.libraries ?? false))
+    .filter(({ route }) => carries(route, row) && (everything || !route.optional?.(row)))
     .filter(({ route }) => (route.supports?.(row) ?? true) && (protocols?.includes(route.protocol) ?? true));
 }
 

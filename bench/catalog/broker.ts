@@ -1,4 +1,4 @@
-import type { Protocol } from "./protocols.ts";
+import { isLibrary, type Protocol } from "./protocols.ts";
 import type { LoadRow } from "./rows.ts";
 
 /** A program under test. One process serves all its set-ups. */
@@ -46,6 +46,14 @@ export interface Route {
   readonly options: (name: string, row: LoadRow) => string[];
   /** The rows that loadgen can run on it. Default: all. */
   readonly supports?: (row: LoadRow) => boolean;
+  /** Of those, the ones where another route is the faster. It runs them only when its broker is named, or with `--all`. */
+  readonly optional?: (row: LoadRow) => boolean;
   /** Where this protocol cannot create the destination, a route that can. */
   readonly declareBy?: Route;
+}
+
+/** Whether the program that speaks this route's protocol can send this row's traffic. */
+export function carries({ protocol }: Route, row: LoadRow): boolean {
+  if (row.jms && protocol !== "openwire") return false;
+  return isLibrary(protocol) === !!row.libraries && (protocol === "perftest") === !!row.perfTest;
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
-import type { Broker, Route } from "./broker.ts";
-import { ACTIVEMQ_STOMP, byName, MQTT, OPENWIRE } from "./posthorn.ts";
-import { isDurable, isTopic } from "./rows.ts";
+import type { Broker, Route, Setup } from "./broker.ts";
+import { ACTIVEMQ_STOMP, AMQP1, byName, jmsRoute, MQTT, OPENWIRE, subscriberQueues } from "./posthorn.ts";
+import { isCrowd, isDurable, isPaced, isTopic } from "./rows.ts";
 
 const SCRIPT = ["bash", join(ROOT, "bench/peers")];
 const Prepared = z.object({
@@ -26,7 +26,7 @@ function peer(facts: Omit<Broker, "install" | "prepare">): Broker {
         command: ["bash", launch],
         home,
         port(protocol) {
-          const port = ports[protocol.startsWith("amqp") ? "amqp" : protocol];
+          const port = ports[protocol.startsWith("amqp") || protocol === "perftest" ? "amqp" : protocol];
           if (port === undefined) throw new BenchError(`${facts.title} has no port for ${protocol}.`);
           return port;
         },
@@ -41,14 +41,16 @@ const login = ["--user", "guest", "--password", "guest"];
 function rabbitRoutes(queueType: string): [Route, Route] {
   const amqp091: Route = {
     protocol: "amqp091",
+    optional: (row) => isDurable(row) && !isPaced(row) && queueType === "quorum" && row.id !== "sync-1",
     options(name, row) {
-      const source = isTopic(row) ? ["--source", `${name}-%d`] : [];
-      return [...login, "--dest", name, ...source, "--arg", `x-queue-type=${queueType}`];
+      return [...login, "--dest", name, ...subscriberQueues(name, row), "--arg", `x-queue-type=${queueType}`];
     },
   };
   const amqp1: Route = {
     protocol: "amqp1",
     declareBy: amqp091,
+    optional: (row) => isDurable(row) && queueType === "classic",
+    supports: (row) => !isCrowd(row),
     options: (name, row) =>
       isTopic(row)
         ? [...login, "--dest", `/exchanges/amq.topic/${name}`, "--source", `/queues/${name}-%d`]
@@ -57,6 +59,8 @@ function rabbitRoutes(queueType: string): [Route, Route] {
   return [amqp091, amqp1];
 }
 
+const QUORUM_PERFTEST: Route = { protocol: "perftest", options: (name) => ["--queue", name, "--quorum-queue"] };
+const ARTEMIS_ROUTES: Setup["routes"] = [AMQP1, jmsRoute("core"), { ...OPENWIRE, supports: (row) => !!row.jms }];
 const RABBIT_MQTT: Route = { protocol: "mqtt", options: (name) => [...login, ...byName(name)] };
 const BULLMQ: Route = { protocol: "bullmq", options: byName };
 const PG_BOSS: Route = { protocol: "pgboss", options: byName };
@@ -92,54 +96,57 @@ export const PEERS: readonly Broker[] = [
     title: "RabbitMQ",
     warmupSeconds: 5,
     setups: [
-      { id: "quorum", title: "RabbitMQ quorum", syncs: true, routes: rabbitRoutes("quorum"), supports: isDurable },
-      { id: "classic", title: "RabbitMQ classic", syncs: false, routes: rabbitRoutes("classic"), optional: isDurable },
+      {
+        id: "quorum",
+        title: "RabbitMQ quorum",
+        syncs: true,
+        routes: [...rabbitRoutes("quorum"), QUORUM_PERFTEST],
+        supports: isDurable,
+      },
+      { id: "classic", title: "RabbitMQ classic", syncs: false, routes: rabbitRoutes("classic") },
       { id: "rabbitmq-mqtt", title: "RabbitMQ", syncs: false, routes: [RABBIT_MQTT], optional: () => true },
     ],
   }),
   peer({
-    id: "activemq",
-    title: "ActiveMQ",
-    // On one core, Java's compiler is still the busiest thread after 25 s of load.
-    warmupSeconds: 45,
-    setups: [{ id: "activemq", title: "ActiveMQ", syncs: true, routes: [ACTIVEMQ_STOMP] }],
-  }),
-  peer({
     id: "activemq6",
     title: "ActiveMQ Classic",
-    optional: true,
+    // On one core, Java's compiler is still the busiest thread after 25 s of load.
     warmupSeconds: 45,
-    setups: [{ id: "activemq6", title: "ActiveMQ Classic", syncs: true, routes: [OPENWIRE] }],
+    setups: [{ id: "activemq6", title: "ActiveMQ Classic", syncs: true, routes: [OPENWIRE, ACTIVEMQ_STOMP] }],
   }),
   peer({
     id: "artemis",
     title: "Artemis",
-    optional: true,
     warmupSeconds: 45,
-    setups: [{ id: "artemis", title: "Artemis", syncs: true, routes: [OPENWIRE] }],
+    setups: [{ id: "artemis", title: "Artemis", syncs: true, routes: ARTEMIS_ROUTES }],
   }),
   peer({
     id: "mosquitto",
     title: "Mosquitto",
-    optional: true,
     warmupSeconds: 1,
     setups: [{ id: "mosquitto", title: "Mosquitto", syncs: false, routes: [MQTT] }],
   }),
   peer({
     id: "aedes",
     title: "Aedes",
-    optional: true,
     warmupSeconds: 3,
     setups: [{ id: "aedes", title: "Aedes", syncs: false, routes: [MQTT] }],
   }),
   peer({
     id: "nats",
     title: "NATS",
-    optional: true,
     warmupSeconds: 1,
     setups: [
       { id: "jetstream", title: "NATS JetStream", syncs: false, routes: [NATS], supports: isDurable },
       { id: "nats-core", title: "NATS core", syncs: false, routes: [NATS], supports: (row) => !isDurable(row) },
+    ],
+  }),
+  peer({
+    id: "nats-sync",
+    title: "NATS, sync always",
+    warmupSeconds: 1,
+    setups: [
+      { id: "jetstream-sync", title: "NATS JetStream, sync always", syncs: true, routes: [NATS], supports: isDurable },
     ],
   }),
   peer({

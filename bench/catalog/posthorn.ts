@@ -3,7 +3,8 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
-import { isSendOnly, isTopic, type LoadRow } from "./rows.ts";
+import type { Protocol } from "./protocols.ts";
+import { hasManyQueues, isCrowd, isSendOnly, isTopic, type LoadRow } from "./rows.ts";
 
 /** Also ActiveMQ's: Posthorn reads the same destination names and prefetch header. */
 export const ACTIVEMQ_STOMP: Route = {
@@ -17,22 +18,33 @@ export const ACTIVEMQ_STOMP: Route = {
 };
 
 export const byName = (name: string): string[] => ["--dest", name];
-const isPlain = (row: LoadRow): boolean => !row.posthornOnly;
+const isPlain = (row: LoadRow): boolean => !row.posthornOnly || hasManyQueues(row);
+
+/** A durable queue for each subscriber. A crowd gets exclusive ones, so that no run leaves 1,000 queues behind. */
+export const subscriberQueues = (name: string, row: LoadRow): string[] =>
+  isTopic(row) && !isCrowd(row) ? ["--source", `${name}-%d`] : [];
+
+/** The JMS rows have the client's defaults. On the others it works as loadgen does. */
+export function jmsRoute(protocol: Protocol): Route {
+  return {
+    protocol,
+    options: (name, row) => [...byName(name), ...(row.jms ? [] : ["--tuned", "--window", "1000"])],
+    // With threads for each connection, a crowd would measure only the client.
+    supports: (row) => !row.posthornOnly && !isCrowd(row),
+  };
+}
 
 export const MQTT: Route = { protocol: "mqtt", options: byName, supports: isPlain };
-export const OPENWIRE: Route = { protocol: "openwire", options: byName };
+export const OPENWIRE = jmsRoute("openwire");
+export const AMQP1: Route = { protocol: "amqp1", options: byName };
 
 const ROUTES: Setup["routes"] = [
-  { protocol: "amqp1", options: byName },
+  AMQP1,
   ACTIVEMQ_STOMP,
-  {
-    protocol: "amqp091",
-    // A durable queue for each subscriber, as RabbitMQ is given.
-    options: (name, row) => [...byName(name), ...(isTopic(row) ? ["--source", `${name}-%d`] : [])],
-    supports: isPlain,
-  },
+  { protocol: "amqp091", options: (name, row) => [...byName(name), ...subscriberQueues(name, row)], supports: isPlain },
   MQTT,
   OPENWIRE,
+  { protocol: "perftest", options: (name) => ["--queue", name] },
   { protocol: "client", options: byName },
   { protocol: "rhea", options: byName, supports: isSendOnly },
 ];

@@ -13,6 +13,8 @@ export interface LoadRow {
   readonly jms?: boolean;
   /** Run by the job driver through Node libraries, and by nothing else. */
   readonly libraries?: boolean;
+  /** Sent by RabbitMQ's PerfTest, whose options the row holds, and by nothing else. */
+  readonly perfTest?: boolean;
   /** The row's own length and number of runs, where the usual ones would not do. */
   readonly seconds?: number;
   readonly repeat?: number;
@@ -58,11 +60,12 @@ export interface RampRow {
 
 export type Row = LoadRow | StartupRow | CaseRow | RampRow;
 
-export const isDurable = (row: LoadRow): boolean => row.options.includes("--durable");
+export const isDurable = (row: LoadRow): boolean => row.options.includes("--durable") || !!row.perfTest;
 export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic");
 export const isScheduled = (row: LoadRow): boolean => row.options.includes("--schedule");
 export const isSendOnly = (row: LoadRow): boolean => row.options.includes("--send-only");
 export const hasManyQueues = (row: LoadRow): boolean => row.options.includes("--queues");
+export const isCrowd = (row: LoadRow): boolean => Number(row.options[row.options.indexOf("--consumers") + 1]) > 100;
 export const isPaced = (row: LoadRow): boolean => row.options.includes("--rate");
 
 function load(id: string, title: string, options: string, rest: Partial<LoadRow> = {}): LoadRow {
@@ -84,7 +87,7 @@ export const ROWS: readonly Row[] = [
   load("durable-100", "Persistent and confirmed, 100 B", "--durable --size 100"),
   load("durable-1k", "Persistent and confirmed, 1 KiB", "--durable --size 1024"),
   load("durable-10k", "Persistent and confirmed, 10 KiB", "--durable --size 10240"),
-  load("sync-1", "One producer waiting for each confirm, 1 KiB", "--durable --size 1024 --window 1", optional),
+  load("sync-1", "One producer waiting for each confirm, 1 KiB", "--durable --size 1024 --window 1"),
   load(
     "sync-32",
     "32 producers, each waiting for its confirm, 1 KiB",
@@ -95,22 +98,28 @@ export const ROWS: readonly Row[] = [
 
   load("transient-100", "Non-persistent, 100 B", "--size 100"),
   load("transient-1k", "Non-persistent, 1 KiB", "--size 1024"),
-  load("transient-10k", "Non-persistent, 10 KiB", "--size 10240", optional),
+  load("transient-10k", "Non-persistent, 10 KiB", "--size 10240"),
   load("transient-latency", "Non-persistent at 10,000 a second, 1 KiB", "--size 1024 --rate 10000", optional),
-  load("fan-out", "Non-persistent topic with ten subscribers, 100 B", "--size 100 --topic --consumers 10", optional),
+  load("fan-out", "Non-persistent topic with ten subscribers, 100 B", "--size 100 --topic --consumers 10"),
   // The usual 2,000 in flight would be two million deliveries, which take the slower peers a minute to drain.
   load(
     "fan-out-1000",
     "Non-persistent topic with 1,000 subscribers, 100 B",
     "--size 100 --topic --consumers 1000 --inflight 100",
-    optional,
   ),
   load(
     "queues-1000",
     "1,000 queues, each with a consumer and a producer of up to 100 unconfirmed sends, persistent, 100 B",
     "--durable --size 100 --queues 1000 --window 100 --inflight 200",
     // A message waits its turn behind 200,000 others, so a shorter run would count only a few turns.
-    { ...feature, seconds: 4 },
+    { posthornOnly: true, seconds: 4 },
+  ),
+
+  load(
+    "perftest",
+    "RabbitMQ's PerfTest, persistent and confirmed, 1 KiB",
+    "--flag persistent --auto-delete false --size 1024 --confirm 1000 --qos 1000 --multi-ack-every 100",
+    { optional: true, perfTest: true, seconds: 5 },
   ),
 
   load("groups", "100,000 message groups, persistent, 100 B", "--durable --size 100 --groups 100000", feature),

@@ -30,6 +30,11 @@
       <id>driver</id>
       <dependencies>
         <dependency>
+          <groupId>org.apache.artemis</groupId>
+          <artifactId>artemis-jakarta-client</artifactId>
+          <version>2.57.0</version>
+        </dependency>
+        <dependency>
           <groupId>org.apache.activemq</groupId>
           <artifactId>activemq-client</artifactId>
           <version>6.3.3</version>
@@ -44,6 +49,16 @@
     <profile>
       <id>activemq6</id>
       <dependencies>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-stomp</artifactId>
+          <version>6.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.activemq</groupId>
+          <artifactId>activemq-amqp</artifactId>
+          <version>6.3.3</version>
+        </dependency>
         <dependency>
           <groupId>org.apache.activemq</groupId>
           <artifactId>activemq-kahadb-store</artifactId>
@@ -129,11 +144,25 @@
           <groupId>org.apache.artemis</groupId>
           <artifactId>artemis-server</artifactId>
         </dependency>
+        <dependency>
+          <groupId>org.apache.artemis</groupId>
+          <artifactId>artemis-amqp-protocol</artifactId>
+        </dependency>
         <!-- This module could not be resolved at the server's version. -->
         <dependency>
           <groupId>org.apache.artemis</groupId>
           <artifactId>artemis-openwire-protocol</artifactId>
           <version>2.55.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>perftest</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.rabbitmq</groupId>
+          <artifactId>perf-test</artifactId>
+          <version>2.22.1</version>
         </dependency>
       </dependencies>
     </profile>

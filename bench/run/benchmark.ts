@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isJms } from "../catalog/protocols.ts";
 import type { LoadRow } from "../catalog/rows.ts";
 import type { Plan, Trial } from "../plan.ts";
 import { formatNumber, nameOf } from "../report/format.ts";
@@ -124,7 +125,7 @@ export class Benchmark {
   /** Cycles through the very workloads that will be measured, so that a compiler sees all their paths. */
   async #warmUp(contestant: Contestant, all: readonly Entry[]): Promise<void> {
     // The first broker that the JMS driver meets gets little traffic until the driver itself is warm.
-    const meetsColdDriver = all.find(({ trial }) => trial.row.jms)?.contestant === contestant;
+    const meetsColdDriver = all.find(({ trial }) => isJms(trial.route.protocol))?.contestant === contestant;
     const usual = contestant.broker.warmupSeconds + (meetsColdDriver ? JMS_DRIVER_WARMUP_SECONDS : 0);
     const seconds = this.#timing.warmup ?? usual;
     const own = all.filter((entry) => entry.contestant === contestant);

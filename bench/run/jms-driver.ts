@@ -3,14 +3,18 @@ import { join } from "node:path";
 import { buildOnce, ROOT, runTool } from "./tools.ts";
 
 const FOLDER = join(ROOT, "bench/jms");
+export const POM = join(FOLDER, "pom.xml");
+
+export function copyLibraries(profile: string, folder: string): void {
+  const goal = ["--activate-profiles", profile, "dependency:copy-dependencies", `-DoutputDirectory=${folder}`];
+  runTool(["mvn", "--batch-mode", "--quiet", "--file", POM, ...goal]);
+}
 
 /** Returns the driver's class path. */
 export function buildJmsDriver(): string {
-  const pom = join(FOLDER, "pom.xml");
   const sources = readdirSync(join(FOLDER, "driver")).map((name) => join(FOLDER, "driver", name));
-  const built = buildOnce("jms-driver", [pom, ...sources], (output) => {
-    const copyLibraries = ["--activate-profiles", "driver", "dependency:copy-dependencies"];
-    runTool(["mvn", "--batch-mode", "--quiet", "--file", pom, ...copyLibraries, `-DoutputDirectory=${output}`]);
+  const built = buildOnce("jms-driver", [POM, ...sources], (output) => {
+    copyLibraries("driver", output);
     runTool(["javac", "-Xlint:all,-path", "-Werror", "-cp", join(output, "*"), "-d", output, ...sources]);
   });
   return `${built}:${join(built, "*")}`;

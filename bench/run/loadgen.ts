@@ -6,10 +6,11 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { Route } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
-import { isLibrary } from "../catalog/protocols.ts";
+import { isJms, isLibrary } from "../catalog/protocols.ts";
 import { hasManyQueues, isScheduled, type LoadRow } from "../catalog/rows.ts";
 import type { Instance } from "./instance.ts";
 import { jmsDriverCommand } from "./jms-driver.ts";
+import { runPerfTest } from "./perftest.ts";
 import { ResidentDriver } from "./resident-driver.ts";
 import { buildOnce, ROOT, runTool } from "./tools.ts";
 import type { Workspace } from "./workspace.ts";
@@ -100,10 +101,14 @@ export class Loadgen {
   }
 
   run(instance: Instance, route: Route, row: LoadRow, seconds: number): Promise<Outcome> {
+    const name = `bench${++this.#destinations}`;
+    if (row.perfTest) {
+      return runPerfTest(this.#workspace, instance, [...route.options(name, row), ...row.options], seconds);
+    }
     // A schedule uses this time to store its messages before the first falls due.
     const leadSeconds = isScheduled(row) ? seconds / 10 : Math.min(seconds / 6, 1);
     const timing = ["--seconds", String(seconds), "--warmup", String(leadSeconds)];
-    return this.runOn(instance, route, row, `bench${++this.#destinations}`, timing);
+    return this.runOn(instance, route, row, name, timing);
   }
 
   /** The same on a destination of the caller's. */
@@ -118,7 +123,7 @@ export class Loadgen {
       if ("failure" in declared) return declared;
     }
     const options = [...optionsFor(route), ...timing, "--pid", String(instance.pid)];
-    if (route.protocol === "openwire") return this.#askDriver("jms", jmsDriverCommand, options);
+    if (isJms(route.protocol)) return this.#askDriver("jms", jmsDriverCommand, [route.protocol, ...options]);
     if (!isLibrary(route.protocol)) return this.#execute(route, options);
     const library = [route.protocol, instance.launch.home];
     return this.#askDriver(library.join(), () => [process.execPath, JOB_DRIVER, ...library], options);

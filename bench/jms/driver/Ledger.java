@@ -4,9 +4,10 @@ import java.util.BitSet;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 
-/** Makes a run's bodies, and accounts for each that comes back. Only the consumer's thread calls {@link #check}. */
+/** Makes a run's bodies, and accounts for each that comes back. */
 final class Ledger {
     // A body starts with these three. The rest is the same throughout a run, and differs between runs.
     private static final int PRODUCER_AT = 0;
@@ -17,6 +18,7 @@ final class Ledger {
     final AtomicLong sent = new AtomicLong();
     final AtomicLong confirmed = new AtomicLong();
     final Histogram latencyNanos = new Histogram(2);
+    final Histogram confirmNanos = new ConcurrentHistogram(2);
     volatile boolean timing;
     volatile long received;
     volatile long duplicates;
@@ -24,30 +26,39 @@ final class Ledger {
     volatile long outOfOrder;
 
     private final byte[] template;
-    private final BitSet[] seenByProducer;
+    private final int producers;
+    private final int consumers;
+    /** For each consumer, what it has seen of each producer. */
+    private final BitSet[] streams;
 
     Ledger(Options options) {
         template = new byte[options.size()];
         new Random().nextBytes(template);
-        seenByProducer = Stream.generate(BitSet::new).limit(options.producers()).toArray(BitSet[]::new);
+        producers = options.producers();
+        consumers = options.consumers();
+        streams = Stream.generate(BitSet::new).limit(consumers * producers).toArray(BitSet[]::new);
     }
 
-    byte[] nextBody(int producer, int sequence) {
+    byte[] nextBody(int producer, int sequence, long sentNanos) {
         sent.incrementAndGet();
         return ByteBuffer.wrap(template.clone())
                 .putInt(PRODUCER_AT, producer)
                 .putInt(SEQUENCE_AT, sequence)
-                .putLong(SENT_NANOS_AT, System.nanoTime())
+                .putLong(SENT_NANOS_AT, sentNanos)
                 .array();
     }
 
-    void check(byte[] body) {
+    void timeConfirm(long sentNanos) {
+        if (timing) confirmNanos.recordValue(System.nanoTime() - sentNanos);
+    }
+
+    synchronized void check(int consumer, byte[] body) {
         if (!isIntact(body)) {
             unexpected++;
             return;
         }
         var fields = ByteBuffer.wrap(body);
-        BitSet seen = seenByProducer[fields.getInt(PRODUCER_AT)];
+        BitSet seen = streams[consumer * producers + fields.getInt(PRODUCER_AT)];
         int sequence = fields.getInt(SEQUENCE_AT);
         if (seen.get(sequence)) {
             duplicates++;
@@ -60,7 +71,7 @@ final class Ledger {
     }
 
     long lost() {
-        return sent.get() - received;
+        return sent.get() * consumers - received;
     }
 
     long unconfirmed() {
@@ -76,7 +87,7 @@ final class Ledger {
         var fields = ByteBuffer.wrap(body);
         int producer = fields.getInt(PRODUCER_AT);
         int sequence = fields.getInt(SEQUENCE_AT);
-        boolean wasSent = producer >= 0 && producer < seenByProducer.length && sequence >= 0 && sequence < sent.get();
+        boolean wasSent = producer >= 0 && producer < producers && sequence >= 0 && sequence < sent.get();
         return wasSent && Arrays.equals(body, FILLING_AT, body.length, template, FILLING_AT, body.length);
     }
 }

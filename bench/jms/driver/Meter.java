@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.HdrHistogram.Histogram;
 
 /** Reads the clocks over the measured part of a run, and writes the run's line of JSON. */
 final class Meter {
@@ -43,8 +44,10 @@ final class Meter {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("ok", ok);
         fields.put("msgs_per_s", messages / nanos * 1e9);
-        fields.put("p50_us", ledger.latencyNanos.getValueAtPercentile(50) / 1e3);
-        fields.put("p99_us", ledger.latencyNanos.getValueAtPercentile(99) / 1e3);
+        fields.put("p50_us", percentileUs(ledger.latencyNanos, 50));
+        fields.put("p99_us", percentileUs(ledger.latencyNanos, 99));
+        fields.put("confirm_p50_us", percentileUs(ledger.confirmNanos, 50));
+        fields.put("confirm_p99_us", percentileUs(ledger.confirmNanos, 99));
         fields.put("broker_cpu_us_per_msg", messages > 0 ? brokerCpuNanos / messages / 1e3 : null);
         fields.put("broker_cpu_share", brokerCpuNanos / nanos);
         fields.put("generator_cpu_share", (last.ownCpuNanos - first.ownCpuNanos) / nanos);
@@ -59,6 +62,10 @@ final class Meter {
         return fields.entrySet().stream()
                 .map(field -> "\"" + field.getKey() + "\":" + field.getValue())
                 .collect(Collectors.joining(",", "{", "}"));
+    }
+
+    private static Double percentileUs(Histogram nanos, double percentile) {
+        return nanos.getTotalCount() > 0 ? nanos.getValueAtPercentile(percentile) / 1e3 : null;
     }
 
     private Reading read() {

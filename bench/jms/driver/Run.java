@@ -1,10 +1,6 @@
-import jakarta.jms.BytesMessage;
 import jakarta.jms.Connection;
-import jakarta.jms.DeliveryMode;
+import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
-import jakarta.jms.Message;
-import jakarta.jms.MessageProducer;
-import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,37 +8,32 @@ import java.util.Enumeration;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import org.apache.activemq.ActiveMQConnectionFactory;
-import org.apache.activemq.command.ActiveMQQueue;
 
-/** Producers and one consumer on one queue, each with a connection of its own and the client's default settings. */
+/** Producers and consumers on one queue or topic, each with a connection of its own. */
 final class Run {
     private static final int MOST_IN_FLIGHT = 2000;
-    /** Room is given back in lots, so that a waiting producer is not woken for every message. */
-    private static final int ROOM_LOT = 100;
-
     private static final long POLL_MS = 10;
 
     private final Options options;
-    private final Queue queue;
     private final Ledger ledger;
-    private final Semaphore room = new Semaphore(MOST_IN_FLIGHT);
+    /** Counts deliveries, so a message to a topic takes room for each subscriber. */
+    private final Semaphore room;
+
     private final List<Connection> connections = new ArrayList<>();
+    private final List<Receiver> receivers = new ArrayList<>();
     private final List<Thread> producers = new ArrayList<>();
-    private long deliveries;
     private volatile boolean sending = true;
     private volatile Exception failure;
 
     Run(Options options) {
         this.options = options;
-        queue = new ActiveMQQueue(options.queue());
         ledger = new Ledger(options);
+        room = new Semaphore(MOST_IN_FLIGHT * options.consumers());
     }
 
     /** Returns the line of JSON. After a fault it closes nothing, since that can hang: the process must be ended. */
     String perform() throws Exception {
-        Session consuming = openSession();
-        consuming.createConsumer(queue).setMessageListener(message -> consume(consuming, message));
+        for (int number = 0; number < options.consumers(); number++) addConsumer(number);
         for (int number = 0; number < options.producers(); number++) addProducer(number);
         producers.forEach(Thread::start);
 
@@ -52,20 +43,31 @@ final class Run {
         sending = false;
         if (!drain()) return meter.report(false);
 
+        for (Connection connection : connections) connection.stop();
+        for (Receiver receiver : receivers) receiver.acknowledge();
         closeConnections();
         // Whatever the queue still holds would be delivered a second time.
-        ledger.duplicates += countWaiting();
+        if (!options.topic()) ledger.duplicates += countWaiting();
         closeConnections();
         if (failure != null) throw failure;
         return meter.report(ledger.balances());
     }
 
+    private void fail(Exception error) {
+        failure = error;
+    }
+
     private Session openSession() throws JMSException {
-        Connection connection = new ActiveMQConnectionFactory("tcp://127.0.0.1:" + options.port()).createConnection();
+        Connection connection = options.client().connect(options);
         connections.add(connection);
-        connection.setExceptionListener(error -> failure = error);
+        connection.setExceptionListener(this::fail);
         connection.start();
-        return connection.createSession(options.transacted(), Session.AUTO_ACKNOWLEDGE);
+        int acknowledgement = options.tuned() ? Session.CLIENT_ACKNOWLEDGE : Session.AUTO_ACKNOWLEDGE;
+        return connection.createSession(options.transacted(), acknowledgement);
+    }
+
+    private Destination destinationIn(Session session) throws JMSException {
+        return options.topic() ? session.createTopic(options.destination()) : session.createQueue(options.destination());
     }
 
     private void closeConnections() throws JMSException {
@@ -74,60 +76,43 @@ final class Run {
     }
 
     private int countWaiting() throws JMSException {
-        Enumeration<?> waiting = openSession().createBrowser(queue).getEnumeration();
+        Session session = openSession();
+        Enumeration<?> waiting = session.createBrowser(session.createQueue(options.destination())).getEnumeration();
         return Collections.list(waiting).size();
+    }
+
+    private void addConsumer(int number) throws JMSException {
+        Session session = openSession();
+        var receiver = new Receiver(options, ledger, session, room, number, this::fail);
+        session.createConsumer(destinationIn(session)).setMessageListener(receiver);
+        receivers.add(receiver);
     }
 
     private void addProducer(int number) throws JMSException {
         Session session = openSession();
-        MessageProducer producer = session.createProducer(queue);
-        producer.setDeliveryMode(options.durable() ? DeliveryMode.PERSISTENT : DeliveryMode.NON_PERSISTENT);
-        producers.add(new Thread(() -> {
-            try {
-                produce(session, producer, number);
-            } catch (JMSException | InterruptedException error) {
-                failure = error;
-            }
-        }));
+        var sender = new Sender(options, ledger, session, destinationIn(session), number, this::fail);
+        producers.add(new Thread(() -> produce(sender)));
     }
 
-    private void produce(Session session, MessageProducer producer, int number)
-            throws JMSException, InterruptedException {
+    private void produce(Sender sender) {
         int batch = Math.max(options.transaction(), 1);
-        int sequence = 0;
-        while (sending) {
-            if (!room.tryAcquire(batch, POLL_MS, TimeUnit.MILLISECONDS)) continue;
-            for (int i = 0; i < batch; i++) {
-                BytesMessage message = session.createBytesMessage();
-                message.writeBytes(ledger.nextBody(number, sequence++));
-                producer.send(message);
-            }
-            if (options.transacted()) session.commit();
-            ledger.confirmed.addAndGet(batch);
-        }
-    }
-
-    private void consume(Session session, Message message) {
         try {
-            deliveries++;
-            byte[] body = new byte[(int) ((BytesMessage) message).getBodyLength()];
-            ((BytesMessage) message).readBytes(body);
-            if (options.transacted() && deliveries % options.transaction() == 0) session.commit();
-            ledger.check(body);
-            if (deliveries % ROOM_LOT == 0) room.release(ROOM_LOT);
-        } catch (JMSException | RuntimeException error) {
-            failure = error;
+            while (sending) {
+                if (room.tryAcquire(batch * options.consumers(), POLL_MS, TimeUnit.MILLISECONDS)) sender.send(batch);
+            }
+        } catch (JMSException | InterruptedException error) {
+            fail(error);
         }
     }
 
-    /** Waits for every message, and returns false if none comes within the timeout. */
+    /** Waits for every message and confirm, and returns false if none comes within the timeout. */
     private boolean drain() throws Exception {
-        long received = ledger.received;
+        long answers = 0;
         long progressNanos = System.nanoTime();
-        while (producers.stream().anyMatch(Thread::isAlive) || ledger.lost() > 0) {
+        while (producers.stream().anyMatch(Thread::isAlive) || ledger.lost() > 0 || ledger.unconfirmed() > 0) {
             if (failure != null) throw failure;
-            if (ledger.received > received) {
-                received = ledger.received;
+            if (ledger.received + ledger.confirmed.get() > answers) {
+                answers = ledger.received + ledger.confirmed.get();
                 progressNanos = System.nanoTime();
             }
             if (System.nanoTime() - progressNanos > options.timeoutSeconds() * 1e9) return false;
