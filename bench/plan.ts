@@ -59,11 +59,16 @@ function referenceRows(rows: readonly Row[]): string[] {
   );
 }
 
+/** Where fewer than all will do, to save time. */
+function usualProtocols(row: LoadRow, { id, ours }: Broker, { unpinned, all }: Choice): readonly string[] | undefined {
+  if (!ours || all || row.jms || row.libraries || row.perfTest) return undefined;
+  if (id === OTHER_NODE_ID) return MAIN_PROTOCOLS.slice(0, 1);
+  return unpinned ? MAIN_PROTOCOLS : undefined;
+}
+
 function trialsOf(row: LoadRow, broker: Broker, choice: Choice): Trial[] {
   const everything = choice.all || choice.broker !== undefined;
-  const onlyMain = broker.id === OTHER_NODE_ID || (broker.ours && choice.unpinned && !choice.all);
-  const protocols =
-    choice.protocol ?? (onlyMain && !row.jms && !row.libraries && !row.perfTest ? MAIN_PROTOCOLS : undefined);
+  const protocols = choice.protocol ?? usualProtocols(row, broker, choice);
   return broker.setups
     .filter((setup) => (setup.supports?.(row) ?? true) && (everything || !setup.optional?.(row)))
     .flatMap((setup) => setup.routes.map((route) => ({ row, broker, setup, route })))

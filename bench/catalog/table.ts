@@ -13,7 +13,7 @@ export const TABLE_ROWS = [...PERSISTENT, ...PACED, ...NON_PERSISTENT, "queues-1
 /** What `--unpinned` runs unless rows are named. */
 export const UNPINNED_ROWS = ["durable-100", "durable-1k", "durable-10k", "sync-32", "transient-100", "transient-1k"];
 
-/** Posthorn's lines with `--unpinned`, and those of `--node`, unless protocols are named. */
+/** Posthorn's lines with `--unpinned`, unless protocols are named. `--node` has only the first. */
 export const MAIN_PROTOCOLS: readonly Protocol[] = ["amqp1", "mqtt"];
 
 const SHORT_TITLES: Record<string, string> = {

@@ -69,8 +69,9 @@ export const MAIN_TARGETS: readonly Target[] = [
   costsAtMost(1.5, "stomp", [...persistentRows, ...NON_PERSISTENT]),
   costsAtMost(1.5, "amqp091", [...persistentRows, ...NON_PERSISTENT]),
   costsAtMost(1.5, "mqtt", NON_PERSISTENT),
-  // QoS 1 acknowledges each message singly.
+  // QoS 1 acknowledges each message singly, and so does ActiveMQ's client.
   costsAtMost(2, "mqtt", persistentRows),
+  costsAtMost(2, "openwire", [...persistentRows, ...NON_PERSISTENT]),
 ];
 
 const queueBrokers = { title: "the faster of RabbitMQ and ActiveMQ", setups: ["classic", "activemq6"] };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isJms } from "../catalog/protocols.ts";
-import type { LoadRow } from "../catalog/rows.ts";
+import { hasManyQueues, isCrowd, type LoadRow } from "../catalog/rows.ts";
 import type { Plan, Trial } from "../plan.ts";
 import { formatNumber, nameOf } from "../report/format.ts";
 import type { Cell } from "../results.ts";
@@ -18,7 +18,6 @@ const IDLE_MS = 1000;
 const WARMUP_RUN_SECONDS = { least: 0.1, most: 2 };
 const JMS_DRIVER_WARMUP_SECONDS = 15;
 const MOST_LAPSES = 2;
-const CROWD = 100;
 
 /** What the user set, over the rows' and brokers' own values. */
 export interface Timing {
@@ -37,9 +36,9 @@ function numberAfter(option: string, { options }: LoadRow): number | undefined {
   return options.includes(option) ? Number(options[options.indexOf(option) + 1]) : undefined;
 }
 
-/** Such a row leaves so many queues behind that it could slow a broker's other rows, so it comes after them. */
+/** What such a row leaves behind could slow a broker's other rows, so it comes after them. */
 function isCrowded(row: LoadRow): boolean {
-  return (numberAfter("--queues", row) ?? numberAfter("--consumers", row) ?? 1) >= CROWD;
+  return isCrowd(row) || hasManyQueues(row);
 }
 
 const isInPlay = ({ cell }: Entry): boolean =>
