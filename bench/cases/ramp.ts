@@ -1,4 +1,4 @@
-import type { Broker, Route, Setup } from "../catalog/broker.ts";
+import { type Broker, carries, type Route, type Setup } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
 import type { Protocol } from "../catalog/protocols.ts";
 import { isDurable, type LoadRow } from "../catalog/rows.ts";
@@ -12,7 +12,8 @@ import { climb, LADDER } from "./ladder.ts";
 import type { Tools } from "./scene.ts";
 
 const PHASE_SECONDS = 10;
-const QUEUE_PROTOCOLS: readonly Protocol[] = ["amqp1", "stomp"];
+/** To save time. A peer is probed on all that it has. */
+const OUR_PROTOCOLS: readonly Protocol[] = ["amqp1", "stomp"];
 
 const WORKLOADS: readonly LoadRow[] = [true, false].flatMap((persistent) =>
   [100, 1000, 10_000].map((bytes) => ({
@@ -28,11 +29,12 @@ interface Line {
   readonly route: Route;
 }
 
-function linesOf({ setups }: Broker, workload: LoadRow): Line[] {
+function linesOf({ setups, ours }: Broker, workload: LoadRow): Line[] {
   return setups
     .filter((setup) => setup.supports?.(workload) ?? true)
     .flatMap((setup) => setup.routes.map((route) => ({ setup, route })))
-    .filter(({ route }) => QUEUE_PROTOCOLS.includes(route.protocol) && (route.supports?.(workload) ?? true));
+    .filter(({ route }) => carries(route, workload) && (route.supports?.(workload) ?? true))
+    .filter(({ route }) => !ours || OUR_PROTOCOLS.includes(route.protocol));
 }
 
 /** One broker's way up the ladder, for each workload. */

@@ -76,6 +76,8 @@ function ownCase(id: CaseRow["id"], title: string, optional = true): CaseRow {
   return { kind: "case", id, title, optional };
 }
 
+// The peers that sync deliver in bursts, which a shorter run would count coarsely.
+const headline = { seconds: 1 };
 const optional = { optional: true };
 const feature = { optional: true, posthornOnly: true };
 const jms = { optional: true, jms: true };
@@ -84,9 +86,9 @@ const libraries = { optional: true, libraries: true };
 export const ROWS: readonly Row[] = [
   { kind: "startup", id: "startup", title: "Start and idle memory", optional: true },
 
-  load("durable-100", "Persistent and confirmed, 100 B", "--durable --size 100"),
-  load("durable-1k", "Persistent and confirmed, 1 KiB", "--durable --size 1024"),
-  load("durable-10k", "Persistent and confirmed, 10 KiB", "--durable --size 10240"),
+  load("durable-100", "Persistent and confirmed, 100 B", "--durable --size 100", headline),
+  load("durable-1k", "Persistent and confirmed, 1 KiB", "--durable --size 1024", headline),
+  load("durable-10k", "Persistent and confirmed, 10 KiB", "--durable --size 10240", headline),
   load("sync-1", "One producer waiting for each confirm, 1 KiB", "--durable --size 1024 --window 1"),
   load(
     "sync-32",

@@ -36,7 +36,7 @@ function candidatesFor(against: Reference, target: Target, cell: Cell, cells: re
 function absentPeers({ against, metric }: Target, rivals: readonly Cell[]): string[] {
   if (!against || !("setups" in against)) return [];
   const leftOut = against.setups.filter((setup) => !rivals.some((rival) => rival.setup === setup));
-  return [...leftOut, ...rivals.filter((rival) => figureOf(rival, metric) === undefined).map(nameOf)];
+  return [...leftOut, ...rivals.filter((rival) => !figureOf(rival, metric)).map(nameOf)];
 }
 
 function judge(target: Target, cell: Cell, cells: readonly Cell[]): Verdict {

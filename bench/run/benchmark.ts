@@ -6,13 +6,14 @@ import { formatNumber, nameOf } from "../report/format.ts";
 import type { Cell } from "../results.ts";
 import { Contestant } from "./contestant.ts";
 import { outrunCells } from "./heats.ts";
+import type { Instance } from "./instance.ts";
 import type { Loadgen, Outcome } from "./loadgen.ts";
 import { residentMiB } from "./machine.ts";
 import type { ResultsLog } from "./results-log.ts";
 import { progress } from "./tools.ts";
 import type { Workspace } from "./workspace.ts";
 
-export const DEFAULT_SECONDS = 1;
+export const DEFAULT_SECONDS = 0.7;
 export const DEFAULT_REPEAT = 5;
 const IDLE_MS = 1000;
 const WARMUP_RUN_SECONDS = { least: 0.1, most: 2 };
@@ -168,7 +169,7 @@ export class Benchmark {
       // Reversing every other round keeps a drift in the machine's speed from favouring the first or the last.
       for (const { trial, contestant, cell } of (round % 2 === 0 ? entries : entries.toReversed()).filter(isInPlay)) {
         const began = performance.now();
-        const outcome = await contestant.takeTurn((instance) => this.#loadgen.run(instance, trial.route, row, seconds));
+        const outcome = await contestant.takeTurn((instance) => this.#runFor(seconds, instance, trial));
         this.#record(cell, outcome);
         if ("failure" in outcome) continue;
         const { rate, cpuUs, clientCpuUs } = outcome.sample;
@@ -180,6 +181,13 @@ export class Benchmark {
       this.#log.save();
     }
     this.#finish(row.id, cells);
+  }
+
+  /** A broker that delivers in bursts may do none in a short run. Its rate is not 0, so it gets a longer one. */
+  async #runFor(seconds: number, instance: Instance, { route, row }: Trial): Promise<Outcome> {
+    const outcome = await this.#loadgen.run(instance, route, row, seconds);
+    const wasSilent = "sample" in outcome && outcome.sample.rate === 0;
+    return wasSilent ? this.#loadgen.run(instance, route, row, 4 * seconds) : outcome;
   }
 
   #record(cell: Cell, outcome: Outcome): void {
