@@ -12,7 +12,7 @@ import { climb, LADDER } from "./ladder.ts";
 import type { Tools } from "./scene.ts";
 
 const PHASE_SECONDS = 10;
-/** To save time. A peer is probed on all that it has. */
+/** To save time. A peer is probed on all its usual ones. */
 const OUR_PROTOCOLS: readonly Protocol[] = ["amqp1", "stomp"];
 
 const WORKLOADS: readonly LoadRow[] = [true, false].flatMap((persistent) =>
@@ -34,7 +34,7 @@ function linesOf({ setups, ours }: Broker, workload: LoadRow): Line[] {
     .filter((setup) => setup.supports?.(workload) ?? true)
     .flatMap((setup) => setup.routes.map((route) => ({ setup, route })))
     .filter(({ route }) => carries(route, workload) && (route.supports?.(workload) ?? true))
-    .filter(({ route }) => !ours || OUR_PROTOCOLS.includes(route.protocol));
+    .filter(({ route }) => (ours ? OUR_PROTOCOLS.includes(route.protocol) : !route.optional?.(workload)));
 }
 
 /** One broker's way up the ladder, for each workload. */
