@@ -31,6 +31,7 @@ export class Scheduler {
   #writes: Task[] = [];
   #nextTurn: Task[] = [];
   #turnPending = false;
+  #knowsTheTime = false;
   #stopped = false;
 
   /** `onError` hears of a task that threw, which is always a bug of ours. */
@@ -51,6 +52,16 @@ export class Scheduler {
     return this.#lastNow;
   }
 
+  /** The time, read once a turn: a reading for each message would be a fiftieth of its cost. */
+  get timeOfTurn(): number {
+    if (!this.#knowsTheTime) {
+      this.#knowsTheTime = true;
+      this.now();
+      this.defer(this.#forgetTheTime);
+    }
+    return this.#lastNow;
+  }
+
   /** Runs the task at the end of this turn. */
   defer(task: Task): void {
     this.#deferred.push(task);
@@ -67,6 +78,20 @@ export class Scheduler {
   nextTurn(task: Task): void {
     this.#nextTurn.push(task);
     this.#requestTurn();
+  }
+
+  /** Runs what is deferred now, between two pieces of input. Not to be called from within a task. */
+  catchUp(): void {
+    while (this.#deferred.length > 0 || this.#writes.length > 0) {
+      let tasks = this.#deferred;
+      if (tasks.length > 0) {
+        this.#deferred = [];
+      } else {
+        tasks = this.#writes;
+        this.#writes = [];
+      }
+      for (const task of tasks) this.#run(task);
+    }
   }
 
   after(delayMs: number, task: Task): Timer {
@@ -129,6 +154,10 @@ export class Scheduler {
     this.#arm();
   };
 
+  readonly #forgetTheTime = (): void => {
+    this.#knowsTheTime = false;
+  };
+
   #requestTurn(): void {
     if (this.#turnPending) return;
     this.#turnPending = true;
@@ -140,16 +169,7 @@ export class Scheduler {
       this.#deferred = this.#deferred.concat(this.#nextTurn);
       this.#nextTurn = [];
     }
-    while (this.#deferred.length > 0 || this.#writes.length > 0) {
-      let tasks = this.#deferred;
-      if (tasks.length > 0) {
-        this.#deferred = [];
-      } else {
-        tasks = this.#writes;
-        this.#writes = [];
-      }
-      for (const task of tasks) this.#run(task);
-    }
+    this.catchUp();
     this.#turnPending = false;
     if (this.#nextTurn.length > 0) this.#requestTurn();
   };

@@ -15,6 +15,8 @@ import {
 /** How long changes that nobody waits for, such as acknowledgements, wait for a batch to ride in. */
 const LAZY_WRITE_MS = 20;
 const SEAL_AFTER_IDLE_MS = 500;
+/** An idle disk is given a batch of this many at once, so that it works while the rest of the turn's input is parsed. */
+const EARLY_WRITE_RECORDS = 256;
 const NO_BATCH = -1;
 
 interface Batch {
@@ -60,6 +62,7 @@ export class BatchWriter {
   readonly #waiters = new Deque<Waiter>();
   #batchAt = NO_BATCH;
   #batchFlags = 0;
+  #recordsInBatch = 0;
   #segmentStart: number;
   #writtenEnd: number;
   #atomicDepth = 0;
@@ -91,6 +94,7 @@ export class BatchWriter {
 
   /** Makes room for a record in `block`, and returns where. */
   allocate(length: number): number {
+    if (++this.#recordsInBatch > EARLY_WRITE_RECORDS && this.#atomicDepth === 0) this.#flush();
     const needed = this.#batchAt === NO_BATCH ? FIRST_RECORD_AT + length : length;
     if (this.page.length + needed > this.block.bytes.length) this.#turnPage(FIRST_RECORD_AT + length);
     if (this.#batchAt === NO_BATCH) this.#openBatch();
@@ -180,6 +184,7 @@ export class BatchWriter {
     const bytes = block.slice(at, page.length);
     this.#closedBatches.push({ number: this.batchNumber, page, bytes, startsSegment, isContinued });
     this.#batchAt = NO_BATCH;
+    this.#recordsInBatch = 0;
     this.lastRecordAt = NO_BATCH;
     // Whoever waits for part of an atomic change waits for its last batch.
     if (isContinued) this.#wantedNumber = this.batchNumber + 1;

@@ -14,6 +14,11 @@ import { Watchdog } from "./watchdog.ts";
 export const CLOSE_DEADLINE_MS = 5000;
 /** How much more output a congested client may ask for before its requests are left unread. */
 const UNREAD_ANSWER_BYTES = 4 * 2 ** 20;
+/**
+ * Node reads a busy socket up to 32 times before the turn can end. Passing on what each large read brought keeps it in
+ * the processor's cache, and has the disk and the consumers work while the next is parsed.
+ */
+const CATCH_UP_BYTES = 64 * 1024;
 const PROBE_INTERVAL_MS = 1000;
 // A beat follows one whole tick without output, so the longest gap is two ticks, which leaves one for delays.
 const BEAT_TICKS = 3;
@@ -51,9 +56,11 @@ export class StreamWire implements Wire {
 
   /** Makes the handler, and starts handing it the stream's bytes. */
   start(accept: (wire: Wire) => WireHandler): void {
-    const received = (chunk: Buffer): void => this.#received(chunk);
-    this.#stream.on("data", received);
-    readIntoSharedBuffer(this.#stream, received);
+    this.#stream.on("data", (chunk: Buffer) => this.#received(chunk));
+    readIntoSharedBuffer(this.#stream, (chunk) => {
+      this.#received(chunk);
+      if (chunk.length >= CATCH_UP_BYTES) this.#services.scheduler.catchUp();
+    });
     this.#stream.on("end", () => this.#updateReading());
     this.#stream.on("close", () => this.close());
     this.#guard(() => {

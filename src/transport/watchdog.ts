@@ -42,7 +42,7 @@ export class Watchdog {
   readonly #tick = (): void => {
     if (this.#suspended) return;
     // Timers run before input is read, so the verdict waits for the end of the turn.
-    if (++this.#hungryTicks === TICKS_PER_LIMIT) this.#scheduler.defer(this.#judge);
+    if (++this.#hungryTicks === TICKS_PER_LIMIT) this.#scheduler.nextTurn(this.#judge);
   };
 
   readonly #judge = (): void => {

@@ -56,7 +56,7 @@ export class Router {
   stamp(message: Message, sender: ClientLabel, isInTransaction: boolean): void {
     const { store, scheduler, settings } = this.#context;
     message.id = store.nextId();
-    message.receivedAt = scheduler.now();
+    message.receivedAt = scheduler.timeOfTurn;
     this.trace.sent(message, sender, isInTransaction);
     if (message.sizeBytes > settings.maxMessageBytes) {
       throw new BrokerError(

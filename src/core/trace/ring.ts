@@ -34,7 +34,6 @@ export class TraceRing {
   #laps = 0;
   #slot = 0;
   #hosts = 0;
-  #knowsTheTime = false;
 
   constructor(scheduler: Scheduler, capacity: number) {
     this.#scheduler = scheduler;
@@ -56,8 +55,7 @@ export class TraceRing {
   }
 
   get now(): number {
-    if (!this.#knowsTheTime) this.#readClock();
-    return this.#scheduler.lastKnownTime;
+    return this.#scheduler.timeOfTurn;
   }
 
   /** The time back to which it reaches. */
@@ -140,15 +138,4 @@ export class TraceRing {
   #word(slot: number, index: number): number {
     return this.#words[slot * ROW_WORDS + index] as number;
   }
-
-  // Once a turn is exact enough, and a reading for each row would cost more than the row.
-  #readClock(): void {
-    this.#knowsTheTime = true;
-    this.#scheduler.now();
-    this.#scheduler.defer(this.#forgetTheTime);
-  }
-
-  readonly #forgetTheTime = (): void => {
-    this.#knowsTheTime = false;
-  };
 }

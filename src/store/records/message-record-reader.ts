@@ -4,7 +4,6 @@ import type { Destination } from "../../message/destination.ts";
 import { writtenByNewerVersion } from "../../message/errors.ts";
 import type { LargeBody } from "../../message/large-body.ts";
 import { Message, type Recurrence } from "../../message/message.ts";
-import { destinationFromKey } from "../../message/parse-destination.ts";
 import {
   destinationAt,
   FLAGS_AT,
@@ -25,6 +24,7 @@ import {
   RECEIVED_AT,
 } from "./message-record.ts";
 import type { Block } from "./record.ts";
+import { Spellings } from "./spellings.ts";
 
 const KNOWN_FLAGS = HAS_DEATHS * 2 - 1;
 
@@ -49,9 +49,7 @@ export class MessageRecordReader implements EntryFields {
 
   readonly #bodies: LargeBodySource;
   readonly #formats: (MessageFormat | undefined)[] = [];
-  // Messages are read in runs for one destination, whose name is then parsed once.
-  #destination: Destination | undefined = undefined;
-  #destinationBytes: Uint8Array = Buffer.alloc(0);
+  readonly #spellings = new Spellings();
 
   constructor(formats: readonly MessageFormat[], bodies: LargeBodySource) {
     this.#bodies = bodies;
@@ -116,19 +114,17 @@ export class MessageRecordReader implements EntryFields {
   }
 
   #readDestination(block: Block, at: number): Destination {
-    if (this.#destination === undefined || !this.#isSameDestination(block, at)) {
-      this.#destination = destinationFromKey(block.readText(at));
-      this.#destinationBytes = Buffer.from(block.slice(at + 4, block.textEnd(at)));
-    }
-    return this.#destination;
+    const { last } = this.#spellings;
+    const isSame = last !== undefined && hasTextAt(block, at, last.bytes);
+    return (isSame ? last : this.#spellings.find(block.readText(at))).destination;
   }
+}
 
-  #isSameDestination(block: Block, at: number): boolean {
-    const known = this.#destinationBytes;
-    if (block.view.getUint32(at) !== known.length) return false;
-    for (let index = known.length - 1; index >= 0; index--) {
-      if (block.bytes[at + 4 + index] !== known[index]) return false;
-    }
-    return true;
+function hasTextAt({ bytes, view }: Block, at: number, text: Uint8Array): boolean {
+  if (view.getUint32(at) !== text.length) return false;
+  // From the end, where names differ most.
+  for (let index = text.length - 1; index >= 0; index--) {
+    if (bytes[at + 4 + index] !== text[index]) return false;
   }
+  return true;
 }

@@ -1,6 +1,7 @@
 import type { Destination } from "../../message/destination.ts";
 import type { Message } from "../../message/message.ts";
 import { type Block, MESSAGE_RECORD, type Place, RECORD_HEADER_BYTES, textBytes } from "./record.ts";
+import { Spellings } from "./spellings.ts";
 
 // The fixed fields, from the start of the record. The places follow, then the destination, the optional fields
 // that the flags name (in the order of their bits), and last the message's bytes.
@@ -29,9 +30,7 @@ export const LARGE_BODY_FIELD_BYTES = 17;
 
 /** Lays out message records. */
 export class MessageRecordWriter {
-  // Messages come in runs for one destination, whose name is then encoded once.
-  #destination: Destination | undefined = undefined;
-  #destinationBytes: Uint8Array = Buffer.alloc(0);
+  readonly #spellings = new Spellings();
 
   measure(message: Message, placeCount: number): number {
     let length = PLACES_AT + placeCount * PLACE_BYTES + 4 + this.#encode(message.destination).length;
@@ -74,11 +73,9 @@ export class MessageRecordWriter {
   }
 
   #encode(destination: Destination): Uint8Array {
-    if (destination !== this.#destination) {
-      this.#destination = destination;
-      this.#destinationBytes = Buffer.from(destination.key);
-    }
-    return this.#destinationBytes;
+    const { last } = this.#spellings;
+    return (last?.destination.key === destination.key ? last : this.#spellings.find(destination.key, destination))
+      .bytes;
   }
 }
 
