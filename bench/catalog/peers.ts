@@ -3,7 +3,7 @@ import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
 import { ACTIVEMQ_STOMP, AMQP1, byName, jmsRoute, MQTT, OPENWIRE, subscriberQueues } from "./posthorn.ts";
-import { isCrowd, isDurable, isPaced, isTopic } from "./rows.ts";
+import { isCrowded, isDurable, isTopic } from "./rows.ts";
 
 const SCRIPT = ["bash", join(ROOT, "bench/peers")];
 const Prepared = z.object({
@@ -41,7 +41,6 @@ const login = ["--user", "guest", "--password", "guest"];
 function rabbitRoutes(queueType: string): [Route, Route] {
   const amqp091: Route = {
     protocol: "amqp091",
-    optional: (row) => isDurable(row) && !isPaced(row) && queueType === "quorum" && row.id !== "sync-1",
     options(name, row) {
       return [...login, "--dest", name, ...subscriberQueues(name, row), "--arg", `x-queue-type=${queueType}`];
     },
@@ -49,8 +48,7 @@ function rabbitRoutes(queueType: string): [Route, Route] {
   const amqp1: Route = {
     protocol: "amqp1",
     declareBy: amqp091,
-    optional: (row) => isDurable(row) && queueType === "classic",
-    supports: (row) => !isCrowd(row),
+    supports: (row) => !isCrowded(row),
     options: (name, row) =>
       isTopic(row)
         ? [...login, "--dest", `/exchanges/amq.topic/${name}`, "--source", `/queues/${name}-%d`]
@@ -60,11 +58,17 @@ function rabbitRoutes(queueType: string): [Route, Route] {
 }
 
 const QUORUM_PERFTEST: Route = { protocol: "perftest", options: (name) => ["--queue", name, "--quorum-queue"] };
-const ARTEMIS_ROUTES: Setup["routes"] = [AMQP1, jmsRoute("core"), { ...OPENWIRE, supports: (row) => !!row.jms }];
+const CLASSIC_ROUTES: Setup["routes"] = [OPENWIRE, ACTIVEMQ_STOMP, { ...AMQP1, optional: () => true }];
+const ARTEMIS_ROUTES: Setup["routes"] = [AMQP1, jmsRoute("core"), { ...OPENWIRE, optional: (row) => !row.jms }];
 const RABBIT_MQTT: Route = { protocol: "mqtt", options: (name) => [...login, ...byName(name)] };
 const BULLMQ: Route = { protocol: "bullmq", options: byName };
 const PG_BOSS: Route = { protocol: "pgboss", options: byName };
 const NATS: Route = { protocol: "nats", options: byName };
+// It syncs each message, and delivers none while sends are waiting. With 1,000 of those, a short run could see no delivery.
+const NATS_IN_STEP: Route = {
+  protocol: "nats",
+  options: (name) => [...byName(name), "--window", "50", "--inflight", "100"],
+};
 
 export const POSTGRES = peer({
   id: "postgres",
@@ -112,7 +116,7 @@ export const PEERS: readonly Broker[] = [
     title: "ActiveMQ Classic",
     // On one core, Java's compiler is still the busiest thread after 25 s of load.
     warmupSeconds: 45,
-    setups: [{ id: "activemq6", title: "ActiveMQ Classic", syncs: true, routes: [OPENWIRE, ACTIVEMQ_STOMP] }],
+    setups: [{ id: "activemq6", title: "ActiveMQ Classic", syncs: true, routes: CLASSIC_ROUTES }],
   }),
   peer({
     id: "artemis",
@@ -146,7 +150,13 @@ export const PEERS: readonly Broker[] = [
     title: "NATS, sync always",
     warmupSeconds: 1,
     setups: [
-      { id: "jetstream-sync", title: "NATS JetStream, sync always", syncs: true, routes: [NATS], supports: isDurable },
+      {
+        id: "jetstream-sync",
+        title: "NATS JetStream, sync always",
+        syncs: true,
+        routes: [NATS_IN_STEP],
+        supports: isDurable,
+      },
     ],
   }),
   peer({

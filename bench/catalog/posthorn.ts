@@ -4,7 +4,7 @@ import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
 import type { Protocol } from "./protocols.ts";
-import { hasManyQueues, isCrowd, isSendOnly, isTopic, type LoadRow } from "./rows.ts";
+import { hasManyQueues, isCrowded, isSendOnly, isTopic, type LoadRow } from "./rows.ts";
 
 /** Also ActiveMQ's: Posthorn reads the same destination names and prefetch header. */
 export const ACTIVEMQ_STOMP: Route = {
@@ -22,7 +22,7 @@ const isPlain = (row: LoadRow): boolean => !row.posthornOnly || hasManyQueues(ro
 
 /** A durable queue for each subscriber. A crowd gets exclusive ones, so that no run leaves 1,000 queues behind. */
 export const subscriberQueues = (name: string, row: LoadRow): string[] =>
-  isTopic(row) && !isCrowd(row) ? ["--source", `${name}-%d`] : [];
+  isTopic(row) && !isCrowded(row) ? ["--source", `${name}-%d`] : [];
 
 /** The JMS rows have the client's defaults. On the others it works as loadgen does. */
 export function jmsRoute(protocol: Protocol): Route {
@@ -30,7 +30,7 @@ export function jmsRoute(protocol: Protocol): Route {
     protocol,
     options: (name, row) => [...byName(name), ...(row.jms ? [] : ["--tuned", "--window", "1000"])],
     // With threads for each connection, a crowd would measure only the client.
-    supports: (row) => !row.posthornOnly && !isCrowd(row),
+    supports: (row) => !row.posthornOnly && !isCrowded(row),
   };
 }
 

@@ -65,8 +65,18 @@ export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic"
 export const isScheduled = (row: LoadRow): boolean => row.options.includes("--schedule");
 export const isSendOnly = (row: LoadRow): boolean => row.options.includes("--send-only");
 export const hasManyQueues = (row: LoadRow): boolean => row.options.includes("--queues");
-export const isCrowd = (row: LoadRow): boolean => Number(row.options[row.options.indexOf("--consumers") + 1]) > 100;
 export const isPaced = (row: LoadRow): boolean => row.options.includes("--rate");
+
+export function numberAfter(option: string, { options }: LoadRow): number | undefined {
+  return options.includes(option) ? Number(options[options.indexOf(option) + 1]) : undefined;
+}
+
+const CROWD = 100;
+
+/** What such a row leaves behind could slow a broker's other rows, so it comes after them. */
+export function isCrowded(row: LoadRow): boolean {
+  return (numberAfter("--queues", row) ?? numberAfter("--consumers", row) ?? 1) >= CROWD;
+}
 
 function load(id: string, title: string, options: string, rest: Partial<LoadRow> = {}): LoadRow {
   return { kind: "load", id, title, options: options.split(" "), ...rest };

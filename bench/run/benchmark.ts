@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isJms } from "../catalog/protocols.ts";
-import { hasManyQueues, isCrowd, type LoadRow } from "../catalog/rows.ts";
+import { isCrowded, type LoadRow, numberAfter } from "../catalog/rows.ts";
 import type { Plan, Trial } from "../plan.ts";
 import { formatNumber, nameOf } from "../report/format.ts";
 import type { Cell } from "../results.ts";
@@ -31,15 +31,6 @@ interface Entry {
   readonly trial: Trial;
   readonly contestant: Contestant;
   readonly cell: Cell;
-}
-
-function numberAfter(option: string, { options }: LoadRow): number | undefined {
-  return options.includes(option) ? Number(options[options.indexOf(option) + 1]) : undefined;
-}
-
-/** What such a row leaves behind could slow a broker's other rows, so it comes after them. */
-function isCrowded(row: LoadRow): boolean {
-  return isCrowd(row) || hasManyQueues(row);
 }
 
 const isInPlay = ({ cell }: Entry): boolean =>

@@ -54,7 +54,12 @@ export function summarise(readings: readonly Reading[]): Sample | undefined {
 function perfTestCommand(): string[] {
   const libraries = buildOnce("perftest", [POM], (output) => copyLibraries("perftest", output));
   const java = ["java", "-Xms512M", "-Xmx512M", "-Duser.language=en", "-Duser.country=US"];
-  return [...java, "-cp", join(libraries, "*"), "com.rabbitmq.perf.PerfTest"];
+  // It brings a logger of its own, and would complain of finding two.
+  const logger = [
+    "-Dslf4j.provider=ch.qos.logback.classic.spi.LogbackServiceProvider",
+    "-Dslf4j.internal.verbosity=WARN",
+  ];
+  return [...java, ...logger, "-cp", join(libraries, "*"), "com.rabbitmq.perf.PerfTest"];
 }
 
 /** Runs RabbitMQ's own tool, unchanged. It runs for as long again before it is measured, while Java compiles it. */

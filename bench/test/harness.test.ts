@@ -152,11 +152,33 @@ describe("the JMS driver", () => {
 
   test("runs its rows to their ends", async () => {
     const rows = ["jms-1", "jms-32", "jms-transactions", "jms-transient"];
-    const { status, stdout, stderr } = await bench(["--row", rows.join(), ...BRIEFLY, "--timeout", "10", "--json"])
-      .ended;
+    const { status, stdout, stderr } = await bench([
+      "--broker",
+      "posthorn",
+      "--row",
+      rows.join(),
+      ...BRIEFLY,
+      "--timeout",
+      "10",
+      "--json",
+    ]).ended;
 
     expect(status, stderr).toBe(0);
     expect(JSON.parse(stdout).cells).toMatchObject(rows.map((row) => ({ row, protocol: "openwire" })));
+  }, 120_000);
+
+  test("sends ahead of its confirms at a fixed rate, and to a topic", async () => {
+    const onOpenWire = ["--broker", "posthorn", "--protocol", "openwire", "--row", "durable-latency,fan-out"];
+    const timing = [...BRIEFLY, "--seconds", "2", "--timeout", "10"];
+    const { status, stdout, stderr } = await bench([...onOpenWire, ...timing, "--json"]).ended;
+
+    expect(status, stderr).toBe(0);
+    const [paced, topic] = JSON.parse(stdout).cells.map(({ figures }) => figures);
+    expect(paced.confirmP50Ms).toBeGreaterThan(0);
+    // It may catch up on its lead-in, but is never ahead of the rate.
+    expect(paced.rate).toBeLessThan(1500);
+    expect(topic.rate).toBeGreaterThan(0);
+    expect(topic.confirmP50Ms).toBeUndefined();
   }, 120_000);
 
   test.each(FAULTS)("fails if a broker should %s one message", async (fault, complaint) => {

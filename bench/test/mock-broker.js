@@ -13,22 +13,32 @@ const FAULTS = {
     queue.held.push(body);
     return [];
   },
+  misroute(body, queue) {
+    const other = [...queues.values()].findLast((candidate) => candidate !== queue);
+    deliver(other, body);
+    return [];
+  },
   crash: () => process.exit(3),
 };
+
+function deliver(queue, body) {
+  queue.consumer.write(`MESSAGE\nack:1\ncontent-length:${body.length}\n\n${body}\0`, "latin1");
+}
 
 function send(destination, body) {
   const queue = queues.get(destination);
   const fault = ++queue.count === 5 && FAULTS[process.env.MOCK_FAULT];
-  for (const copy of fault ? fault(body, queue) : [body, ...queue.held.splice(0)]) {
-    queue.consumer.write(`MESSAGE\nack:1\ncontent-length:${copy.length}\n\n${copy}\0`, "latin1");
-  }
+  for (const copy of fault ? fault(body, queue) : [body, ...queue.held.splice(0)]) deliver(queue, copy);
 }
 
 function handle(socket, command, headers, body) {
   if (command === "CONNECT") socket.write("CONNECTED\nversion:1.2\n\n\0");
   if (command === "SUBSCRIBE") queues.set(headers.destination, { consumer: socket, count: 0, held: [] });
   if (command === "SEND") send(headers.destination, body);
-  if (headers.receipt) socket.write(`RECEIPT\nreceipt-id:${headers.receipt}\n\n\0`);
+  if (!headers.receipt) return;
+  const confirm = () => socket.write(`RECEIPT\nreceipt-id:${headers.receipt}\n\n\0`);
+  if (command === "SEND" && process.env.MOCK_CONFIRM_MS) setTimeout(confirm, Number(process.env.MOCK_CONFIRM_MS));
+  else confirm();
 }
 
 function serve(socket) {
