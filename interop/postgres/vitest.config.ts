@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["interop/postgres/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: { include: ["interop/postgres/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000, isolate: false },
 });
