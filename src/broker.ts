@@ -13,12 +13,12 @@ import { LiveConfig, type Origin, type Prepare } from "./config/live/live-config
 import type { Plan } from "./config/live/plan.ts";
 import type { BrokerConfig, Settings } from "./config/schema.ts";
 import type { Clock } from "./core/clock.ts";
-import { Core, shuttingDown } from "./core/core.ts";
+import { Core } from "./core/core.ts";
 import type { Logger } from "./core/logger.ts";
 import { Scheduler } from "./core/scheduler.ts";
 import { TraceRing } from "./core/trace/ring.ts";
 import { HttpService } from "./http/service.ts";
-import { BrokerError, isLeaseLost } from "./message/errors.ts";
+import { BrokerError, isLeaseLost, shuttingDown } from "./message/errors.ts";
 import { CONNECT_IN_PROCESS } from "./message/in-process.ts";
 import { Network } from "./network/network.ts";
 import { amqp10, amqp10Format } from "./protocols/amqp10/index.ts";

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
-import { scratchPath } from "../../test/security/support.ts";
 import { startTestBroker } from "../../test/support/index.ts";
+import { scratchPath } from "../../test/support/scratch-directory.ts";
 import { openPage } from "./browser.ts";
 
 const PAGE = `<!doctype html>

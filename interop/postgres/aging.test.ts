@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { startBroker } from "../../src/index.ts";
-import { hash } from "../../test/store/support.ts";
+import { hash } from "../../test/support/large-bodies.ts";
 import { PATIENTLY, startPostgres } from "./server.ts";
 
 /** At 50, there are a million messages in the backlog. */

@@ -6,7 +6,8 @@ import { assembleBroker } from "../../src/broker.ts";
 import { connect } from "../../src/client/index.ts";
 import { startBroker } from "../../src/index.ts";
 import { brokerIdOf } from "../../src/store/broker-id.ts";
-import { hash, scratch } from "../../test/store/support.ts";
+import { scratch } from "../../test/store/support.ts";
+import { hash } from "../../test/support/large-bodies.ts";
 import { runProgram } from "../../test/support/program.ts";
 import { PATIENTLY, query, startPostgres } from "./server.ts";
 

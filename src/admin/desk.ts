@@ -10,10 +10,11 @@ import type { Value } from "../message/value.ts";
 import type { ClientAccess } from "../security/client-access.ts";
 import { describeError } from "../system/describe-error.ts";
 import { FieldError } from "./fields.ts";
-import type { Caller, Managed } from "./perform.ts";
+import type { Managed } from "./operation.ts";
+import type { Caller } from "./perform.ts";
 import { problemOf } from "./problem.ts";
 
-export const MAX_WAITING_REQUESTS = 100;
+const MAX_WAITING_REQUESTS = 100;
 /** Of one session's waiting requests. No alarm counts them, and a client needs no permission to send them. */
 const MAX_WAITING_BYTES = 8 * 2 ** 20;
 const NO_BYTES = new Uint8Array(0);

@@ -148,7 +148,3 @@ export function page<Item extends z.ZodObject>(item: Item) {
     next: z.string().nullable().describe("the cursor for the next page, or null after the last"),
   });
 }
-
-export function counted(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
-}

@@ -5,8 +5,8 @@ import type { Store } from "../core/store.ts";
 import { BrokerError } from "../message/errors.ts";
 import { describeError } from "../system/describe-error.ts";
 
-export const MAX_RUNNING_JOBS = 1000;
-export const MAX_ENDED_JOBS = 1000;
+const MAX_RUNNING_JOBS = 1000;
+const MAX_ENDED_JOBS = 1000;
 
 export interface JobFacts {
   readonly operation: string;

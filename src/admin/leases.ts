@@ -5,7 +5,7 @@ import type { LargeBody } from "../message/large-body.ts";
 
 /** For each user, so that none can shut the others out. Clients with no login count as one. */
 export const MAX_LEASES = 10_000;
-export const MAX_READERS = 1000;
+const MAX_READERS = 1000;
 
 /** The request or stream that took a lease. */
 export interface Holder {

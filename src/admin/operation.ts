@@ -116,13 +116,9 @@ export interface EventSink {
   send(event: StreamedEvent): boolean;
 }
 
-/** What a handler works with. */
-export interface Call {
+/** The parts of a recovered broker that operations work on. */
+export interface Managed {
   readonly core: Core;
-  readonly host: VirtualHost;
-  /** The caller's, in that virtual host. */
-  readonly access: Access;
-  accessTo(vhost: string): Access;
   readonly security: Security;
   readonly config: LiveConfig;
   readonly bridges: Bridges;
@@ -131,14 +127,22 @@ export interface Call {
   readonly group: Group;
   readonly network: Network;
   readonly routes: Routes;
+  /** How a message that came in no protocol's form is stored. */
+  readonly format: MessageFormat;
+  backup(): AsyncIterable<Uint8Array>;
+}
+
+/** What a handler works with. */
+export interface Call extends Managed {
+  readonly host: VirtualHost;
+  /** The caller's, in that virtual host. */
+  readonly access: Access;
+  accessTo(vhost: string): Access;
   readonly slices: Slices;
   /** Aborted when the caller has gone, or the broker stops. */
   readonly signal: AbortSignal;
   readonly content: Content | undefined;
   readonly events: EventSink | undefined;
-  /** How a message that came in no protocol's form is stored. */
-  readonly format: MessageFormat;
-  backup(): Download["pieces"];
   /** An ordinary session, as the caller. */
   openSession(listener: SessionListener): Promise<Session>;
 }

@@ -1,34 +1,10 @@
-import type { Bridges } from "../bridges/bridges.ts";
-import type { LiveConfig } from "../config/live/live-config.ts";
 import type { Access, Session, SessionListener } from "../core/api/index.ts";
-import { type Core, DEFAULT_VHOST } from "../core/core.ts";
+import { DEFAULT_VHOST } from "../core/core.ts";
 import { Slices } from "../core/inspect/slices.ts";
-import type { MessageFormat } from "../message/content.ts";
-import type { Network } from "../network/network.ts";
-import type { Routes } from "../routes/routes.ts";
-import type { Security } from "../security/security.ts";
-import type { Group } from "../store/group.ts";
 import { checkInput } from "./fields.ts";
-import type { Jobs } from "./jobs.ts";
-import type { Leases } from "./leases.ts";
-import type { Call, Content, EventSink, Operation } from "./operation.ts";
+import type { Call, Content, EventSink, Managed, Operation } from "./operation.ts";
 import { checkPermission, checkStranger, recordChange } from "./oversight.ts";
 import { performJob } from "./perform-job.ts";
-
-/** The parts of a recovered broker that operations work on. */
-export interface Managed {
-  readonly core: Core;
-  readonly security: Security;
-  readonly config: LiveConfig;
-  readonly bridges: Bridges;
-  readonly jobs: Jobs;
-  readonly leases: Leases;
-  readonly group: Group;
-  readonly network: Network;
-  readonly routes: Routes;
-  readonly format: MessageFormat;
-  backup(): AsyncIterable<Uint8Array>;
-}
 
 export interface Caller {
   readonly protocol: string;
@@ -58,11 +34,8 @@ export function perform(managed: Managed, operation: Operation, request: Request
   });
 }
 
-async function run(
-  { core, security, config, bridges, jobs, leases, group, network, routes, format, backup }: Managed,
-  operation: Operation,
-  request: Request,
-): Promise<object> {
+async function run(managed: Managed, operation: Operation, request: Request): Promise<object> {
+  const { core, security } = managed;
   const { caller, content, events, signal } = request;
   checkStranger(operation, caller);
   const input = checkInput(operation.input, request.input);
@@ -72,28 +45,9 @@ async function run(
   const host = core.virtualHost(vhost);
   const slices = new Slices(host.context, signal);
   const openSession = (listener: SessionListener) => caller.openSession(vhost, listener);
+  const accessTo = (name: string) => caller.accessTo(name);
 
-  const call = {
-    core,
-    host,
-    access,
-    accessTo: (name: string) => caller.accessTo(name),
-    security,
-    config,
-    bridges,
-    jobs,
-    leases,
-    group,
-    network,
-    routes,
-    slices,
-    signal,
-    content,
-    events,
-    format,
-    backup,
-    openSession,
-  };
+  const call = { ...managed, host, access, accessTo, slices, signal, content, events, openSession };
   const work = (call: Call) =>
     recordChange(security.audit, operation, request, async () => operation.handle(input, call));
   if (operation.isJob) return performJob(operation, input, call, work);

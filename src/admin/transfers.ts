@@ -7,9 +7,10 @@ import { demand } from "../core/session/guard.ts";
 import type { OperatorEvent } from "../core/trace/events.ts";
 import { BrokerError } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
-import { count, counted } from "./fields.ts";
+import { count } from "./fields.ts";
 import { type Choice, selectionOf } from "./message-fields.ts";
 import type { Call } from "./operation.ts";
+import { counted } from "./words/phrases.ts";
 
 const MAX_CAUSES = 100;
 const OTHER_CAUSES = "Other causes.";

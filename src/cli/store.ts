@@ -2,9 +2,9 @@ import { type Command, Option } from "commander";
 import { DEFAULT_CONFIG, DEFAULT_DATA, DEFAULT_GROUP } from "../config/defaults.ts";
 import { BrokerError } from "../message/errors.ts";
 import { addConnectionFlags } from "./messaging/flags.ts";
-import { addDrillCommand } from "./store-drill.ts";
+import { addDrillCommand } from "./store/drill.ts";
 
-const load = () => import("./store-run.ts");
+const load = () => import("./store/run-tools.ts");
 
 export function addStoreCommands(program: Command): void {
   const store = program.command("store").description("check, repair, back up, move and test stored data");

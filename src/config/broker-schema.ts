@@ -6,6 +6,7 @@ import { hostSettings } from "./destination-schema.ts";
 import { choice, duration, flag, list, named, orEmpty, section, size, text, whole } from "./fields.ts";
 import { monitoringSettings } from "./monitoring-schema.ts";
 import { origin } from "./origins.ts";
+import { isPostgresUrl } from "./postgres-url.ts";
 import { permissions, securitySettings, userLimits } from "./security-schema.ts";
 import { tlsSettings } from "./tls-schema.ts";
 
@@ -45,7 +46,7 @@ const bodySchema = section({
   xml: text.optional().meta({ values: "a path", byDefault: "none", description: "An XML Schema." }),
 }).refine(({ json, xml }) => (json === undefined) !== (xml === undefined), "must have either json or xml");
 
-const isStore = (store: string) => store === "memory" || (/^postgres(ql)?:\/\//.test(store) && URL.canParse(store));
+const isStore = (store: string) => store === "memory" || isPostgresUrl(store);
 
 /** The whole configuration, around the three large parts that most brokers do without. */
 export function schemaAround<Bridges extends z.ZodType, Network extends z.ZodType, Routes extends z.ZodType>(

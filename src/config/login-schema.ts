@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { faultInIssuerUrl } from "../security/sources/issuer-url.ts";
 import { checkedBy, choice, duration, flag, list, oneOrMore, section, text, whole } from "./fields.ts";
 
-export const SECRET_ALGORITHMS = ["HS256", "HS384", "HS512"] as const;
+const SECRET_ALGORITHMS = ["HS256", "HS384", "HS512"] as const;
 export const KEY_ALGORITHMS = [
   "RS256",
   "RS384",

@@ -1,4 +1,4 @@
-import { BrokerError, quote } from "../message/errors.ts";
+import { BrokerError, quote, shuttingDown } from "../message/errors.ts";
 import type { Message } from "../message/message.ts";
 import type { Inboxes } from "./api/inbox.ts";
 import type { SessionListener, SessionOptions } from "./api/session.ts";
@@ -150,8 +150,4 @@ export class Core {
 
 function refuseTunnel(): never {
   throw new BrokerError("NOT_FOUND", "This broker takes no links.");
-}
-
-export function shuttingDown(): BrokerError {
-  return new BrokerError("SHUTTING_DOWN", "The broker is shutting down.");
 }

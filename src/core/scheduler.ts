@@ -7,6 +7,11 @@ export interface Timer {
   cancel(): void;
 }
 
+/** Gives what to keep in the timer's place, so that something long-lived, such as a connection, lets go of it. */
+export function cancelled(timer: Timer | undefined): undefined {
+  timer?.cancel();
+}
+
 interface Alarm {
   at: number;
   /** It was set for a length of time, and so does not follow the clock when that is set back. */

@@ -3,8 +3,16 @@ import { type FastifyError, type FastifyInstance, type FastifyReply, type Fastif
 import { checkInput } from "../admin/fields.ts";
 import { StartedJob } from "../admin/job-view.ts";
 import { metricsOperation } from "../admin/metrics.ts";
-import { API_ROOT, type Download, EVENT_STREAM, METHODS, type Operation, PATH_FIELD } from "../admin/operation.ts";
-import { type Managed, perform } from "../admin/perform.ts";
+import {
+  API_ROOT,
+  type Download,
+  EVENT_STREAM,
+  type Managed,
+  METHODS,
+  type Operation,
+  PATH_FIELD,
+} from "../admin/operation.ts";
+import { perform } from "../admin/perform.ts";
 import { OPERATIONS } from "../admin/table.ts";
 import { METRICS_TYPE } from "../admin/words/exposition.ts";
 import { BrokerError, quote } from "../message/errors.ts";

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { Managed } from "../admin/perform.ts";
+import type { Managed } from "../admin/operation.ts";
 import { describeError } from "../system/describe-error.ts";
 import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";

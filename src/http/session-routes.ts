@@ -1,9 +1,8 @@
 import type { ServerResponse } from "node:http";
 import * as z from "zod";
 import { input, text } from "../admin/fields.ts";
-import type { Route } from "../admin/operation.ts";
+import type { Managed, Route } from "../admin/operation.ts";
 import { resource } from "../admin/operations/permissions.ts";
-import type { Managed } from "../admin/perform.ts";
 import { ACTIONS } from "../core/api/access.ts";
 import type { Peer } from "../transport/peer.ts";
 import type { BrokerContext } from "../transport/protocol-service.ts";

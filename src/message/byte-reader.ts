@@ -24,6 +24,10 @@ export function sliceOf(bytes: Uint8Array, start: number, end: number): Uint8Arr
   return new Uint8Array(lastMemory, lastOffset + start, end - start);
 }
 
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
 /** Reads big-endian fields one after another. A protocol adds its own kinds, and its error for running past the end. */
 export abstract class ByteReader {
   readonly bytes: Uint8Array;

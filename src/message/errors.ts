@@ -80,3 +80,7 @@ export function writtenByNewerVersion(what: string): BrokerError {
     `The journal holds ${what} that this version of Posthorn does not know. Start it with the newer version that wrote it.`,
   );
 }
+
+export function shuttingDown(): BrokerError {
+  return new BrokerError("SHUTTING_DOWN", "The broker is shutting down.");
+}

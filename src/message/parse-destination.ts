@@ -26,7 +26,7 @@ export function parseDestinations(text: string, bareKind: DestinationKind = "que
 /** Reads a name whose kind is known, so that nothing in it is taken for a prefix. */
 export function parseName(kind: DestinationKind, name: string): Destination {
   if (name === "") throw new BrokerError("INVALID_DESTINATION", `A ${kind} needs a name, and this one is empty.`);
-  if (name.length > MAX_NAME_LENGTH) throw invalid(name, `it is longer than ${MAX_NAME_LENGTH} characters`);
+  if (name.length > MAX_NAME_LENGTH) throw notADestination(name, `it is longer than ${MAX_NAME_LENGTH} characters`);
   return new Destination(kind, parseLevels(name, MAX_LEVELS));
 }
 
@@ -53,17 +53,17 @@ function splitUnescaped(text: string, separator: string, maxParts: number, partN
   for (let index = 0; index < text.length; index++) {
     if (text[index] === "\\") {
       index++;
-      if (index === text.length) throw invalid(text, "it ends in a backslash; write two to mean one");
+      if (index === text.length) throw notADestination(text, "it ends in a backslash; write two to mean one");
     } else if (text[index] === separator) {
       parts.push(text.slice(start, index));
       start = index + 1;
-      if (parts.length === maxParts) throw invalid(text, `it has more than ${maxParts} ${partName}`);
+      if (parts.length === maxParts) throw notADestination(text, `it has more than ${maxParts} ${partName}`);
     }
   }
   parts.push(text.slice(start));
   return parts;
 }
 
-function invalid(text: string, cause: string): BrokerError {
+export function notADestination(text: string, cause: string): BrokerError {
   return new BrokerError("INVALID_DESTINATION", `${quote(text)} is not a destination, because ${cause}.`);
 }

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { NetworkSettings } from "../config/network-schema.ts";
 import type { Scheduler, TunnelEnd } from "../core/api/index.ts";
-import { type Core, shuttingDown } from "../core/core.ts";
+import type { Core } from "../core/core.ts";
 import type { Logger } from "../core/logger.ts";
 import { NETWORK_SPACE_PREFIX } from "../core/routing/outboxes.ts";
 import type { CoreSession } from "../core/session/session.ts";
 import type { VirtualHost } from "../core/virtual-host.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Destination } from "../message/destination.ts";
-import { BrokerError } from "../message/errors.ts";
+import { BrokerError, shuttingDown } from "../message/errors.ts";
 import type { Group } from "../store/group.ts";
 import { Dialler, type PeerSettings } from "./dialler.ts";
 import type { FilterSettings } from "./filter.ts";

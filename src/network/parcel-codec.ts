@@ -1,6 +1,6 @@
 // A frame of parcels. Each has its position, id, format and flags; its destination and its label, unless they are
 // those of the one before; and its bytes.
-import { ByteReader } from "../message/byte-reader.ts";
+import { ByteReader, viewOf } from "../message/byte-reader.ts";
 import { ByteWriter } from "../message/byte-writer.ts";
 import type { MessageFormat } from "../message/content.ts";
 import type { Destination } from "../message/destination.ts";
@@ -72,7 +72,7 @@ export class ParcelWriter {
 }
 
 class FrameReader extends ByteReader {
-  readonly #view = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
+  readonly #view = viewOf(this.bytes);
 
   protected overrun(): Error {
     return violation("a frame that ends in the middle of a message");

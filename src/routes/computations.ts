@@ -9,7 +9,7 @@ import { unfit } from "./failure.ts";
 import type { Computation } from "./flow.ts";
 
 /** For a function that gives a promise. One that never returns cannot be stopped, as it runs in the broker's thread. */
-export const FUNCTION_MS = 60_000;
+const FUNCTION_MS = 60_000;
 
 /** Compiles the conditions and expressions of one route. */
 export class Computations {

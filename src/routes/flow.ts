@@ -9,7 +9,7 @@ import { unfit } from "./failure.ts";
 
 /** For all that one message becomes, which is stored in one change. */
 export const MAX_SENDS = 500_000;
-export const MAX_SENT_BYTES = 512 * 2 ** 20;
+const MAX_SENT_BYTES = 512 * 2 ** 20;
 
 export type Maybe<Result> = Result | Promise<Result>;
 

@@ -5,7 +5,7 @@ import { Deque } from "../message/deque.ts";
 import { BrokerError, quote } from "../message/errors.ts";
 
 const KEPT_ENTRIES = 1000;
-export const MAX_REFUSALS_PER_SECOND = 100;
+const MAX_REFUSALS_PER_SECOND = 100;
 const MAX_FIELD_LENGTH = 1000;
 
 export type AuditEvent = "admin" | "login-refused" | "refused" | "revoked" | "refusals-left-out";

@@ -9,7 +9,7 @@ import type { Identity } from "./logins.ts";
 
 export const KEPT_LOGIN_LIFE_MS = 12 * 3_600_000;
 export const MAX_KEPT_LOGINS_PER_USER = 20;
-export const MAX_KEPT_LOGINS = 10_000;
+const MAX_KEPT_LOGINS = 10_000;
 const TICKET_BYTES = 32;
 
 export interface KeptLogin {

@@ -6,7 +6,7 @@ import { formatHash, MAX_HASH_MEMORY_BYTES, parseHash, parseRabbitHash, type Scr
 const COST = { N: 2 ** 15, r: 8, p: 1 };
 const SALT_BYTES = 16;
 const KEY_BYTES = 32;
-export const MAX_WAITING_HASHES = 20_000;
+const MAX_WAITING_HASHES = 20_000;
 const MAX_REMEMBERED = 100_000;
 
 interface Job {

@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Access, Principal, Scheduler, Session, SessionListener } from "../core/api/index.ts";
+import { cancelled } from "../core/scheduler.ts";
 import { usableBy } from "./addresses.ts";
 import type { OutputPool } from "./output-pool.ts";
 import type { Peer } from "./peer.ts";
@@ -58,9 +59,7 @@ export class ProtocolService implements Service {
     const wire = new StreamWire(stream, peer, { scheduler, realTime, logger, pool: this.#pool });
     let deadline = peer.inProcess ? undefined : this.#loginDeadline(wire);
     const endDeadline = (): void => {
-      deadline?.cancel();
-      // Or the connection would keep it for life.
-      deadline = undefined;
+      deadline = cancelled(deadline);
     };
     this.#wires.add(wire);
     stream.once("close", () => {

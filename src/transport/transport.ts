@@ -1,6 +1,7 @@
 import type { AddressInfo, Server, Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { Logger, Scheduler } from "../core/api/index.ts";
+import { cancelled } from "../core/scheduler.ts";
 import { BrokerError } from "../message/errors.ts";
 import type { InProcessListener, InProcessStream } from "../message/in-process.ts";
 import { ConnectionLimit } from "./connection-limit.ts";
@@ -150,9 +151,7 @@ export class Transport {
   #awaitGreeting(stream: Duplex, peer: Peer, failure: string): () => void {
     let deadline = peer.inProcess ? undefined : this.#greetingDeadline(stream, peer, failure);
     const greeted = (): void => {
-      deadline?.cancel();
-      // Or the connection would keep it for life.
-      deadline = undefined;
+      deadline = cancelled(deadline);
       this.#unrecognised.delete(stream);
     };
     this.#streams.add(stream);

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { expect, test } from "vitest";
-import { binary, bodyFiles, connectBulk, dataDirectory, hash, untilBodyFiles } from "../stomp/large-clients.ts";
+import { binary, connectBulk, dataDirectory, untilBodyFiles } from "../stomp/large-clients.ts";
 import { startTestBroker } from "../support/index.ts";
+import { blobsIn, hash } from "../support/large-bodies.ts";
 import { get, http } from "./support.ts";
 
 function beginPost({ port }) {
@@ -17,7 +18,7 @@ test("a large body is posted into a file of its own, and arrives whole", async (
 
   const answer = await http(broker, "POST queues/q/messages", { body });
 
-  expect(bodyFiles(data)).toHaveLength(1);
+  expect(blobsIn(data)).toHaveLength(1);
   using consumer = await connectBulk(broker);
   await consumer.subscribe("q");
   expect(await consumer.frames.next()).toMatchObject({ hash: hash(body), headers: { "message-id": answer.body.id } });

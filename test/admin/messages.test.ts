@@ -3,8 +3,9 @@ import { connect } from "../../src/client/index.ts";
 import { SimulatedDisk } from "../../src/store/disk/simulated-disk.ts";
 import { httpAs, login, startGuarded } from "../security/support.ts";
 import { connectStomp } from "../stomp/clients.ts";
-import { binary, bodyFiles, dataDirectory, hash } from "../stomp/large-clients.ts";
+import { binary, dataDirectory } from "../stomp/large-clients.ts";
 import { FakeClock, startTestBroker } from "../support/index.ts";
+import { blobsIn, hash } from "../support/large-bodies.ts";
 import { act, bodiesIn, everyPage, fill, get, http, post, until } from "./support.ts";
 
 const where = (selector) => `selector=${encodeURIComponent(selector)}`;
@@ -88,7 +89,7 @@ test("a large body is previewed, and is moved and copied without a second file",
 
   expect(Buffer.from(item.body, item.encoding)).toEqual(Buffer.from(body.subarray(0, 30)));
   expect(hash(Buffer.from(await whole.arrayBuffer()))).toBe(hash(body));
-  expect(bodyFiles(data)).toHaveLength(1);
+  expect(blobsIn(data)).toHaveLength(1);
 });
 
 test("a move keeps the id and the schedule, a copy gets a new id, and what is held stays", async () => {

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { DOORS } from "../security/doors.ts";
-import { ADMINS, audited, httpAs, login, scratchPath, startGuarded, urlFor } from "../security/support.ts";
+import { ADMINS, audited, httpAs, login, startGuarded, urlFor } from "../security/support.ts";
 import { exportLines, importLines } from "../store/support.ts";
 import { runProgram } from "../support/index.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 const [door] = DOORS;
 const SALES = { group: "sales", allow: ["send", "receive"], on: "topic:orders.#" };

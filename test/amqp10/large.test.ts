@@ -2,9 +2,10 @@ import rhea from "rhea";
 import { expect, test } from "vitest";
 import { bodyHead, Sections } from "../../src/protocols/amqp10/codec/index.ts";
 import { RecordingLogger, startTestBroker } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
 import { RawClient } from "../support/raw-client.ts";
 import { attachFrame, BEGIN, FrameClient } from "./support/frame-client.ts";
-import { BYTES, eventually, hash, MiB, startOnFiles, TEXT } from "./support/large.ts";
+import { BYTES, eventually, MiB, startOnFiles, TEXT } from "./support/large.ts";
 import { connectRhea } from "./support/rhea-client.ts";
 
 const ACCEPTED = { kind: "accepted" };

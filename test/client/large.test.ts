@@ -3,8 +3,9 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
-import { BYTES, eventually, hash, hashOfStream, MiB, startOnFiles, TEXT } from "../amqp10/support/large.ts";
+import { BYTES, eventually, hashOfStream, MiB, startOnFiles, TEXT } from "../amqp10/support/large.ts";
 import { RecordingLogger } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
 import { connectRhea, refusal, roundTrip, setUp, startProxy, startRheaServer, WAYS } from "./support.ts";
 
 const HUGE = Buffer.alloc(40 * MiB, BYTES);

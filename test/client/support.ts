@@ -7,7 +7,7 @@ import { startTestBroker } from "../support/index.ts";
 
 export const WAYS = ["in process", "over TCP", "over WebSocket"];
 
-export function addressFor(way: string, broker) {
+function addressFor(way: string, broker) {
   if (way === "in process") return broker;
   return way === "over TCP" ? broker.url : `ws://127.0.0.1:${broker.port}`;
 }

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { answerProblem } from "../../src/http/answers.ts";
 import { ConsoleFiles } from "../../src/http/console-files.ts";
 import { http } from "../admin/support.ts";
-import { scratchPath } from "../security/support.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 const SCRIPT = "console.log('é');\n".repeat(1000);
 

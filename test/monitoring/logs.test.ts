@@ -3,9 +3,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchPath } from "../security/support.ts";
 import { runProgram } from "../support/index.ts";
 import { PROGRAM } from "../support/program.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 async function logOfARun(yaml: string, ...flags: string[]) {
   const file = join(scratchPath(), "posthorn.yaml");

@@ -3,9 +3,10 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { get, http, post } from "../admin/support.ts";
 import { connectRabbit } from "../exchanges/rabbit.ts";
-import { httpAs, login, scratchPath, startGuarded } from "../security/support.ts";
+import { httpAs, login, startGuarded } from "../security/support.ts";
 import { connectStomp, sendAll } from "../stomp/clients.ts";
 import { FakeClock, runProgram, startTestBroker } from "../support/index.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 const MIDNIGHT = Date.UTC(2030, 0, 1);
 const some = (count) => Array(count).fill("x");

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LARGE_BODY_BYTES } from "../../src/message/large-body.ts";
 import { connectStomp } from "../stomp/clients.ts";
-import { bodyFiles, dataDirectory } from "../stomp/large-clients.ts";
+import { dataDirectory } from "../stomp/large-clients.ts";
 import { RecordingLogger, startTestBroker } from "../support/index.ts";
+import { blobsIn } from "../support/large-bodies.ts";
 import { connectRaw, LASTING, payloads, publish } from "./clients.ts";
 
 test("no more than Receive Maximum are in flight, and a QoS 2 message counts until PUBCOMP", async () => {
@@ -131,7 +132,7 @@ test("a damaged large payload is never passed off as whole, and does not block w
   await away.drop();
   await publisher.publish("t", randomBytes(LARGE_BODY_BYTES + 1));
   await publisher.publish("t", "behind");
-  const path = join(data, bodyFiles(data)[0]);
+  const path = join(data, blobsIn(data)[0]);
   const stored = readFileSync(path);
   stored[stored.length - 1000] ^= 1;
   writeFileSync(path, stored);

@@ -4,9 +4,10 @@ import { connect } from "../../src/client/index.ts";
 import { examineConfig } from "../../src/config/check-config.ts";
 import { get, http, post, until } from "../admin/support.ts";
 import { range, refusal, roundTrip, sendAll } from "../client/support.ts";
-import { httpAs, login, scratchPath, startGuarded, urlFor } from "../security/support.ts";
+import { httpAs, login, startGuarded, urlFor } from "../security/support.ts";
 import { makeAuthority, writePems } from "../support/certificates.ts";
 import { FakeClock, runProgram, startTestBroker } from "../support/index.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 import { CHAIN, collect, PAIR, RING, startNetwork, take } from "./support.ts";
 
 const MAY_LINK = { user: "alice", allow: "manage", on: "queue:$network" };

@@ -3,7 +3,7 @@
 export const QUEUE = 100;
 export const TOPIC = 101;
 export const TEMP_QUEUE = 102;
-export const TEMP_TOPIC = 103;
+const TEMP_TOPIC = 103;
 export const [PLAIN, BYTES, MAP, OBJECT, STREAM, TEXT, BLOB] = [23, 24, 25, 26, 27, 28, 29];
 
 // s string, b bool, y byte, i int, l long, B bytes, a array, t throwable, unmarked an object; + is absent in version 9.

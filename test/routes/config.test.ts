@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/file/parse-config.ts";
 import { get, http } from "../admin/support.ts";
-import { scratchPath } from "../security/support.ts";
 import { runProgram } from "../support/index.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 import { startRoutes } from "./support.ts";
 
 const routeWith = (...steps: string[]) =>

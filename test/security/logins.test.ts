@@ -4,7 +4,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { startBroker } from "../../src/index.ts";
 import { FakeClock, runProgram, spawnBroker } from "../support/index.ts";
-import { ADMINS, audited, httpAs, login, scratchPath, startGuarded, USERS, urlFor } from "./support.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
+import { ADMINS, audited, httpAs, login, startGuarded, USERS, urlFor } from "./support.ts";
 
 const ORDERS = { allow: ["send", "receive"], on: "orders" };
 

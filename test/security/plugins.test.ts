@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { RecordingLogger, spawnBroker } from "../support/index.ts";
-import { httpAs, login, scratchPath, startGuarded, urlFor } from "./support.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
+import { httpAs, login, startGuarded, urlFor } from "./support.ts";
 
 test("a module named in the file lets users in, and decides what they may do", async () => {
   const directory = scratchPath();

@@ -5,7 +5,8 @@ import { connect as connectAmqplib, consume, openChannel, publish, refusal } fro
 import { connectMqtt, connectRaw, LASTING } from "../mqtt/clients.ts";
 import { connectStomp } from "../stomp/clients.ts";
 import { FakeClock } from "../support/index.ts";
-import { ADMINS, audited, httpAs, login, scratchPath, startGuarded, USERS, urlFor } from "./support.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
+import { ADMINS, audited, httpAs, login, startGuarded, USERS, urlFor } from "./support.ts";
 
 const OWN = { allow: ["send", "receive", "create"], on: ["queue:{user}.#", "topic:{user}.#", "exchange:{user}.#"] };
 const SHOP = { group: "sales", allow: ["send", "receive"], on: "topic:shop.#" };

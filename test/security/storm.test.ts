@@ -7,8 +7,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { formatHash } from "../../src/security/password-format.ts";
 import { connectMqtt } from "../mqtt/clients.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 import { DOORS } from "./doors.ts";
-import { login, scratchPath, startGuarded } from "./support.ts";
+import { login, startGuarded } from "./support.ts";
 
 const STAYING = 240;
 const LEAVING_EACH_DOOR = 10;

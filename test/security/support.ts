@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { http } from "../admin/support.ts";
-import { scratchDirectory, startTestBroker } from "../support/index.ts";
+import { startTestBroker } from "../support/index.ts";
 
 export const login = (user: string) => ({ user, password: `${user}-secret` });
 
@@ -16,12 +16,6 @@ export async function startGuarded(permissions = [], config = {}) {
   const broker = await startTestBroker({ users: USERS, permissions: [ADMINS, ...permissions], ...config });
   onTestFinished(() => broker.close());
   return broker;
-}
-
-export function scratchPath(): string {
-  const directory = scratchDirectory();
-  onTestFinished(() => directory[Symbol.dispose]());
-  return directory.path;
 }
 
 export function urlFor(broker, { user, password }) {

@@ -5,7 +5,7 @@ import { connect } from "node:tls";
 import { onTestFinished } from "vitest";
 import { makeAuthority, writePems } from "../support/certificates.ts";
 import { startTestBroker } from "../support/index.ts";
-import { scratchPath } from "./support.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 export const authority = await makeAuthority();
 export const { ca } = authority;

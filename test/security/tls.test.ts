@@ -12,8 +12,8 @@ import { makeAuthority, writePems } from "../support/certificates.ts";
 import { FakeClock } from "../support/fake-clock.ts";
 import { startTestBroker } from "../support/index.ts";
 import { runProgram, spawnBroker } from "../support/program.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 import { DOORS } from "./doors.ts";
-import { scratchPath } from "./support.ts";
 import { authority, brokerPair, ca, dialTls, startWithTls, tlsFiles, tunnelTo } from "./tls-support.ts";
 
 const alice = await authority.issue("CN=alice");

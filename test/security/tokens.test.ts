@@ -7,9 +7,10 @@ import { connect as connectAmqplib, openChannel, publish } from "../amqp091/clie
 import { Inbox } from "../stomp/clients.ts";
 import { writePems } from "../support/certificates.ts";
 import { FakeClock } from "../support/fake-clock.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 import { DOORS } from "./doors.ts";
 import { inSeconds, startIssuer } from "./issuer.ts";
-import { audited, httpAs, login, scratchPath, startGuarded } from "./support.ts";
+import { audited, httpAs, login, startGuarded } from "./support.ts";
 
 const SECRET = "a secret of thirty-two bytes, or more";
 const SALES = { group: "sales", allow: ["send", "receive", "create"], on: ["topic:sales.#", "queue:sales"] };

@@ -1,13 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { connect } from "node:net";
 import { expect, onTestFinished, vi } from "vitest";
 import { scratchDirectory } from "../support/index.ts";
+import { blobsIn } from "../support/large-bodies.ts";
 import { Inbox } from "./clients.ts";
 
 export const MIB = 2 ** 20;
-export const hash = (bytes: string | Uint8Array) => createHash("sha256").update(bytes).digest("hex");
 export const binary = (mebibytes: number) => randomBytes(mebibytes * MIB);
 /** Characters of every length, so that pieces end within them. */
 export const text = (mebibytes: number) => Buffer.from("aé€😀\n".repeat(Math.ceil((mebibytes * MIB) / 11)));
@@ -18,9 +17,8 @@ export function dataDirectory(): string {
   return directory.path;
 }
 
-export const bodyFiles = (data: string) => readdirSync(data).filter((name) => name.startsWith("blob-"));
 export const untilBodyFiles = (data: string, count: number) =>
-  vi.waitFor(() => expect(bodyFiles(data)).toHaveLength(count), 10_000);
+  vi.waitFor(() => expect(blobsIn(data)).toHaveLength(count), 10_000);
 
 /** Reads frames a chunk at a time and keeps each body's hash, since stompjs takes most of a second for each 4 MiB. */
 export async function connectBulk(broker: { port: number }, connectHeaders = "") {

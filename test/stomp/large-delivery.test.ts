@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FakeClock, RecordingLogger, startTestBroker } from "../support/index.ts";
+import { blobsIn, hash } from "../support/large-bodies.ts";
 import { connectStomp } from "./clients.ts";
-import { binary, bodyFiles, connectBulk, dataDirectory, hash, MIB, untilBodyFiles } from "./large-clients.ts";
+import { binary, connectBulk, dataDirectory, MIB, untilBodyFiles } from "./large-clients.ts";
 
 /** More than the sockets' buffers hold. */
 const BODY = binary(32);
@@ -34,7 +35,7 @@ test("every subscriber of a topic gets the large message, which is stored once",
 
   const frames = [await first.frames.next(), ...(await second.frames.take(2))];
   expect(frames.map((frame) => frame.hash)).toEqual(Array(3).fill(hash(body)));
-  expect(bodyFiles(data)).toHaveLength(1);
+  expect(blobsIn(data)).toHaveLength(1);
   first.socket.write(`ACK\nid:${frames[0].headers.ack}\n\n\0`);
   await untilBodyFiles(data, 0);
 });
@@ -102,7 +103,7 @@ test("a damaged body closes the connection before its frame ends", async () => {
   await using broker = await startTestBroker({ data, logger });
   using client = await connectBulk(broker);
   await client.send("q", binary(6));
-  const path = join(data, bodyFiles(data)[0]);
+  const path = join(data, blobsIn(data)[0]);
   const stored = readFileSync(path);
   stored[stored.length - MIB / 2] ^= 1;
   writeFileSync(path, stored);

@@ -1,8 +1,9 @@
 import { connect } from "node:net";
 import { expect, test, vi } from "vitest";
 import { startTestBroker } from "../support/index.ts";
+import { blobsIn, hash } from "../support/large-bodies.ts";
 import { connectStomp, drain } from "./clients.ts";
-import { binary, bodyFiles, connectBulk, dataDirectory, hash, MIB, text, untilBodyFiles } from "./large-clients.ts";
+import { binary, connectBulk, dataDirectory, MIB, text, untilBodyFiles } from "./large-clients.ts";
 
 test("stompjs gets back the large message that it sent, from a file that goes with the acknowledgement", async () => {
   const data = dataDirectory();
@@ -11,7 +12,7 @@ test("stompjs gets back the large message that it sent, from a file that goes wi
   const body = binary(5);
 
   await client.send("q", body, { persistent: "true", label: "a:b" });
-  expect(bodyFiles(data)).toHaveLength(1);
+  expect(blobsIn(data)).toHaveLength(1);
 
   const message = await (await client.subscribe("q", { ack: "client" })).next();
   expect(hash(message.binaryBody)).toBe(hash(body));
@@ -34,7 +35,7 @@ test.each([
     send("a") + send(body) + send("b") + send(body, `content-length:${size}\n`) + send("c", "receipt:r\n"),
   );
 
-  expect(bodyFiles(data)).toHaveLength(2 * files);
+  expect(blobsIn(data)).toHaveLength(2 * files);
   await client.subscribe("q");
   expect((await client.frames.take(5)).map((frame) => frame.hash)).toEqual(["a", body, "b", body, "c"].map(hash));
 });
@@ -114,11 +115,11 @@ test("a producer that a full queue holds back cannot go on filling the disk", as
   const body = binary(5);
   await producer.send("q", Buffer.from("first"));
   const receipts = Array.from({ length: 6 }, () => producer.send("q", body));
-  await vi.waitFor(() => expect(bodyFiles(data).length).toBeGreaterThan(1), 10_000);
+  await vi.waitFor(() => expect(blobsIn(data).length).toBeGreaterThan(1), 10_000);
 
   // Each round trip is a turn in which the broker could have read on.
   for (let round = 0; round < 300; round++) await other.ask(`BEGIN\ntransaction:${round}\nreceipt:r\n\n\0`);
-  expect(bodyFiles(data).length).toBeLessThanOrEqual(3);
+  expect(blobsIn(data).length).toBeLessThanOrEqual(3);
 
   await other.subscribe("q");
   expect((await other.frames.take(7)).at(-1).hash).toBe(hash(body));

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { http } from "../admin/support.ts";
 import { connectRhea } from "../amqp10/support/rhea-client.ts";
 import { startTestBroker } from "../support/index.ts";
-import { connectBulk, hash, text } from "./large-clients.ts";
+import { hash } from "../support/large-bodies.ts";
+import { connectBulk, text } from "./large-clients.ts";
 
 test.each([
   ["UTF-8", text(5), "", true],

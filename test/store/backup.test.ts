@@ -8,14 +8,13 @@ import { connect } from "../../src/client/index.ts";
 import { http, post } from "../admin/support.ts";
 import { range, sendAll, takeAll } from "../client/support.ts";
 import { FakeClock, RecordingLogger, runProgram, spawnBroker } from "../support/index.ts";
+import { blobsIn, hash } from "../support/large-bodies.ts";
 import {
-  blobsIn,
   drain,
   exportLines,
   FIRST_SEGMENT,
   fingerprint,
   flipBit,
-  hash,
   importLines,
   joinParts,
   largeLine,

@@ -15,14 +15,13 @@ import { connect } from "../../src/client/index.ts";
 import { post } from "../admin/support.ts";
 import { bodies, range, takeAll } from "../client/support.ts";
 import { RecordingLogger, runProgram, spawnBroker, startTestBroker } from "../support/index.ts";
+import { blobsIn, hash } from "../support/large-bodies.ts";
 import {
-  blobsIn,
   drain,
   exportLines,
   FIRST_SEGMENT,
   fingerprint,
   flipBit,
-  hash,
   importLines,
   joinParts,
   largeLine,

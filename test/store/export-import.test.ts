@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { bodies, range, takeAll } from "../client/support.ts";
 import { runProgram, spawnBroker } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
 import {
   drain,
   exportLines,
   fingerprint,
-  hash,
   importLines,
   joinParts,
   jsonLines,

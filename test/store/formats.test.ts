@@ -5,8 +5,9 @@ import { describe, expect, test } from "vitest";
 import { get } from "../admin/support.ts";
 import { bodies, takeAll } from "../client/support.ts";
 import { FakeClock, runProgram } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
 import { openSample } from "./samples.ts";
-import { exportLines, FIRST_SEGMENT, fingerprint, hash, report, withBroker } from "./support.ts";
+import { exportLines, FIRST_SEGMENT, fingerprint, report, withBroker } from "./support.ts";
 
 const { copyOfSample, sources, config, exported, writtenAt, encodings } = openSample("version-1");
 

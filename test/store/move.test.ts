@@ -6,8 +6,9 @@ import { startBroker } from "../../src/index.ts";
 import { NodeDisk } from "../../src/store/disk/node-disk.ts";
 import { FileLog } from "../../src/store/log/file-log.ts";
 import { moveStore } from "../../src/store/tools/move.ts";
+import { blobsIn } from "../support/large-bodies.ts";
 import { RecordingLogger } from "../support/recording-logger.ts";
-import { blobsIn, drain, flipBit, scratch, sendEach, store, withBroker } from "./support.ts";
+import { drain, flipBit, scratch, sendEach, store, withBroker } from "./support.ts";
 
 const placeAt = (data: string) => ({ disk: new NodeDisk(data), logger: new RecordingLogger(), formats: FORMATS });
 const move = (from: string, to: string) => moveStore(placeAt(from), placeAt(to), false);

@@ -3,8 +3,9 @@ import amqp from "amqplib";
 import mqtt from "mqtt";
 import { expect, onTestFinished, test } from "vitest";
 import { FakeClock, runProgram, startTestBroker } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
 import { openSample } from "./samples.ts";
-import { exportLines, hash, importLines, jsonLines, report, scratch } from "./support.ts";
+import { exportLines, importLines, jsonLines, report, scratch } from "./support.ts";
 
 const { copyOfSample, sources, config, exported, writtenAt, encodings } = openSample("version-1-mqtt-amqp091");
 const persistentSession = { clientId: "panel", clean: false, properties: { sessionExpiryInterval: 60 } };

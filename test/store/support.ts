@@ -1,18 +1,18 @@
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { bodies, takeAll } from "../client/support.ts";
-import { runProgram, scratchDirectory, startTestBroker } from "../support/index.ts";
+import { runProgram, startTestBroker } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 export const FIRST_SEGMENT = "journal-0000000001.log";
 
 /** Gives paths in a directory that goes when the test ends. */
 export function scratch() {
-  const directory = scratchDirectory();
-  onTestFinished(() => directory[Symbol.dispose]());
-  return (...names: string[]) => join(directory.path, ...names);
+  const directory = scratchPath();
+  return (...names: string[]) => join(directory, ...names);
 }
 
 export const store = (data: string, ...args: string[]) => runProgram(["store", ...args, "--data", data]);
@@ -63,15 +63,11 @@ export function flipBit(path: string, where: number | string): number {
   return offset;
 }
 
-export const hash = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
-
 export function fingerprint(directory: string) {
   const names = readdirSync(directory, { recursive: true }) as string[];
   const hashOf = (path: string) => (statSync(path).isFile() ? hash(readFileSync(path)) : "directory");
   return Object.fromEntries(names.map((name) => [name, hashOf(join(directory, name))]));
 }
-
-export const blobsIn = (data: string) => readdirSync(data).filter((name) => name.startsWith("blob-"));
 
 export const largeLine = (destination: string, bytes: Buffer) => ({
   type: "message",

@@ -52,7 +52,7 @@ export function indentXml(text: string): string {
   return result.trimStart();
 }
 
-export function hexDump(bytes: Uint8Array): string {
+function hexDump(bytes: Uint8Array): string {
   const rows: string[] = [];
   for (let offset = 0; offset < bytes.length; offset += HEX_ROW_BYTES) {
     const row = [...bytes.subarray(offset, offset + HEX_ROW_BYTES)];

@@ -5,7 +5,7 @@ import { hrefWith, narrow, useQuery } from "../state/place.ts";
 import { number } from "../text/format.ts";
 import { Empty, Loaded } from "./parts.tsx";
 
-export const PAGE_SIZE = 50;
+const PAGE_SIZE = 50;
 
 export interface Column<Row> {
   readonly title: string;

@@ -12,10 +12,11 @@ import {
 import type { VirtualHost } from "../../core/virtual-host.ts";
 import { quote } from "../../message/errors.ts";
 import { TOPIC_EXCHANGE } from "../../message/exchange-address.ts";
-import { count, counted, flag, gatherTable, input, page, paging } from "../fields.ts";
+import { count, flag, gatherTable, input, page, paging } from "../fields.ts";
 import { greatestFirst, searchFor, searchIn, sortBy } from "../listing.ts";
 import { AS_OVER_AMQP, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
+import { counted } from "../words/phrases.ts";
 
 const name = exchangeName.describe("the exchange's name");
 

@@ -1,8 +1,9 @@
 import { BrokerError, quote } from "../../message/errors.ts";
-import { count, counted, cursorFor, durationUpTo, input, page, paging, text } from "../fields.ts";
+import { count, cursorFor, durationUpTo, input, page, paging, text } from "../fields.ts";
 import { describeJob, jobView } from "../job-view.ts";
 import { endOf, type Job } from "../jobs.ts";
 import { type Call, operation } from "../operation.ts";
+import { counted } from "../words/phrases.ts";
 
 const MAX_WAIT_MS = 60_000;
 

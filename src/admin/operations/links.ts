@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { BrokerError, quote } from "../../message/errors.ts";
 import { LINK_STATES, type LinkStatus } from "../../network/status.ts";
-import { count, counted, input, page, paging, text, time, timeOf } from "../fields.ts";
+import { count, input, page, paging, text, time, timeOf } from "../fields.ts";
 import { operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
 import type { Exposition } from "../words/exposition.ts";
+import { counted } from "../words/phrases.ts";
 
 const item = z.object({
   name: z.string().describe("the other broker's; or its address, until it has answered"),

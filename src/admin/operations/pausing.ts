@@ -2,8 +2,9 @@ import * as z from "zod";
 import { existingQueue, noSuch } from "../../core/inspect/queues.ts";
 import { gatherTopic, topicExists } from "../../core/inspect/topics.ts";
 import { quote } from "../../message/errors.ts";
-import { count, counted, input, nameOf } from "../fields.ts";
+import { count, input, nameOf } from "../fields.ts";
 import { type Operation, onName, operation } from "../operation.ts";
+import { counted } from "../words/phrases.ts";
 import { checkSubscribers } from "./topics.ts";
 
 function operationsFor(verb: "pause" | "resume"): Operation[] {

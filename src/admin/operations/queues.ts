@@ -3,10 +3,11 @@ import { deleteQueue, existingQueue, figuresOf, purge, unacknowledgedSince } fro
 import { originsOf } from "../../core/live/origins.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import { quote } from "../../message/errors.ts";
-import { counted, input, nameOf, page, paging } from "../fields.ts";
+import { input, nameOf, page, paging } from "../fields.ts";
 import { greatestFirst, searchFor, searchIn } from "../listing.ts";
 import { type Call, onName, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
+import { counted } from "../words/phrases.ts";
 import { counters, countersOf, describePolicy, figures, origins, policy, removal } from "./figures.ts";
 import { queueSort, trends, trendsOf, wantsSeries, weightOf } from "./trends.ts";
 

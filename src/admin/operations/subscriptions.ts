@@ -5,10 +5,11 @@ import { figuresOf, purge } from "../../core/inspect/queues.ts";
 import { deleteSubscriber, everySubscriber, type Subscriber, topicsOf } from "../../core/inspect/topics.ts";
 import type { Destination } from "../../message/destination.ts";
 import { BrokerError, quote } from "../../message/errors.ts";
-import { count, counted, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
+import { count, flag, idOf, input, nameOf, page, paging, text } from "../fields.ts";
 import { greatestFirst, searchFor, searchIn } from "../listing.ts";
 import { type Call, type Operation, operation } from "../operation.ts";
 import { pageBy } from "../pages.ts";
+import { counted } from "../words/phrases.ts";
 import { counters, countersOf, describePolicy, figures, policy } from "./figures.ts";
 import { queueSort, trends, trendsOf, wantsSeries, weightOf } from "./trends.ts";
 
@@ -67,12 +68,12 @@ function namesOf(subscriber: Subscriber) {
 }
 
 /** An MQTT session may hold what earlier filters brought, so it is judged by its own name, under `$sessions`. */
-export function guardedBy(subscriber: Subscriber): readonly Destination[] {
+function guardedBy(subscriber: Subscriber): readonly Destination[] {
   const isSession = subscriber instanceof QueueInbox && subscriber.kind === "session";
   return isSession ? [subscriber.queue.destination] : topicsOf(subscriber);
 }
 
-export async function findSubscriber(id: number, action: Action, { host, slices, access }: Call): Promise<Subscriber> {
+async function findSubscriber(id: number, action: Action, { host, slices, access }: Call): Promise<Subscriber> {
   let found: Subscriber | undefined;
   await slices.each(everySubscriber(host), (subscriber) => {
     if (subscriber.queue.table.id === id) found = subscriber;

@@ -16,9 +16,10 @@ import {
 import { originsOf } from "../../core/live/origins.ts";
 import type { Destination } from "../../message/destination.ts";
 import { quote } from "../../message/errors.ts";
-import { count, counted, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
+import { count, cursorFor, input, MAX_PAGE_ITEMS, nameOf, page, paging } from "../fields.ts";
 import { greatestFirst, searchFor, searchIn, sortBy } from "../listing.ts";
 import { onName, operation } from "../operation.ts";
+import { counted } from "../words/phrases.ts";
 import { describePolicy, origins, policy, removal } from "./figures.ts";
 import { mayBrowse } from "./observing.ts";
 import { describeSubscription, subscriptionSummary } from "./subscriptions.ts";

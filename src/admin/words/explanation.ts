@@ -3,9 +3,8 @@ import { figuresOf } from "../../core/inspect/queues.ts";
 import type { Queue } from "../../core/queue/queue.ts";
 import type { Alarm } from "../../core/store.ts";
 import { quote } from "../../message/errors.ts";
-import { counted } from "../fields.ts";
 import { isoTime } from "../operations/observing.ts";
-import { nameClient, roughDuration } from "./phrases.ts";
+import { counted, nameClient, roughDuration } from "./phrases.ts";
 
 export const ALARM_WORDS: Record<Alarm, string> = {
   memory: "the broker has reached its memory limit, so producers are held back",

@@ -26,3 +26,7 @@ export function nameClient({ protocol, user, clientId, address }: Client): strin
 export function oneLine(text: string): string {
   return text.replaceAll("\n", "\\u000a");
 }
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { DEFAULT_SQL_SCHEMA } from "../defaults.ts";
 import { choice, duration, list, section, text, whole } from "../fields.ts";
+import { isPostgresUrl } from "../postgres-url.ts";
 import { value } from "./expression-schema.ts";
 
 const url = z
   .string("must be a postgres:// URL")
-  .refine((written) => /^postgres(ql)?:\/\//.test(written) && URL.canParse(written), "must be a postgres:// URL")
+  .refine(isPostgresUrl, "must be a postgres:// URL")
   .meta({ secret: true, values: "a `postgres://` URL", description: "The database, with its login." });
 
 export const postgresSource = section({

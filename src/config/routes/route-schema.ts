@@ -5,7 +5,7 @@ import { split, transform } from "./data-schema.ts";
 import { destination, pattern, source, target } from "./endpoint-schema.ts";
 import { condition, exactlyOneOf, expression, jsonata, routeFunction, value } from "./expression-schema.ts";
 
-export const MAX_GATHERED = 100_000;
+const MAX_GATHERED = 100_000;
 
 const wait = duration({ min: "1ms", max: "3650d" });
 const timeout = duration({ min: "1ms", max: "1h" }).prefault("30s").describe("How long to wait for a reply.");
@@ -84,7 +84,7 @@ const SIMPLE_STEPS = {
     .describe("Drops a message whose key has been seen."),
 };
 
-export const STEP_KINDS = [...Object.keys(SIMPLE_STEPS), "choice", "multicast"];
+const STEP_KINDS = [...Object.keys(SIMPLE_STEPS), "choice", "multicast"];
 
 const stepName = text.regex(/^[\p{L}\p{N}_-]{1,64}$/u, "must be up to 64 letters, digits, - and _");
 const simpleStep = section({

@@ -18,7 +18,7 @@ export const EXCHANGE_PREFIX = "exchange:";
 
 export type LinkWatcher = (link: Link, change: "created" | "deleted") => void;
 
-export const MAX_EXCHANGES = 100_000;
+const MAX_EXCHANGES = 100_000;
 export const MAX_BINDINGS = 1_000_000;
 
 export const PREDECLARED = {

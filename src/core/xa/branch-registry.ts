@@ -10,7 +10,7 @@ import { type BranchParts, PreparedBranch } from "./prepared-branch.ts";
 
 /** Followed by the virtual host's name. By xid, what an operator has decided and its manager has yet to hear. */
 export const HEURISTIC_SPACE_PREFIX = "heuristic ";
-export const MAX_BRANCHES = 100_000;
+const MAX_BRANCHES = 100_000;
 const MAX_OPEN_PER_SESSION = 10_000;
 const REMEMBERED_LOSSES = 10_000;
 const CONNECTION_CLOSED = "A connection that took part in it has closed.";

@@ -33,4 +33,4 @@ export class OpenBranch {
   }
 }
 
-export const DEFAULT_XA_TIMEOUT_MS = 10 * 60_000;
+const DEFAULT_XA_TIMEOUT_MS = 10 * 60_000;

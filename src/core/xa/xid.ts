@@ -2,7 +2,7 @@ import { BrokerError, quote } from "../../message/errors.ts";
 import { fromHex, toHex } from "../../message/ids.ts";
 import type { Xid } from "../api/branches.ts";
 
-export const MAX_XID_PART_BYTES = 64;
+const MAX_XID_PART_BYTES = 64;
 
 const WRITTEN = /^(-?\d{1,10}):((?:[\da-f]{2}){0,64}):((?:[\da-f]{2}){0,64})$/i;
 

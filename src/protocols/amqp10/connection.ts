@@ -1,5 +1,6 @@
 import type { Departure, Session } from "../../core/api/index.ts";
 import { BrokerError } from "../../message/errors.ts";
+import { describeError } from "../../system/describe-error.ts";
 import type { ProtocolContext, Wire, WireHandler } from "../../transport/protocol.ts";
 import { Channel } from "./channel.ts";
 import { framingError, illegalState, invalidField, limitExceeded } from "./codec/amqp-error.ts";
@@ -139,7 +140,7 @@ export class Connection implements WireHandler, FrameListener {
     const { logger } = this.#context;
     const client = this.#wire.remoteAddress;
     if (!isRefusal(error)) {
-      const cause = error instanceof Error ? (error.stack ?? error.message) : String(error);
+      const cause = describeError(error);
       logger.error("An AMQP connection ended because of a fault in the broker", { client, error: cause });
       this.#end(new BrokerError("INTERNAL", "The broker failed to handle a frame; its log says more."));
     } else if (!this.#gate.isShut) {

@@ -1,9 +1,9 @@
 import type { Session, Transaction } from "../../core/api/index.ts";
+import { uint32At } from "../../message/byte-reader.ts";
 import { BrokerError } from "../../message/errors.ts";
 import type { Sequence } from "../../message/message.ts";
 import { AmqpError, limitExceeded } from "./codec/amqp-error.ts";
 import type { Refusal } from "./codec/conditions.ts";
-import { uint32At } from "./codec/reader.ts";
 import { ACCEPTED, type DeliveryState } from "./codec/states.ts";
 import { MAX_TRANSACTIONS } from "./limits.ts";
 

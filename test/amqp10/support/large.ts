@@ -1,15 +1,13 @@
 import { createHash, randomBytes } from "node:crypto";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { scratchDirectory, startTestBroker } from "../../support/index.ts";
+import { blobsIn } from "../../support/large-bodies.ts";
 
 export const MiB = 2 ** 20;
 export const BYTES = randomBytes(6 * MiB + 11);
 export const TEXT = "Grüße, 世界 📯!".repeat(450_000);
-
-/** Compared in place of bodies, so that a failure does not print megabytes. */
-export const hash = (content: string | Uint8Array) => createHash("sha256").update(content).digest("hex");
 
 /** For what no event tells of, such as the deletion of a file. */
 export const eventually = (look: () => unknown) => expect.poll(look, { timeout: 20_000 });
@@ -24,7 +22,7 @@ export async function hashOfStream(stream) {
 export async function startOnFiles(config = {}) {
   const scratch = scratchDirectory();
   const start = () => startTestBroker({ ...config, data: scratch.path });
-  const bodyFiles = () => readdirSync(scratch.path).filter((name) => name.startsWith("blob-"));
+  const bodyFiles = () => blobsIn(scratch.path);
   const rig = {
     broker: await start(),
     bodyFiles,

@@ -4,13 +4,14 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { prepareSource } from "../../../src/routes/endpoints/index.ts";
 import { bodies } from "../../client/support.ts";
 import { FakeClock } from "../../support/index.ts";
+import { scratchPath } from "../../support/scratch-directory.ts";
 import { startRoutes } from "../support.ts";
 import { AT_ONCE, folderSuite, put } from "./folder-suite.ts";
-import { lastErrorOf, namesIn, scratch, startFrom, startTo } from "./support.ts";
+import { lastErrorOf, namesIn, startFrom, startTo } from "./support.ts";
 
 describe("a local folder", () => {
   folderSuite("files", () => {
-    const path = scratch();
+    const path = scratchPath();
     return { path, settings: { folder: path } };
   });
 });
@@ -22,7 +23,7 @@ const passing = (clock, look) => () => {
 };
 
 test("a file that is still growing is left until it has stayed the same", async () => {
-  const folder = scratch();
+  const folder = scratchPath();
   const clock = new FakeClock();
   writeFileSync(join(folder, "growing.txt"), "");
   writeFileSync(join(folder, "still.txt"), "still");
@@ -37,7 +38,7 @@ test("a file that is still growing is left until it has stayed the same", async 
 });
 
 test("a crash before the move makes no double even when the broker has been down for days", async () => {
-  const folder = scratch();
+  const folder = scratchPath();
   const clock = new FakeClock();
   put(folder, "a.txt", "once");
   put(folder, "done", "in the way");
@@ -55,7 +56,7 @@ test("a crash before the move makes no double even when the broker has been down
 });
 
 test("a new file is noticed without waiting for the next look, and one that is put back is taken again", async () => {
-  const folder = scratch();
+  const folder = scratchPath();
   put(folder, "a.txt", "again");
   const rig = await startFrom({ files: { folder, every: "1d", unchangedFor: 0 } });
   await expect.poll(() => namesIn(folder)).toEqual(["done"]);
@@ -66,7 +67,7 @@ test("a new file is noticed without waiting for the next look, and one that is p
 });
 
 test("a file that changes while it is read is not stored", async () => {
-  const folder = scratch();
+  const folder = scratchPath();
   put(folder, "a.txt", "half");
   const stop = new AbortController();
   const source = await prepareSource({ files: { folder, every: 1000, unchangedFor: 0, delete: false } }, "from");
@@ -91,14 +92,14 @@ test("a file that changes while it is read is not stored", async () => {
 });
 
 test.runIf(process.platform === "linux")("a name that is not UTF-8 is reported as that", async () => {
-  const folder = scratch();
+  const folder = scratchPath();
   writeFileSync(Buffer.concat([Buffer.from(folder), Buffer.from("/café.csv", "latin1")]), "x");
 
   await expect.poll(lastErrorOf(await startFrom({ files: { folder, ...AT_ONCE } }))).toContain("not in UTF-8");
 });
 
 test.runIf(process.platform === "linux")("nothing is written under a file's final name", async () => {
-  const folder = scratch();
+  const folder = scratchPath();
   const events = [];
   const watcher = watch(folder, (event, name) => events.push(`${event} ${name}`));
   onTestFinished(() => watcher.close());
@@ -112,7 +113,7 @@ test.runIf(process.platform === "linux")("nothing is written under a file's fina
 });
 
 test("a file keeps its name and its bytes from one folder to another", async () => {
-  const [inbox, outbox] = [scratch(), join(scratch(), "made", "here")];
+  const [inbox, outbox] = [scratchPath(), join(scratchPath(), "made", "here")];
   const saved = { "bom.csv": Buffer.from("\uFEFFé\r\n"), "wide.json": Buffer.from("\uFEFF{ }", "utf16le") };
   for (const [name, bytes] of Object.entries(saved)) put(inbox, name, bytes);
   const to = { files: { folder: outbox, name: { property: "x-file-name" } } };

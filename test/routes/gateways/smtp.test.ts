@@ -4,13 +4,14 @@ import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { expect, onTestFinished, test } from "vitest";
 import { makeAuthority, writePems } from "../../support/certificates.ts";
-import { causeIn, DEAD, lastErrorOf, scratch, startTo } from "./support.ts";
+import { scratchPath } from "../../support/scratch-directory.ts";
+import { causeIn, DEAD, lastErrorOf, startTo } from "./support.ts";
 
 const LETTER = { from: "broker@example.com", to: "sales@example.com", subject: "Order" };
 const LOGIN = { user: "ann", password: "hush-hush" };
 const authority = await makeAuthority();
 const identity = await authority.issueForLoopback();
-const trusting = () => ({ tls: writePems(scratch(), { ca: authority.ca }) });
+const trusting = () => ({ tls: writePems(scratchPath(), { ca: authority.ca }) });
 const refusal = (responseCode) => responseCode && Object.assign(new Error("Not now or never"), { responseCode });
 
 /** `refuse` has the codes with which to answer, in turn, for an address or for `data`. */

@@ -1,17 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
-import { onTestFinished } from "vitest";
-import { scratchDirectory } from "../../support/index.ts";
 import { startRoutes } from "../support.ts";
 
-export const QUICK_RETRY = { redelivery: { delay: "10ms", max: "10ms" } };
+const QUICK_RETRY = { redelivery: { delay: "10ms", max: "10ms" } };
 export const DEAD = "dlq.route.r";
-
-/** Call it before the broker starts, so that it goes after the broker has. */
-export function scratch() {
-  const directory = scratchDirectory();
-  onTestFinished(() => directory[Symbol.dispose]());
-  return directory.path;
-}
 
 export const namesIn = (folder) => (existsSync(folder) ? readdirSync(folder).sort() : []);
 

@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
-import { scratchPath } from "../../security/support.ts";
+import { scratchPath } from "../../support/scratch-directory.ts";
 import { basic, OTHER_SECRET, SECRET, start } from "./support.ts";
 
 const JSON_TYPE = { "content-type": "application/json" };

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import * as soap from "soap";
 import { describe, expect, test } from "vitest";
-import { scratchPath } from "../../security/support.ts";
+import { scratchPath } from "../../support/scratch-directory.ts";
 import { listen, serve, start } from "./support.ts";
 
 const wsdl = join(import.meta.dirname, "quotes.wsdl");

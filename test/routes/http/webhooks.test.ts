@@ -4,9 +4,9 @@ import { buffer } from "node:stream/consumers";
 import amqplib from "amqplib";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
-import { scratchPath } from "../../security/support.ts";
 import { makeAuthority, writePems } from "../../support/certificates.ts";
 import { FakeClock } from "../../support/index.ts";
+import { scratchPath } from "../../support/scratch-directory.ts";
 import { basic, eventually, listen, OTHER_SECRET, SECRET, serve, start } from "./support.ts";
 
 const calling = (http, more = {}) => ({ from: "queue:in", steps: [{ to: { http } }], ...more });

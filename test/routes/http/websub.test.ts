@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
-import { scratchPath } from "../../security/support.ts";
 import { FakeClock } from "../../support/index.ts";
+import { scratchPath } from "../../support/scratch-directory.ts";
 import { basic, eventually, serve, start } from "./support.ts";
 
 /** It agrees to whatever the hub asks, unless its URL says otherwise. `answer` is for content. */

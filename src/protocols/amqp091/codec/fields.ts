@@ -3,15 +3,11 @@ import type { ByteWriter } from "../../../message/byte-writer.ts";
 import { decodeText, encodeText, encodeTextInto } from "../../../message/text.ts";
 import { ReplyError } from "./reply.ts";
 
-export const MAX_SHORT_BYTES = 255;
+const MAX_SHORT_BYTES = 255;
 
 /** For sizes and delivery tags, where a number too large to be exact is refused anyway. */
 export function uint64At(bytes: Uint8Array, at: number): number {
   return uint32At(bytes, at) * 2 ** 32 + uint32At(bytes, at + 4);
-}
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** Reads fields one after another, and refuses one that runs past the end. */

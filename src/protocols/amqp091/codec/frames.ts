@@ -8,7 +8,7 @@ export const METHOD_FRAME = 1;
 export const HEADER_FRAME = 2;
 export const BODY_FRAME = 3;
 export const HEARTBEAT_FRAME = 8;
-export const FRAME_END = 0xce;
+const FRAME_END = 0xce;
 /** The type, the channel and the payload's size. */
 export const FRAME_HEAD_BYTES = 7;
 export const FRAME_OVERHEAD_BYTES = FRAME_HEAD_BYTES + 1;

@@ -1,8 +1,10 @@
 // Field tables, with RabbitMQ's type tags, which differ from the specification's.
+
+import { viewOf } from "../../../message/byte-reader.ts";
 import { quote } from "../../../message/errors.ts";
 import { decodeIfUtf8 } from "../../../message/text.ts";
 import type { Value } from "../../../message/value.ts";
-import { FieldReader, viewOf } from "./fields.ts";
+import { FieldReader } from "./fields.ts";
 import { ReplyError } from "./reply.ts";
 
 export type Table = ReadonlyMap<string, Value>;

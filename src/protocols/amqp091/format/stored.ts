@@ -21,7 +21,7 @@ export function endOfAddress(stored: Uint8Array): number {
   return keyAt + 1 + (stored[keyAt] as number);
 }
 
-export function startOfBody(stored: Uint8Array): number {
+function startOfBody(stored: Uint8Array): number {
   const at = endOfAddress(stored);
   return at + PROPERTIES_LENGTH_BYTES + uint32At(stored, at);
 }

@@ -1,8 +1,9 @@
+import { uint32At } from "../../../message/byte-reader.ts";
 import { ByteWriter } from "../../../message/byte-writer.ts";
 import * as Code from "./codes.ts";
 import { readDescriptor } from "./decode.ts";
 import { DESCRIPTORS } from "./descriptors.ts";
-import { Reader, uint32At } from "./reader.ts";
+import { Reader } from "./reader.ts";
 
 /** More than the longest descriptor of a section takes, written as a symbol. */
 const MAX_HEAD_BYTES = 64;

@@ -1,6 +1,7 @@
+import { uint32At } from "../../../message/byte-reader.ts";
 import { ByteWriter } from "../../../message/byte-writer.ts";
 import { framingError } from "./amqp-error.ts";
-import { Reader, uint32At } from "./reader.ts";
+import { Reader } from "./reader.ts";
 
 export const AMQP_FRAME = 0;
 export const SASL_FRAME = 1;

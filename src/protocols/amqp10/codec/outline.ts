@@ -1,3 +1,4 @@
+import { uint32At } from "../../../message/byte-reader.ts";
 import { MAX_TIME } from "../../../message/controls.ts";
 import { hashId, hashIdNumber, hashIdText, NO_ID } from "../../../message/id-hash.ts";
 import { DEFAULT_PRIORITY } from "../../../message/message.ts";
@@ -11,7 +12,7 @@ import { DESCRIPTORS } from "./descriptors.ts";
 import { binary, integerOf, string, timestamp, ubyte } from "./field-types.ts";
 import { closeList, flagField, nextCode, openList, rereadField, skipField, uintField } from "./list-fields.ts";
 import { NameSet } from "./name-set.ts";
-import { Reader, uint32At } from "./reader.ts";
+import { Reader } from "./reader.ts";
 
 const ANNOTATIONS = new NameSet([DESTINATION_TYPE, REPLY_TO_TYPE, DELIVERY_TIME, DELIVERY_DELAY]);
 const NO_NAMES = new NameSet([]);

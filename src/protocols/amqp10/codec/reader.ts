@@ -1,3 +1,4 @@
+import { uint32At } from "../../../message/byte-reader.ts";
 import { decodeError } from "./amqp-error.ts";
 import { WIDE } from "./codes.ts";
 
@@ -73,11 +74,6 @@ export class Reader {
     if (this.position !== this.end) throw decodeError("A list, map or array is longer than the items in it.");
     this.end = outerEnd;
   }
-}
-
-export function uint32At(bytes: Uint8Array, at: number): number {
-  const high = ((bytes[at] as number) << 24) | ((bytes[at + 1] as number) << 16);
-  return (high | ((bytes[at + 2] as number) << 8) | (bytes[at + 3] as number)) >>> 0;
 }
 
 function cutShort(): Error {

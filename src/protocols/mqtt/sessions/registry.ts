@@ -1,5 +1,5 @@
 import type { Inbox, Inboxes, Session, Timer } from "../../../core/api/index.ts";
-import { BrokerError, quote } from "../../../message/errors.ts";
+import { BrokerError, quote, shuttingDown } from "../../../message/errors.ts";
 import { describeError } from "../../../system/describe-error.ts";
 import type { StartContext } from "../../../transport/protocol.ts";
 import { parseTopic } from "../topics.ts";
@@ -136,8 +136,4 @@ export class SessionRegistry implements SessionHome {
 
 function takenOver(clientId: string): BrokerError {
   return new BrokerError("CLIENT_ID_IN_USE", `Another connection has taken over the client id ${quote(clientId)}.`);
-}
-
-function shuttingDown(): BrokerError {
-  return new BrokerError("SHUTTING_DOWN", "The broker is shutting down.");
 }

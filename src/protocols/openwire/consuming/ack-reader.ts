@@ -6,12 +6,12 @@ import type { RequestId } from "../link.ts";
 /** The application has seen them, and not yet consumed them. */
 export const DELIVERED = 0;
 export const POISON = 1;
-export const STANDARD = 2;
+const STANDARD = 2;
 /** The client is delivering them again by itself. */
 export const REDELIVERED = 3;
 export const INDIVIDUAL = 4;
 /** The consumer had no use for them. */
-export const UNMATCHED = 5;
+const UNMATCHED = 5;
 export const EXPIRED = 6;
 
 const MESSAGE_ID = codeOf("MessageId");

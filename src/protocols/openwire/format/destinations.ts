@@ -1,6 +1,11 @@
 import { Destination, type DestinationKind, TEMPORARY_LEVEL } from "../../../message/destination.ts";
-import { BrokerError, quote } from "../../../message/errors.ts";
-import { MAX_COMPOSITE_MEMBERS, MAX_NAME_LENGTH, parseName } from "../../../message/parse-destination.ts";
+import { BrokerError } from "../../../message/errors.ts";
+import {
+  MAX_COMPOSITE_MEMBERS,
+  MAX_NAME_LENGTH,
+  notADestination,
+  parseName,
+} from "../../../message/parse-destination.ts";
 import type { WireDestination } from "../codec/layouts.ts";
 
 export type Destinations = readonly [Destination, ...Destination[]];
@@ -20,10 +25,11 @@ export function fromWire(destination: WireDestination | null): Destinations {
     throw new BrokerError("INVALID_DESTINATION", "A destination is needed, and none was given.");
   const { kind } = destination;
   const name = destination.name ?? "";
-  if (name.includes("?")) throw invalid(name, "it has a question mark; write %3F to mean one");
+  if (name.includes("?")) throw notADestination(name, "it has a question mark; write %3F to mean one");
   if (!name.includes(",")) return [parseOne(kind, name)];
   const members = name.split(",", MAX_COMPOSITE_MEMBERS + 1).filter((member) => !isBlank(member));
-  if (members.length > MAX_COMPOSITE_MEMBERS) throw invalid(name, `it has more than ${MAX_COMPOSITE_MEMBERS} members`);
+  if (members.length > MAX_COMPOSITE_MEMBERS)
+    throw notADestination(name, `it has more than ${MAX_COMPOSITE_MEMBERS} members`);
   const [first = "", ...others] = members.map((member) => member.trim());
   return [parseMember(kind, first), ...others.map((member) => parseMember(kind, member))];
 }
@@ -51,11 +57,11 @@ function parseMember(bareKind: WireKind, member: string): Destination {
 
 function parseOne(wireKind: WireKind, written: string): Destination {
   const kind: DestinationKind = wireKind === "Queue" || wireKind === "TempQueue" ? "queue" : "topic";
-  if (isBlank(written)) throw invalid(written, "its name is empty");
+  if (isBlank(written)) throw notADestination(written, "its name is empty");
   const name = written.replaceAll("%3F", "?").replaceAll("%2C", ",");
   if (wireKind === "Queue" || wireKind === "Topic") return parseName(kind, name);
   // The client makes these names of its host's, so nothing in them is special.
-  if (name.length > MAX_NAME_LENGTH) throw invalid(name, `it is longer than ${MAX_NAME_LENGTH} characters`);
+  if (name.length > MAX_NAME_LENGTH) throw notADestination(name, `it is longer than ${MAX_NAME_LENGTH} characters`);
   return new Destination(kind, [TEMPORARY_LEVEL, name]);
 }
 
@@ -69,8 +75,4 @@ function escapeName(name: string): string {
 /** As Java's `trim` sees it. */
 function isBlank(name: string): boolean {
   return !/[!-\uffff]/.test(name);
-}
-
-function invalid(name: string, cause: string): BrokerError {
-  return new BrokerError("INVALID_DESTINATION", `${quote(name)} is not a destination, because ${cause}.`);
 }

@@ -1,7 +1,7 @@
+import { viewOf } from "../../../message/byte-reader.ts";
 import { BrokerError, quote } from "../../../message/errors.ts";
 import { unescapeHeader, type Version } from "./escaping.ts";
 import { type Command, KNOWN_HEADER_COUNT, type KnownHeader } from "./names.ts";
-import { viewOf } from "./words.ts";
 
 const ZERO = 0x30;
 // More would not be exact in a number.

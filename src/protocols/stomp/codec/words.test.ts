@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findSpecial, viewOf } from "./words.ts";
+import { viewOf } from "../../../message/byte-reader.ts";
+import { findSpecial } from "./words.ts";
 
 test("scanning by words finds the same byte as scanning by bytes", () => {
   const nearMisses = fc.constantFrom(0, 13, 14, 57, 58, 59, 91, 92, 93, 128, 141, 186, 220, 255);

@@ -1,11 +1,9 @@
 // Headers are too short to repay a native call, and a loop over single bytes pays for a bounds check on each.
 // So the fast path scans, compares and copies four bytes at a time.
+
+import { viewOf } from "../../../message/byte-reader.ts";
 import type { ByteWriter } from "../../../message/byte-writer.ts";
 import { BACKSLASH, COLON, CR } from "./escaping.ts";
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
 
 /** A few bytes that are looked for or written again and again. */
 export class Literal {

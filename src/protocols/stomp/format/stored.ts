@@ -9,7 +9,7 @@ import { headerLine, LF, unescapeHeader, type Version } from "../codec/escaping.
 export type Header = readonly [name: string, value: string];
 
 /** Where the blank line is. */
-export function endOfHeaders(stored: Uint8Array): number {
+function endOfHeaders(stored: Uint8Array): number {
   let at = 0;
   while (at < stored.length && stored[at] !== LF) at = stored.indexOf(LF, at) + 1 || stored.length;
   return at;

@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { uint16At, uint32At } from "../../../message/byte-reader.ts";
 import { BATCH_HEADER_BYTES } from "../log.ts";
 import { SALT_BYTES } from "./file-header.ts";
 
@@ -30,11 +31,11 @@ export function writeBatchHeader(batch: Uint8Array, salt: Uint8Array, position: 
 }
 
 export function readBatchFacts(bytes: Uint8Array, at: number): BatchFacts {
-  return { number: readUint48(bytes, at + NUMBER_AT), oldestSequence: readUint48(bytes, at + OLDEST_AT) };
+  return { number: uint48At(bytes, at + NUMBER_AT), oldestSequence: uint48At(bytes, at + OLDEST_AT) };
 }
 
 export function statedLength(bytes: Uint8Array, at: number): number {
-  return readUint32(bytes, at + LENGTH_AT);
+  return uint32At(bytes, at + LENGTH_AT);
 }
 
 /** The length of the batch at `at`, or 0 unless all of it is there and sound. */
@@ -43,7 +44,7 @@ export function goodBatchLength(bytes: Uint8Array, at: number, position: number,
   const length = statedLength(bytes, at);
   if (length < BATCH_HEADER_BYTES || at + length > bytes.length) return 0;
   const checksum = crc32(bytes.subarray(at + HEADER_CHECKSUM_AT, at + length), checksumSeed(bytes, at, position));
-  return checksum === readUint32(bytes, at + BATCH_CHECKSUM_AT) ? length : 0;
+  return checksum === uint32At(bytes, at + BATCH_CHECKSUM_AT) ? length : 0;
 }
 
 /** Whether a sound header lies at `at`, whatever became of its batch. With no salt given, any segment's will do. */
@@ -51,12 +52,12 @@ export function isGoodHeader(bytes: Uint8Array, at: number, position: number, sa
   if (at + BATCH_HEADER_BYTES > bytes.length || (salt && !hasSalt(bytes, at, salt))) return false;
   if (statedLength(bytes, at) < BATCH_HEADER_BYTES) return false;
   const checksum = crc32(bytes.subarray(at + LENGTH_AT, at + BATCH_HEADER_BYTES), checksumSeed(bytes, at, position));
-  return checksum === readUint32(bytes, at + HEADER_CHECKSUM_AT);
+  return checksum === uint32At(bytes, at + HEADER_CHECKSUM_AT);
 }
 
 /** Half of the salt is enough to show that a batch of this segment was begun here. */
 export function hasTraceOfSalt(bytes: Uint8Array, salt: Uint8Array): boolean {
-  return [0, 4].some((at) => at + 4 <= bytes.length && readUint32(bytes, at) === readUint32(salt, at));
+  return [0, 4].some((at) => at + 4 <= bytes.length && uint32At(bytes, at) === uint32At(salt, at));
 }
 
 function hasSalt(bytes: Uint8Array, at: number, salt: Uint8Array): boolean {
@@ -66,19 +67,11 @@ function hasSalt(bytes: Uint8Array, at: number, salt: Uint8Array): boolean {
 
 // With the position in it, a copy of a batch (inside a message, say) is not taken for a batch.
 function checksumSeed(bytes: Uint8Array, at: number, position: number): number {
-  return (readUint32(bytes, at) ^ readUint32(bytes, at + 4) ^ position) >>> 0;
+  return (uint32At(bytes, at) ^ uint32At(bytes, at + 4) ^ position) >>> 0;
 }
 
-function readUint16(bytes: Uint8Array, at: number): number {
-  return ((bytes[at] as number) << 8) | (bytes[at + 1] as number);
-}
-
-function readUint32(bytes: Uint8Array, at: number): number {
-  return readUint16(bytes, at) * 2 ** 16 + readUint16(bytes, at + 2);
-}
-
-function readUint48(bytes: Uint8Array, at: number): number {
-  return readUint16(bytes, at) * 2 ** 32 + readUint32(bytes, at + 2);
+function uint48At(bytes: Uint8Array, at: number): number {
+  return uint16At(bytes, at) * 2 ** 32 + uint32At(bytes, at + 2);
 }
 
 function writeUint(bytes: Uint8Array, at: number, width: number, value: number): void {

@@ -3,9 +3,9 @@ import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
 import rhea from "rhea";
 import { expect, test } from "vitest";
-import { connect } from "../src/client/index.ts";
-import { connectStomp } from "./stomp/clients.ts";
-import { scratchDirectory, spawnBroker } from "./support/index.ts";
+import { connect } from "../../src/client/index.ts";
+import { connectStomp } from "../stomp/clients.ts";
+import { scratchDirectory, spawnBroker } from "../support/index.ts";
 
 const SEED = Number(process.env.KILL_SEED ?? 1);
 const KILLS = 20;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { connect } from "../src/client/index.ts";
-import { connectRhea } from "./amqp10/support/rhea-client.ts";
-import { startTestBroker } from "./support/index.ts";
+import { connect } from "../../src/client/index.ts";
+import { connectRhea } from "../amqp10/support/rhea-client.ts";
+import { startTestBroker } from "../support/index.ts";
 
 test.each([
   ["topic://prices.#", "topic://prices.eur"],

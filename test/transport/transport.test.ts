@@ -1,9 +1,9 @@
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { LOGIN_DEADLINE_MS } from "../src/transport/protocol-service.ts";
-import { GREETING_DEADLINE_MS } from "../src/transport/transport.ts";
-import { startEchoTransport } from "./support/echo-transport.ts";
-import { RawClient } from "./support/raw-client.ts";
+import { LOGIN_DEADLINE_MS } from "../../src/transport/protocol-service.ts";
+import { GREETING_DEADLINE_MS } from "../../src/transport/transport.ts";
+import { startEchoTransport } from "../support/echo-transport.ts";
+import { RawClient } from "../support/raw-client.ts";
 
 test.each([["ECCE homo"], ["E", "C", "C", "E", " homo"], ["EC", "CE homo"]])(
   "the protocol is recognised, and no byte lost, however the first bytes are split (%#)",

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
-import { connect } from "../src/client/index.ts";
-import { SimulatedDisk } from "../src/store/disk/simulated-disk.ts";
-import { FakeClock, startTestBroker } from "./support/index.ts";
+import { connect } from "../../src/client/index.ts";
+import { SimulatedDisk } from "../../src/store/disk/simulated-disk.ts";
+import { FakeClock, startTestBroker } from "../support/index.ts";
 
 const MB = 1e6;
 const body = (index: number) => `${index} `.padEnd(20_000, "x");

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runProgram, scratchDirectory, spawnBroker, startTestBroker } from "./support/index.ts";
-import { RawClient } from "./support/raw-client.ts";
+import { runProgram, scratchDirectory, spawnBroker, startTestBroker } from "../support/index.ts";
+import { RawClient } from "../support/raw-client.ts";
 
 const CONNECT = "CONNECT\naccept-version:1.2\nhost:/\n\n\0";
 

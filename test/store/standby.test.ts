@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connect } from "../src/client/index.ts";
-import { startBroker } from "../src/index.ts";
-import { launch, spawnBroker } from "./support/program.ts";
+import { connect } from "../../src/client/index.ts";
+import { startBroker } from "../../src/index.ts";
+import { launch, spawnBroker } from "../support/program.ts";
 
 test("a standby on a shared directory takes over from a broker that is killed", async () => {
   await using active = await spawnBroker();

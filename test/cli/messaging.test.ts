@@ -4,10 +4,10 @@ import { once } from "node:events";
 import { open } from "node:fs/promises";
 import { buffer, text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { formatMessage } from "../src/cli/messaging/format-message.ts";
-import { bodies, range, sendAll, setUp, startProxy, startRheaServer, takeAll } from "./client/support.ts";
-import { PROGRAM, runProgram } from "./support/program.ts";
-import { scratchDirectory } from "./support/scratch-directory.ts";
+import { formatMessage } from "../../src/cli/messaging/format-message.ts";
+import { bodies, range, sendAll, setUp, startProxy, startRheaServer, takeAll } from "../client/support.ts";
+import { PROGRAM, runProgram } from "../support/program.ts";
+import { scratchDirectory } from "../support/scratch-directory.ts";
 
 async function setUpCommands(config = {}) {
   const { broker, client } = await setUp("in process", config);

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { DEFAULT_CONFIG, DEFAULT_DATA } from "../config/defaults.ts";
-import { wholeNumberFlag } from "./messaging/flags.ts";
+import { DEFAULT_CONFIG, DEFAULT_DATA } from "../../config/defaults.ts";
+import { wholeNumberFlag } from "../messaging/flags.ts";
 
 const DEFAULT_CRASHES = 1000;
 const MAX_SEED = 2 ** 48;
@@ -16,5 +16,5 @@ export function addDrillCommand(store: Command): void {
     .addOption(new Option("--data <dir>", dataHelp).env("POSTHORN_DATA"))
     .addOption(new Option("--config <file>", configHelp).env("POSTHORN_CONFIG"))
     .option("--json", "print the report as JSON")
-    .action(async (flags) => (await import("./store-drill-run.ts")).drill(flags));
+    .action(async (flags) => (await import("./run-drill.ts")).drill(flags));
 }

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { connect } from "../src/client/index.ts";
-import { SimulatedDisk } from "../src/store/disk/simulated-disk.ts";
-import { http } from "./admin/support.ts";
-import { scratch } from "./store/support.ts";
-import { spawnBroker, startTestBroker } from "./support/index.ts";
+import { connect } from "../../src/client/index.ts";
+import { SimulatedDisk } from "../../src/store/disk/simulated-disk.ts";
+import { http } from "../admin/support.ts";
+import { spawnBroker, startTestBroker } from "../support/index.ts";
+import { scratch } from "./support.ts";
 
 const BODY_BYTES = 100_000;
 const COUNT = 3000;

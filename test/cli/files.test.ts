@@ -1,8 +1,9 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { BYTES, eventually, hash, MiB, startOnFiles, TEXT } from "./amqp10/support/large.ts";
-import { RecordingLogger, runProgram, scratchDirectory } from "./support/index.ts";
+import { BYTES, eventually, MiB, startOnFiles, TEXT } from "../amqp10/support/large.ts";
+import { RecordingLogger, runProgram, scratchDirectory } from "../support/index.ts";
+import { hash } from "../support/large-bodies.ts";
 
 const DONE = { status: 0, stderr: "" };
 

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connect } from "../src/client/index.ts";
-import { spawnBroker } from "./support/index.ts";
-import { RawClient } from "./support/raw-client.ts";
+import { connect } from "../../src/client/index.ts";
+import { spawnBroker } from "../support/index.ts";
+import { RawClient } from "../support/raw-client.ts";
 
 const MAX_OPEN_FILES = 200;
 const LOGIN = "CONNECT\naccept-version:1.2\nhost:/\n\n\0";

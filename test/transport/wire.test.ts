@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { CLOSE_DEADLINE_MS } from "../src/transport/stream-wire.ts";
-import { startEchoTransport } from "./support/echo-transport.ts";
+import { CLOSE_DEADLINE_MS } from "../../src/transport/stream-wire.ts";
+import { startEchoTransport } from "../support/echo-transport.ts";
 
 const MIB = 2 ** 20;
 // More than the system's socket buffers take.

@@ -1,13 +1,13 @@
 import { randomInt } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { DEFAULT_DATA } from "../config/defaults.ts";
-import { startConfig } from "../config/start-config.ts";
-import { type DrillResult, runDrill } from "../drill/drill.ts";
-import { measureSyncTime, type SyncTime } from "../drill/sync-time.ts";
-import { BrokerError } from "../message/errors.ts";
-import { isSystemError } from "../store/disk/disk-errors.ts";
-import { NodeDisk } from "../store/disk/node-disk.ts";
+import { DEFAULT_DATA } from "../../config/defaults.ts";
+import { startConfig } from "../../config/start-config.ts";
+import { type DrillResult, runDrill } from "../../drill/drill.ts";
+import { measureSyncTime, type SyncTime } from "../../drill/sync-time.ts";
+import { BrokerError } from "../../message/errors.ts";
+import { isSystemError } from "../../store/disk/disk-errors.ts";
+import { NodeDisk } from "../../store/disk/node-disk.ts";
 
 const PROGRESS_EVERY_MS = 2000;
 const IMPLAUSIBLE =

@@ -2,11 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { runShop, SHOP_CONFIG } from "../src/demo/shop.ts";
-import { get, http, until } from "./admin/support.ts";
-import { scratchPath } from "./security/support.ts";
-import { startTestBroker } from "./support/index.ts";
-import { PROGRAM } from "./support/program.ts";
+import { runShop, SHOP_CONFIG } from "../../src/demo/shop.ts";
+import { get, http, until } from "../admin/support.ts";
+import { startTestBroker } from "../support/index.ts";
+import { PROGRAM } from "../support/program.ts";
+import { scratchPath } from "../support/scratch-directory.ts";
 
 const listed = async (broker, list, field) => (await get(broker, list)).items.map((item) => item[field]);
 

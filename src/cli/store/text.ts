@@ -1,12 +1,9 @@
 import { join } from "node:path";
-import type { CheckReport } from "../store/tools/check.ts";
-import type { Summary } from "../store/tools/contents.ts";
-import type { Damage, MessageMark, TornTail } from "../store/tools/damage.ts";
-import type { RepairReport } from "../store/tools/repair.ts";
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}
+import { counted } from "../../admin/words/phrases.ts";
+import type { CheckReport } from "../../store/tools/check.ts";
+import type { Summary } from "../../store/tools/contents.ts";
+import type { Damage, MessageMark, TornTail } from "../../store/tools/damage.ts";
+import type { RepairReport } from "../../store/tools/repair.ts";
 
 export function describeSummary({ queues, subscriptions, messages, largeBodies }: Summary): string {
   const owners = `${counted(queues, "queue")}, ${counted(subscriptions, "durable subscription")}`;

@@ -1,0 +1,3 @@
+export function isPostgresUrl(written: string): boolean {
+  return /^postgres(ql)?:\/\//.test(written) && URL.canParse(written);
+}
