@@ -25,6 +25,9 @@ const NOUNS: Record<string, string> = {
   "dead-letters": "see why messages died, and send them back",
   scheduled: "list, cancel and deliver scheduled messages",
   jobs: "watch and cancel long work",
+  bridges: "list the bridges to and from other brokers",
+  links: "list and delete the links of a network",
+  routes: "list the routes that are running",
 };
 /** These have flags of their own, or are followed without the user. */
 const SPECIAL_FIELDS = ["vhost", "cursor", "limit"];
