@@ -27,7 +27,7 @@ function split(path: string, name: string): [string, string, string] {
   return [text.slice(0, start + opening.length), text.slice(start + opening.length, end), text.slice(end)];
 }
 
-function fill(path: string, blocks: page.Blocks): void {
+export function fill(path: string, blocks: page.Blocks): void {
   for (const [name, block] of Object.entries(blocks)) {
     const [before, , after] = split(path, name);
     writeFileSync(path, paragraphs(before, block, after));

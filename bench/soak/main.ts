@@ -2,6 +2,7 @@ import { copyFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { POSTHORN } from "../catalog/posthorn.ts";
+import { fill } from "../report/docs.ts";
 import { Instance } from "../run/instance.ts";
 import { buildJmsDriver } from "../run/jms-driver.ts";
 import { chooseCores, describeMachine } from "../run/machine.ts";
@@ -16,7 +17,7 @@ import { mqtt } from "./clients/mqtt.ts";
 import { openWire } from "./clients/openwire.ts";
 import { overTcp, overWebSocket, stomp } from "./clients/stomp.ts";
 import { judgeLevels } from "./level.ts";
-import { failuresOf, type Outcome, toMarkdown, writeFigures } from "./report.ts";
+import { failuresOf, type Outcome, toMarkdown } from "./report.ts";
 import { Run } from "./run.ts";
 import { dataOf, takeSamples } from "./samples.ts";
 import { produce, startConsumers } from "./traffic.ts";
@@ -94,8 +95,8 @@ try {
   const options = parseOptions();
   const outcome = await soak(options);
   const figures = toMarkdown(outcome);
-  process.stdout.write(figures);
-  if (options.writeDocs) writeFigures(join(ROOT, "docs/soak.md"), figures);
+  console.log(figures);
+  if (options.writeDocs) fill(join(ROOT, "docs/soak.md"), { figures });
   // Leaving is what stops the broker.
   process.exit(failuresOf(outcome).length > 0 ? 1 : 0);
 } catch (error) {

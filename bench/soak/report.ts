@@ -1,11 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { formatNumber, table } from "../report/format.ts";
-import { BenchError } from "../run/tools.ts";
+import { formatNumber, paragraphs, table } from "../report/format.ts";
 import type { Level } from "./level.ts";
 import type { Run } from "./run.ts";
-
-const START = "<!-- figures: written by the soak -->";
-const END = "<!-- end of figures -->";
 
 export interface Outcome {
   readonly run: Run;
@@ -60,13 +55,5 @@ export function toMarkdown(outcome: Outcome): string {
   ]);
   const failures = failuresOf(outcome).map((failure) => `- ${failure}`);
   const verdict = failures.length > 0 ? `The soak failed:\n\n${failures.join("\n")}` : "The soak passed.";
-  return `${[gauges, ledger, verdict, origin].join("\n\n")}\n`;
-}
-
-export function writeFigures(path: string, figures: string): void {
-  const page = readFileSync(path, "utf8");
-  const start = page.indexOf(START);
-  const end = page.indexOf(END, start);
-  if (start < 0 || end < 0) throw new BenchError(`${path} needs the line ${START} and, after it, ${END}`);
-  writeFileSync(path, `${page.slice(0, start)}${START}\n\n${figures}\n${page.slice(end)}`);
+  return paragraphs(gauges, ledger, verdict, origin);
 }
