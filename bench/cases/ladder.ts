@@ -31,7 +31,10 @@ export async function climb(probedRate: number, deliveredAt: (rate: number) => P
     const delivered = await deliveredAt(offered);
     if (keptUp(delivered, offered)) held = rung;
     else failed = rung;
-    rung = held >= 0 ? held + 1 : Math.min(rung - 1, rungAtMost(delivered || offered / 2));
+    // Longer strides make up for a probe that was too low. A phase that fails shows about what can be held.
+    const stride = failed === LADDER.length ? phase + 1 : 1;
+    const guess = rung === held ? held + stride : rungAtMost(delivered || offered / 2);
+    rung = Math.min(Math.max(guess, held + 1), failed - 1);
   }
   return { heldRate: LADDER[held], unbeaten: held >= 0 && held + 1 < failed };
 }

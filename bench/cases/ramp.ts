@@ -12,6 +12,7 @@ import { climb, LADDER } from "./ladder.ts";
 import type { Tools } from "./scene.ts";
 
 const PHASE_SECONDS = 10;
+const PROBE_SHARE = 0.15;
 /** To save time. A peer is probed on all its usual ones. */
 const OUR_PROTOCOLS: readonly Protocol[] = ["amqp1", "stomp"];
 
@@ -71,7 +72,7 @@ class Ramp {
     const { broker } = this.contestant;
     const probes = [];
     for (const line of linesOf(broker, workload)) {
-      const outcome = await this.#run(line, workload, this.#phaseSeconds / 10);
+      const outcome = await this.#run(line, workload, this.#phaseSeconds * PROBE_SHARE);
       probes.push({ line, outcome, rate: "sample" in outcome ? (outcome.sample.rate ?? 0) : 0 });
     }
     const best = probes.toSorted((a, b) => b.rate - a.rate)[0];

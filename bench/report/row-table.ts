@@ -72,13 +72,14 @@ function columnsOf(row: Row, cells: readonly Cell[]): Column<Cell>[] {
 
 export function rampTable(cells: readonly Cell[]): string {
   const rivalsOf = ({ workload }: Cell) => cells.filter((cell) => cell.workload === workload);
+  const ratioTo = (cell: Cell) => ratioColumn("", "heldRate", rivalsOf(cell)).text(cell);
   const heldBy = (cell: Cell) => formatNumber(figureOf(cell, "heldRate")) || "none";
   return table(cells, [
     { title: "workload", text: ({ workload = "" }) => workload },
     { title: "broker", text: ({ title }) => title },
     { title: "protocol", text: protocolOf },
     { ...figureColumn("heldRate"), text: (cell) => `${cell.unbeaten ? "at least " : ""}${heldBy(cell)}` },
-    { title: "ratio", numeric: true, text: (cell) => ratioColumn("", "heldRate", rivalsOf(cell)).text(cell) },
+    { title: "ratio", numeric: true, text: (cell) => (cell.unbeaten ? "" : ratioTo(cell)) },
     figureColumn("p99Ms"),
     { title: "limit", text: (cell) => limitOf(cell, true) },
   ]);

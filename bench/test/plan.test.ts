@@ -40,7 +40,8 @@ test("only a peer's protocol that is clearly behind its own best is dropped", ()
 test.each([
   { probed: 5200, capacity: 5200, phases: [5000, 6300], heldRate: 5000, unbeaten: false },
   { probed: 9000, capacity: 3500, phases: [8000, 3200, 4000], heldRate: 3200, unbeaten: false },
-  { probed: 1000, capacity: 9000, phases: [1000, 1250, 1600, 2000], heldRate: 2000, unbeaten: true },
+  { probed: 1000, capacity: 9000, phases: [1000, 1250, 2000, 4000], heldRate: 4000, unbeaten: true },
+  { probed: 1000, capacity: 1700, phases: [1000, 1250, 2000, 1600], heldRate: 1600, unbeaten: false },
   { probed: 130, capacity: 10, phases: [125, 100], heldRate: undefined, unbeaten: false },
 ])("the ramp from $probed, on a broker that can do $capacity", async ({ probed, capacity, phases, ...outcome }) => {
   const offered = [];
