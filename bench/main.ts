@@ -43,6 +43,7 @@ async function measure(options: Options): Promise<Results> {
   const tools = { workspace, loadgen, timeoutSeconds, scale, versions: log.results.versions };
   await runCases(plan, repeat, tools, log);
   if (plan.rampBrokers.length > 0) await runRamp(plan.rampBrokers, options, tools, log);
+  loadgen.close();
   progress(`The results are in ${log.path}`);
   return log.results;
 }
