@@ -56,7 +56,8 @@ function build(id: string, title: string, checkout: string, install: () => void)
     id,
     title,
     ours: true,
-    warmupSeconds: 8,
+    // On one core, the compiler needs this long to see the paths of five protocols.
+    warmupSeconds: 30,
     setups: [{ id, title, syncs: true, routes: ROUTES }],
     install,
     prepare(directory, port) {
