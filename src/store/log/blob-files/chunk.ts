@@ -1,6 +1,7 @@
 import { promisify } from "node:util";
-import { constants, crc32, deflateRaw, inflateRaw } from "node:zlib";
+import { constants, deflateRaw, inflateRaw } from "node:zlib";
 import { MAX_BLOB_CHUNK_BYTES } from "../blobs.ts";
+import { crc32 } from "../crc32.ts";
 
 export const CHUNK_HEADER_BYTES = 12;
 const STORED_LENGTH_AT = 4;
@@ -64,5 +65,5 @@ function checksum({ fileHeader, position }: ChunkPlace, header: Buffer, stored: 
   const ofHeaders = crc32(
     Buffer.concat([fileHeader.subarray(0, -4), positionBytes, header.subarray(STORED_LENGTH_AT)]),
   );
-  return stored.length === 0 ? ofHeaders : crc32(stored, ofHeaders);
+  return crc32(stored, ofHeaders);
 }

@@ -1,5 +1,5 @@
-import { crc32 } from "node:zlib";
 import { uint16At, uint32At } from "../../../message/byte-reader.ts";
+import { crc32 } from "../crc32.ts";
 import { BATCH_HEADER_BYTES } from "../log.ts";
 import { SALT_BYTES } from "./file-header.ts";
 

@@ -1,5 +1,5 @@
-import { crc32 } from "node:zlib";
 import type { Disk } from "../../disk/disk.ts";
+import { crc32 } from "../crc32.ts";
 import { tooNew } from "./errors.ts";
 
 export const FILE_HEADER_BYTES = 64;

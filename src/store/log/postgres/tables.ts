@@ -1,6 +1,6 @@
-import { crc32 } from "node:zlib";
 import type { Logger } from "../../../core/logger.ts";
 import { BrokerError } from "../../../message/errors.ts";
+import { crc32 } from "../crc32.ts";
 import { type Ask, sqlStateOf } from "./database.ts";
 
 const TABLES_VERSION = 1;

@@ -1,5 +1,5 @@
-import { crc32 } from "node:zlib";
 import { BrokerError } from "../../../message/errors.ts";
+import { crc32 } from "../../log/crc32.ts";
 
 // The format of a backup, which docs/backup.md describes. None of these numbers may change.
 const MAGIC = Buffer.from("POSTBACK");
