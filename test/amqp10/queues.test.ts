@@ -193,3 +193,17 @@ test("a message that is too large for a receiver closes its link, and stays in t
   expect(await receiver.detached).toMatchObject({ condition: "amqp:link:message-size-exceeded" });
   expect(await (await client.receiver("files")).bodies()).toEqual(["x".repeat(2000)]);
 });
+
+test.for([
+  { kind: "persistent", durable: true },
+  { kind: "non-persistent", durable: false },
+])("so does a $kind one that outgrows a waiting receiver only when its source is added", async ({ durable }) => {
+  await using broker = await startTestBroker({ limits: { messageSize: 1000 } });
+  using client = await connectRhea(broker);
+  const queue = `files.${"n".repeat(3000)}`;
+  const receiver = await client.receiver("files.*", { max_message_size: 3000, snd_settle_mode: 1 });
+  receiver.link.add_credit(1);
+  await (await client.sender(queue)).send({ body: "small", durable });
+  expect(await receiver.detached).toMatchObject({ condition: "amqp:link:message-size-exceeded" });
+  expect(await (await client.receiver(queue)).bodies()).toEqual(["small"]);
+});

@@ -20,7 +20,6 @@ export class ConsumerLink extends Link implements ConsumerListener {
   #sendsSettled = this.request.sndSettleMode === "settled";
   #consumer: Consumer | undefined;
   #reading: Reading | undefined;
-  #autoAck = false;
   #labelsSource = false;
   #deliveryCount = 0;
   #unsettledCount = 0;
@@ -46,13 +45,8 @@ export class ConsumerLink extends Link implements ConsumerListener {
   }
 
   deliver(message: Message, delivery: Delivery): void {
-    const { scheduler } = this.peer.context;
     const { large } = message;
-    let bytes = large === undefined ? message.bytesAs(amqp10Format) : withEmptyBody(message, large);
-    if (this.#labelsSource) bytes = withSourceLabel(bytes, delivery.source);
-    if (delivery.deliveryCount > 0 || message.expiresAt > 0) {
-      bytes = withDeliveryHeader(bytes, delivery.deliveryCount, message.expiresAt - scheduler.now());
-    }
+    const bytes = this.#encode(message, delivery);
     const body = large && new OutgoingBody(bytes, large);
     const size = body === undefined ? bytes.length : body.sizeBytes;
     if (size > this.#maxMessageBytes) {
@@ -76,8 +70,13 @@ export class ConsumerLink extends Link implements ConsumerListener {
   }
 
   deliverAtOnce(message: Message, delivery: Delivery): boolean {
-    if (this.#autoAck) this.deliver(message, delivery);
-    return this.#autoAck;
+    if (!this.#sendsSettled) return false;
+    const bytes = this.#encode(message, delivery);
+    // Refusing it closes the link, which may not happen within a send.
+    if (bytes.length > this.#maxMessageBytes) return false;
+    this.#deliveryCount = (this.#deliveryCount + 1) >>> 0;
+    this.channel.outgoing.send(this, true, bytes);
+    return true;
   }
 
   closed(cause: BrokerError): void {
@@ -109,9 +108,8 @@ export class ConsumerLink extends Link implements ConsumerListener {
     this.#reading = reading;
     this.#labelsSource = needsSourceLabel(options.sources);
     this.#sendsSettled ||= options.browse === true && request.sndSettleMode !== "unsettled";
-    // A message must not be gone before it is known to fit.
-    const autoAck = this.#sendsSettled && !options.browse && this.#maxMessageBytes >= 2 * peer.context.maxMessageBytes;
-    this.#autoAck = autoAck;
+    // A message must not be gone before it is known to fit, and the broker's own limit says nothing of its size on delivery.
+    const autoAck = this.#sendsSettled && !options.browse && this.#maxMessageBytes === Number.POSITIVE_INFINITY;
     this.#consumer = peer.core.createConsumer({ ...options, autoAck, credit: 0, prefetch: MAX_UNSETTLED }, this);
     this.channel.outgoing.add(this);
 
@@ -142,6 +140,15 @@ export class ConsumerLink extends Link implements ConsumerListener {
       const onlyLeft = error.code === "IN_USE" && this.request.source !== undefined;
       this.sendDetach(true, onlyLeft ? undefined : error);
     }
+  }
+
+  /** All but a large body. */
+  #encode(message: Message, { source, deliveryCount }: Delivery): Uint8Array {
+    const { large, expiresAt } = message;
+    let bytes = large === undefined ? message.bytesAs(amqp10Format) : withEmptyBody(message, large);
+    if (this.#labelsSource) bytes = withSourceLabel(bytes, source);
+    if (deliveryCount === 0 && expiresAt === 0) return bytes;
+    return withDeliveryHeader(bytes, deliveryCount, expiresAt - this.peer.context.scheduler.now());
   }
 
   /** Closing the link tells the cause, also to a client that takes no notice of an aborted transfer, as rhea. */
