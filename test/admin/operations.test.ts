@@ -2,14 +2,8 @@ import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { MemoryLog } from "../../src/store/log/memory-log.ts";
 import { scratchDirectory, spawnBroker, startTestBroker } from "../support/index.ts";
-import { RawClient } from "../support/raw-client.ts";
+import { connectRawStomp } from "../support/raw-client.ts";
 import { everyPage, get, http, post } from "./support.ts";
-
-async function stompClient(broker) {
-  const client = await RawClient.connect(broker.port);
-  await client.ask("CONNECT\naccept-version:1.2\nhost:/\n\n\0", "\0");
-  return client;
-}
 
 test("a queue shows its figures, and a purge leaves only what a consumer holds", async () => {
   await using broker = await startTestBroker({ queues: { orders: { maxDeliveries: 3 } } });
@@ -71,7 +65,7 @@ test("pages give every queue once, in order of name", async () => {
 
 test("deleting a queue ends its consumers; a declared one comes back empty", async () => {
   await using broker = await startTestBroker({ autoCreate: true, queues: { kept: {} } });
-  using consumer = await stompClient(broker);
+  using consumer = await connectRawStomp(broker);
   await consumer.ask("SUBSCRIBE\nid:1\ndestination:/queue/gone\nreceipt:r\n\n\0", "RECEIPT");
   await post(broker, "queues/kept/messages");
 

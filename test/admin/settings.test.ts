@@ -1,7 +1,7 @@
 import amqp from "amqplib";
 import { expect, test, vi } from "vitest";
 import { runProgram, scratchDirectory, startTestBroker } from "../support/index.ts";
-import { RawClient } from "../support/raw-client.ts";
+import { connectRawStomp } from "../support/raw-client.ts";
 import { everyPage, get, http, post } from "./support.ts";
 
 async function send(broker, line, fields = undefined, user = undefined) {
@@ -169,8 +169,7 @@ test("dead letters are found where a queue's own settings send them", async () =
 
 test("a topic's own settings leave alone a subscription that has other topics too", async () => {
   await using broker = await startTestBroker();
-  const client = await RawClient.connect(broker.port);
-  await client.ask("CONNECT\naccept-version:1.2\nhost:/\n\n\0", "\0");
+  const client = await connectRawStomp(broker);
   await client.ask("SUBSCRIBE\nid:1\nack:client\ndestination:/topic/mine,/topic/secret\nreceipt:r\n\n\0", "\0");
   await send(broker, "PUT topics/mine", { settings: { maxMessages: 1, whenFull: "dead-letter", deadLetter: "loot" } });
 

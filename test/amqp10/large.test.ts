@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { bodyHead, Sections } from "../../src/protocols/amqp10/codec/index.ts";
 import { RecordingLogger, startTestBroker } from "../support/index.ts";
 import { hash } from "../support/large-bodies.ts";
-import { RawClient } from "../support/raw-client.ts";
+import { connectRawStomp } from "../support/raw-client.ts";
 import { attachFrame, BEGIN, FrameClient } from "./support/frame-client.ts";
 import { BYTES, eventually, MiB, startOnFiles, TEXT } from "./support/large.ts";
 import { connectRhea } from "./support/rhea-client.ts";
@@ -183,8 +183,7 @@ test("a damaged body is never taken for a message", async () => {
 
 test("large text from STOMP arrives as a string", async () => {
   await using broker = await startTestBroker();
-  using stomp = await RawClient.connect(broker.port);
-  await stomp.ask("CONNECT\naccept-version:1.2\nhost:/\n\n\0", "\0");
+  using stomp = await connectRawStomp(broker);
   stomp.socket.write(`SEND\ndestination:/queue/a\n\n${TEXT}\0`);
   using client = await connectRhea(broker);
   expect((await (await client.receiver("a")).next()).body === TEXT).toBe(true);

@@ -1,14 +1,8 @@
 import rhea from "rhea";
 import { expect, test } from "vitest";
 import { startTestBroker } from "../support/index.ts";
-import { RawClient } from "../support/raw-client.ts";
+import { connectRawStomp } from "../support/raw-client.ts";
 import { connectRhea } from "./support/rhea-client.ts";
-
-async function connectStomp(broker) {
-  const client = await RawClient.connect(broker.port);
-  await client.ask("CONNECT\naccept-version:1.2\nhost:/\n\n\0", "\0");
-  return client;
-}
 
 test.each([
   ["a string", '{"id":1}'],
@@ -24,7 +18,7 @@ test.each([
     application_properties: { largest },
   });
 
-  using stomp = await connectStomp(broker);
+  using stomp = await connectRawStomp(broker);
   const [head, payload] = (await stomp.ask("SUBSCRIBE\nid:1\ndestination:/queue/orders\n\n\0", "\0")).split("\n\n");
   expect(payload).toBe('{"id":1}\0');
   expect(head.split("\n")).toEqual(expect.arrayContaining(["largest:9223372036854775807", "reply-to:/topic/answers"]));
@@ -32,7 +26,7 @@ test.each([
 
 test("STOMP's JSON reaches rhea as text, and a reply to its reply-to finds the way back", async () => {
   await using broker = await startTestBroker();
-  using stomp = await connectStomp(broker);
+  using stomp = await connectRawStomp(broker);
   await stomp.ask("SUBSCRIBE\nid:1\ndestination:/topic/answers\nreceipt:r\n\n\0", "\0");
   const headers = "content-type:application/json\ncontent-length:8\nreply-to:/topic/answers\nmarket:Euronext";
   stomp.socket.write(`SEND\ndestination:/queue/orders\npersistent:true\n${headers}\n\n{"id":1}\0`);

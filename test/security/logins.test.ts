@@ -1,19 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { connect } from "../../src/client/index.ts";
 import { startBroker } from "../../src/index.ts";
 import { FakeClock, runProgram, spawnBroker } from "../support/index.ts";
 import { scratchPath } from "../support/scratch-directory.ts";
-import { ADMINS, audited, httpAs, login, startGuarded, USERS, urlFor } from "./support.ts";
+import { ADMINS, audited, clientAs, httpAs, login, startGuarded, USERS, urlFor } from "./support.ts";
 
 const ORDERS = { allow: ["send", "receive"], on: "orders" };
-
-async function clientAs(broker, user) {
-  const client = await connect(urlFor(broker, login(user)));
-  onTestFinished(() => client.close());
-  return client;
-}
 
 test("a hash from hash-password, in the file, lets its password in and no other", async () => {
   const directory = scratchPath();

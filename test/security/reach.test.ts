@@ -1,12 +1,11 @@
 // The indirect ways to a destination, and what one user must not take from another.
 import { expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/client/index.ts";
 import { connect as connectAmqplib, consume, openChannel, publish, refusal } from "../amqp091/clients.ts";
 import { connectMqtt, connectRaw, LASTING } from "../mqtt/clients.ts";
 import { connectStomp } from "../stomp/clients.ts";
 import { FakeClock } from "../support/index.ts";
 import { scratchPath } from "../support/scratch-directory.ts";
-import { ADMINS, audited, httpAs, login, startGuarded, USERS, urlFor } from "./support.ts";
+import { ADMINS, audited, clientAs, httpAs, login, startGuarded, USERS } from "./support.ts";
 
 const OWN = { allow: ["send", "receive", "create"], on: ["queue:{user}.#", "topic:{user}.#", "exchange:{user}.#"] };
 const SHOP = { group: "sales", allow: ["send", "receive"], on: "topic:shop.#" };
@@ -17,12 +16,6 @@ const amqplibAs = (broker, user) => connectAmqplib(broker, asMqtt(user));
 async function stompAs(broker, user, headers = {}) {
   const client = await connectStomp(broker, { headers: { login: user, passcode: `${user}-secret`, ...headers } });
   onTestFinished(() => void client.socket.destroy());
-  return client;
-}
-
-async function clientAs(broker, user) {
-  const client = await connect(urlFor(broker, login(user)));
-  onTestFinished(() => client.close());
   return client;
 }
 

@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { connect } from "../../src/client/index.ts";
 import { http } from "../admin/support.ts";
 import { startTestBroker } from "../support/index.ts";
 
@@ -20,6 +21,12 @@ export async function startGuarded(permissions = [], config = {}) {
 
 export function urlFor(broker, { user, password }) {
   return `amqp://${encodeURIComponent(user)}:${encodeURIComponent(password)}@127.0.0.1:${broker.port}`;
+}
+
+export async function clientAs(broker, user) {
+  const client = await connect(urlFor(broker, login(user)));
+  onTestFinished(() => client.close());
+  return client;
 }
 
 export function httpAs(broker, { user, password }, line: string, { body = undefined, headers = {} } = {}) {

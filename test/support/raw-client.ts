@@ -49,3 +49,10 @@ export class RawClient implements Disposable {
     this.socket.destroy();
   }
 }
+
+/** The same, logged in over STOMP 1.2. */
+export async function connectRawStomp(broker: { port: number }): Promise<RawClient> {
+  const client = await RawClient.connect(broker.port);
+  await client.ask("CONNECT\naccept-version:1.2\nhost:/\n\n\0", "\0");
+  return client;
+}
