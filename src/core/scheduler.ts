@@ -23,7 +23,8 @@ interface Alarm {
  * Gathers work into turns, and serves every timer from the clock's one alarm.
  *
  * A turn ends once the input at hand has been read. Then the deferred tasks run (dispatch, mostly), and last the
- * writes, so that each socket and the journal get one write for all that the turn produced.
+ * writes, so that each socket and the journal get one write for all that the turn produced. After a large read they
+ * run early (`catchUp`), so a task that must follow all the input at hand needs `nextTurn`.
  */
 export class Scheduler {
   readonly #clock: Clock;

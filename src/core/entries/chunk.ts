@@ -1,7 +1,7 @@
 import type { LargeBody } from "../../message/large-body.ts";
 
 /** An entry's fields, as indexes into its row of 32-bit words. The first two words are its address, as a double. */
-export const POSITION_WORD = 2;
+const POSITION_WORD = 2;
 export const SIZE_WORD = 3;
 export const STATUS_WORD = 4;
 export const COUNTS_WORD = 5;
@@ -10,7 +10,7 @@ export const ROW_DOUBLES = ROW_WORDS / 2;
 
 export const MAX_ROWS = 4096;
 /** Positions are kept as 32-bit distances from the chunk's base. */
-export const MAX_SPAN = 2 ** 31;
+const MAX_SPAN = 2 ** 31;
 
 /** Fields that most entries do not have, so that a column exists only where one does. */
 interface SparseColumns {

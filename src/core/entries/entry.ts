@@ -31,8 +31,8 @@ const DOOM_SHIFT = 9;
 const DOOM_MASK = 0b1111 << DOOM_SHIFT;
 const RECURS = 1 << 13;
 const SUSPECT = 1 << 14;
-/** The rest of the status is the length of the stored envelope. */
-const ENVELOPE_SHIFT = 16;
+/** The high half of the status is the length of the stored envelope, and that of the counts is the sharers. */
+const HIGH_HALF_SHIFT = 16;
 const MAX_COUNT = 0xffff;
 
 /**
@@ -132,7 +132,7 @@ export class Entry {
 
   /** The part of its record that it shares with the other entries that the record was written for. */
   get recordBytes(): number {
-    return word(this, SIZE_WORD) + (word(this, STATUS_WORD) >>> ENVELOPE_SHIFT);
+    return word(this, SIZE_WORD) + (word(this, STATUS_WORD) >>> HIGH_HALF_SHIFT);
   }
 
   get large(): LargeBody | undefined {
@@ -141,7 +141,7 @@ export class Entry {
 
   /** How many entries the record was written for. */
   get sharers(): number {
-    return word(this, COUNTS_WORD) >>> 16;
+    return word(this, COUNTS_WORD) >>> HIGH_HALF_SHIFT;
   }
 
   get expiresAt(): number {
@@ -206,7 +206,7 @@ export class Entry {
 }
 
 function withHighHalf(word: number, value: number): number {
-  return (value << 16) | (word & MAX_COUNT);
+  return (value << HIGH_HALF_SHIFT) | (word & MAX_COUNT);
 }
 
 // Plain functions, because Node 20 reaches a private accessor through a call into the runtime.

@@ -4,7 +4,7 @@ import type { HostContext } from "./host-context.ts";
 /** Followed by the virtual host's name. The key is the producer's id. */
 export const SEQUENCE_SPACE_PREFIX = "sequences ";
 /** Those that have been silent for longest are forgotten first. */
-export const MAX_PRODUCERS = 100_000;
+const MAX_PRODUCERS = 100_000;
 const MAX_GAPS = 32;
 
 /** The highest number, then the first and last of each run below it that never arrived: refused, or in a transaction. */

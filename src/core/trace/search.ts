@@ -7,7 +7,7 @@ import type { TraceRing } from "./ring.ts";
 import { IN_TRANSACTION } from "./trace.ts";
 
 export const MAX_MESSAGES = 100;
-export const MAX_EVENTS = 2000;
+const MAX_EVENTS = 2000;
 const ROWS_PER_STEP = 8;
 const OUTCOMES: ReadonlySet<string> = new Set(["acknowledged", "released", "failed", "rejected"]);
 const INTERVENTIONS: ReadonlySet<string> = new Set(["moved", "copied", "deleted", "retried"]);

@@ -10,7 +10,7 @@ export const RECEIVED_AT = ID_AT + 8;
 export const FORMAT_AT = RECEIVED_AT + 8;
 export const PRIORITY_AT = FORMAT_AT + 1;
 export const FLAGS_AT = PRIORITY_AT + 1;
-export const PLACE_COUNT_AT = FLAGS_AT + 2;
+const PLACE_COUNT_AT = FLAGS_AT + 2;
 export const PLACES_AT = PLACE_COUNT_AT + 4;
 /** A place is a table's id and a position in it. */
 export const PLACE_BYTES = 16;
