@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
-import { ACTIVEMQ_STOMP, AMQP1, byName, jmsRoute, MQTT, OPENWIRE, subscriberQueues } from "./posthorn.ts";
+import { ACTIVEMQ_STOMP, AMQP1, byName, JMS_OPENWIRE, jmsRoute, MQTT, OPENWIRE, subscriberQueues } from "./posthorn.ts";
+import { wireNameOf } from "./protocols.ts";
 import { isCrowded, isDurable, isTopic } from "./rows.ts";
 
 const SCRIPT = ["bash", join(ROOT, "bench/peers")];
@@ -26,7 +27,7 @@ function peer(facts: Omit<Broker, "install" | "prepare">): Broker {
         command: ["bash", launch],
         home,
         port(protocol) {
-          const port = ports[protocol.startsWith("amqp") || protocol === "perftest" ? "amqp" : protocol];
+          const port = ports[protocol.startsWith("amqp") || protocol === "perftest" ? "amqp" : wireNameOf(protocol)];
           if (port === undefined) throw new BenchError(`${facts.title} has no port for ${protocol}.`);
           return port;
         },
@@ -58,8 +59,13 @@ function rabbitRoutes(queueType: string): [Route, Route] {
 }
 
 const QUORUM_PERFTEST: Route = { protocol: "perftest", options: (name) => ["--queue", name, "--quorum-queue"] };
-const CLASSIC_ROUTES: Setup["routes"] = [OPENWIRE, ACTIVEMQ_STOMP, { ...AMQP1, optional: () => true }];
-const ARTEMIS_ROUTES: Setup["routes"] = [AMQP1, jmsRoute("core"), { ...OPENWIRE, optional: (row) => !row.jms }];
+const CLASSIC_ROUTES: Setup["routes"] = [JMS_OPENWIRE, OPENWIRE, ACTIVEMQ_STOMP, { ...AMQP1, optional: () => true }];
+const ARTEMIS_ROUTES: Setup["routes"] = [
+  AMQP1,
+  jmsRoute("core"),
+  OPENWIRE,
+  { ...JMS_OPENWIRE, optional: (row) => !row.jms },
+];
 const RABBIT_MQTT: Route = { protocol: "mqtt", options: (name) => [...login, ...byName(name)] };
 const BULLMQ: Route = { protocol: "bullmq", options: byName };
 const PG_BOSS: Route = { protocol: "pgboss", options: byName };

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { BenchError, ROOT, runTool } from "../run/tools.ts";
 import type { Broker, Route, Setup } from "./broker.ts";
 import type { Protocol } from "./protocols.ts";
-import { hasManyQueues, isCrowded, isSendOnly, isTopic, type LoadRow } from "./rows.ts";
+import { hasManyQueues, isCrowded, isSendOnly, isTopic, isUnacknowledged, type LoadRow } from "./rows.ts";
 
 /** Also ActiveMQ's: Posthorn reads the same destination names and prefetch header. */
 export const ACTIVEMQ_STOMP: Route = {
@@ -18,7 +18,7 @@ export const ACTIVEMQ_STOMP: Route = {
 };
 
 export const byName = (name: string): string[] => ["--dest", name];
-const isPlain = (row: LoadRow): boolean => !row.posthornOnly || hasManyQueues(row);
+const isPlain = (row: LoadRow): boolean => !row.posthornOnly || hasManyQueues(row) || isUnacknowledged(row);
 
 /** A durable queue for each subscriber. A crowd gets exclusive ones, so that no run leaves 1,000 queues behind. */
 export const subscriberQueues = (name: string, row: LoadRow): string[] =>
@@ -35,7 +35,12 @@ export function jmsRoute(protocol: Protocol): Route {
 }
 
 export const MQTT: Route = { protocol: "mqtt", options: byName, supports: isPlain };
-export const OPENWIRE = jmsRoute("openwire");
+export const OPENWIRE: Route = {
+  protocol: "openwire-loadgen",
+  options: byName,
+  supports: (row) => isPlain(row) && !isUnacknowledged(row),
+};
+export const JMS_OPENWIRE = jmsRoute("openwire");
 export const AMQP1: Route = { protocol: "amqp1", options: byName };
 
 const ROUTES: Setup["routes"] = [
@@ -44,6 +49,7 @@ const ROUTES: Setup["routes"] = [
   { protocol: "amqp091", options: (name, row) => [...byName(name), ...subscriberQueues(name, row)], supports: isPlain },
   MQTT,
   OPENWIRE,
+  JMS_OPENWIRE,
   { protocol: "perftest", options: (name) => ["--queue", name] },
   { protocol: "client", options: byName },
   { protocol: "rhea", options: byName, supports: isSendOnly },

@@ -7,7 +7,7 @@ export interface LoadRow {
   readonly options: readonly string[];
   /** Runs only when named, or with `--all`. */
   readonly optional?: boolean;
-  /** Uses a feature that is judged against Posthorn's own plain queue, so peers are left out. */
+  /** Is judged against Posthorn's own figures, so peers are left out. */
   readonly posthornOnly?: boolean;
   /** Sent by the JMS driver over OpenWire, and by nothing else. */
   readonly jms?: boolean;
@@ -65,6 +65,7 @@ export const isTopic = (row: LoadRow): boolean => row.options.includes("--topic"
 export const isScheduled = (row: LoadRow): boolean => row.options.includes("--schedule");
 export const isSendOnly = (row: LoadRow): boolean => row.options.includes("--send-only");
 export const hasManyQueues = (row: LoadRow): boolean => row.options.includes("--queues");
+export const isUnacknowledged = (row: LoadRow): boolean => row.options.includes("--no-ack");
 export const isPaced = (row: LoadRow): boolean => row.options.includes("--rate");
 
 export function numberAfter(option: string, { options }: LoadRow): number | undefined {
@@ -112,6 +113,13 @@ export const ROWS: readonly Row[] = [
   load("transient-1k", "Non-persistent, 1 KiB", "--size 1024"),
   load("transient-10k", "Non-persistent, 10 KiB", "--size 10240"),
   load("transient-latency", "Non-persistent at 10,000 a second, 1 KiB", "--size 1024 --rate 10000", optional),
+  load(
+    "unacknowledged-100",
+    "Non-persistent and unacknowledged, 100 B",
+    // Only AMQP 1.0 has a prefetch without acknowledgements, so it gets more credit than it can use up.
+    "--size 100 --no-ack --prefetch 65535 --inflight 2000",
+    { posthornOnly: true },
+  ),
   load("fan-out", "Non-persistent topic with ten subscribers, 100 B", "--size 100 --topic --consumers 10"),
   // The usual 2,000 in flight would be two million deliveries, which take the slower peers a minute to drain.
   load(

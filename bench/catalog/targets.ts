@@ -1,6 +1,6 @@
 import type { Metric } from "./metrics.ts";
 import type { Protocol } from "./protocols.ts";
-import { NON_PERSISTENT, PACED, PERSISTENT, TENFOLD } from "./table.ts";
+import { NON_PERSISTENT, PACED, PERSISTENT, TENFOLD, UNACKNOWLEDGED } from "./table.ts";
 
 /** What a figure of Posthorn's is divided by. */
 export type Reference =
@@ -40,6 +40,7 @@ const coreNats = { title: "core NATS", setups: ["nats-core"] };
 const singleQueue = { title: "a single queue", row: "durable-100" };
 const cheapest = { title: "the best protocol's", protocol: "best" } as const;
 const persistentRows = [...PERSISTENT, ...PACED, "queues-1000"];
+const nonPersistentRows = [...NON_PERSISTENT, ...UNACKNOWLEDGED];
 
 function bestRate(rows: readonly string[], must: Target["must"], bound: number, against: Reference): Target {
   return { rows, protocols: "best", metric: "rate", against, must, bound };
@@ -65,13 +66,13 @@ export const MAIN_TARGETS: readonly Target[] = [
   bestRate(["queues-1000"], "at least", 1 / 3, singleQueue),
   { rows: TENFOLD, metric: "cpuGrowth", must: "at most", bound: 1.5 },
 
-  costsAtMost(1.5, "amqp1", [...persistentRows, ...NON_PERSISTENT]),
-  costsAtMost(1.5, "stomp", [...persistentRows, ...NON_PERSISTENT]),
-  costsAtMost(1.5, "amqp091", [...persistentRows, ...NON_PERSISTENT]),
-  costsAtMost(1.5, "mqtt", NON_PERSISTENT),
-  // QoS 1 acknowledges each message singly, and so does ActiveMQ's client.
+  costsAtMost(1.5, "amqp1", [...persistentRows, ...nonPersistentRows]),
+  costsAtMost(1.5, "stomp", [...persistentRows, ...nonPersistentRows]),
+  costsAtMost(1.5, "amqp091", [...persistentRows, ...nonPersistentRows]),
+  costsAtMost(1.5, "openwire-loadgen", [...persistentRows, ...NON_PERSISTENT]),
+  costsAtMost(1.5, "mqtt", nonPersistentRows),
+  // QoS 1 acknowledges each message singly.
   costsAtMost(2, "mqtt", persistentRows),
-  costsAtMost(2, "openwire", [...persistentRows, ...NON_PERSISTENT]),
 ];
 
 const queueBrokers = { title: "the faster of RabbitMQ and ActiveMQ", setups: ["classic", "activemq6"] };

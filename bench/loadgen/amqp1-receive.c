@@ -54,6 +54,7 @@ void on_transfer(struct conn *c, const struct value *f, const uint8_t *p, const 
     s->delivery_count++;
     if (aborted) return;
     if (!s->incoming_settled) {
+        if (opt.no_ack) die("amqp1: the broker did not settle a delivery, as --no-ack asks");
         if (!s->unacked) s->first_unacked = s->incoming_delivery;
         s->unacked = s->incoming_delivery - s->first_unacked + 1;
     }

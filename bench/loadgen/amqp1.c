@@ -55,8 +55,8 @@ static void begin_and_attach(struct conn *c) {
 
     at = begin_frame(b, ATTACH, c->producer ? 10 : 7);
     put_string(b, STRING8, "loadgen"), put8(b, UINT0), put_bool(b, !c->producer);
-    put8(b, UBYTE), put8(b, c->producer && !opt.confirm); /* sender settle mode */
-    put8(b, UBYTE), put8(b, 0);                           /* the receiver settles first */
+    put8(b, UBYTE), put8(b, c->producer ? !opt.confirm : opt.no_ack); /* sender settle mode */
+    put8(b, UBYTE), put8(b, 0);                                       /* the receiver settles first */
     put_terminus(c, SOURCE, c->producer ? NULL : c->source);
     put_terminus(c, TARGET, c->producer ? c->dest : NULL);
     if (c->producer) put_nils(b, 2), put8(b, UINT0);

@@ -27,7 +27,7 @@ struct options {
     const char *user, *password, *vhost, *dest, *source, *exchange;
     struct { const char *key, *value; } args[MAX_ARGS];
     int nargs;
-    bool topic, durable, confirm, produce_only, consume_only, selectors, routed, unordered;
+    bool topic, durable, confirm, produce_only, consume_only, selectors, routed, unordered, no_ack;
     long port, consumer_port, size, window, inflight, prefetch, ack_batch, producers, consumers, count, pid;
     long groups, priorities, transaction, topics, queues;
     double seconds, warmup, rate, schedule, timeout;
@@ -87,7 +87,7 @@ struct protocol {
     void (*keepalive)(struct conn *);
     void (*close)(struct conn *);
 };
-extern const struct protocol stomp, amqp1, amqp091, mqtt, nats;
+extern const struct protocol stomp, amqp1, amqp091, mqtt, openwire, nats;
 
 /* Called by the protocols. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -9,7 +9,7 @@ struct options opt = {
 const struct protocol *proto;
 
 static _Noreturn void usage(void) {
-    die("usage: loadgen stomp|amqp1|amqp091|mqtt|nats --port N --dest NAME [options]; see README.md");
+    die("usage: loadgen stomp|amqp1|amqp091|mqtt|openwire|nats --port N --dest NAME [options]; see README.md");
 }
 
 long lanes(void) {
@@ -37,6 +37,10 @@ static void check_combination(void) {
     if (opt.routed && (!opt.selectors || !opt.source)) die("--routed needs --selectors and a --source");
     if (opt.schedule && (opt.rate || opt.count >= 0 || opt.produce_only))
         die("--schedule excludes --rate, --count and --produce-only");
+    if (opt.no_ack && proto == &openwire) die("--no-ack is not for openwire, whose consumers always acknowledge");
+    if (opt.no_ack && opt.durable && (proto == &mqtt || proto == &nats))
+        die("--no-ack excludes --durable on %s, where persistent messages are always acknowledged", proto->name);
+    if (opt.no_ack && opt.transaction) die("--no-ack leaves a consumer's --transaction nothing to commit");
     if (opt.transaction > opt.window || opt.transaction > opt.prefetch)
         die("--transaction must fit in --window and --prefetch");
     if (opt.inflight && opt.inflight < opt.transaction * opt.producers)
@@ -57,7 +61,7 @@ static void fill_in_defaults(void) {
 }
 
 void parse_options(int argc, char **argv) {
-    static const struct protocol *const protocols[] = {&stomp, &amqp1, &amqp091, &mqtt, &nats};
+    static const struct protocol *const protocols[] = {&stomp, &amqp1, &amqp091, &mqtt, &openwire, &nats};
     static const struct {
         const char *name, **text;
         bool *flag;
@@ -69,7 +73,7 @@ void parse_options(int argc, char **argv) {
         {"--topic", .flag = &opt.topic}, {"--durable", .flag = &opt.durable}, {"--confirm", .flag = &opt.confirm},
         {"--produce-only", .flag = &opt.produce_only}, {"--consume-only", .flag = &opt.consume_only},
         {"--selectors", .flag = &opt.selectors}, {"--routed", .flag = &opt.routed},
-        {"--unordered", .flag = &opt.unordered},
+        {"--unordered", .flag = &opt.unordered}, {"--no-ack", .flag = &opt.no_ack},
         {"--port", .integer = &opt.port, .min = 1, .max = 65535},
         {"--consumer-port", .integer = &opt.consumer_port, .min = 1, .max = 65535},
         {"--size", .integer = &opt.size, .min = STAMP_SIZE, .max = 1 << 27},

@@ -80,8 +80,13 @@ static void encode_send(struct conn *c) {
     c->ready = true;
 }
 
+static const char *ack_mode(void) {
+    if (opt.no_ack) return "auto";
+    return opt.ack_batch > 1 ? "client" : "client-individual";
+}
+
 static void subscribe(struct conn *c) {
-    putf(&c->out, "SUBSCRIBE\nid:0\nreceipt:subscribed\nack:%s\n", opt.ack_batch > 1 ? "client" : "client-individual");
+    putf(&c->out, "SUBSCRIBE\nid:0\nreceipt:subscribed\nack:%s\n", ack_mode());
     put_header(&c->out, "destination", c->source);
     if (opt.selectors && !opt.routed) putf(&c->out, "selector:" SELECTOR_FORMAT "\n", c->index);
     for (int i = 0; i < opt.nargs; i++) put_header(&c->out, opt.args[i].key, opt.args[i].value);
@@ -129,7 +134,7 @@ static size_t stomp_parse(struct conn *c, const uint8_t *data, size_t len) {
 
     if (starts_with(data, len, "MESSAGE")) {
         struct state *s = c->state;
-        if (!ack) die("stomp: MESSAGE without an ack header");
+        if (!ack && !opt.no_ack) die("stomp: MESSAGE without an ack header");
         s->ack_id.len = 0;
         put(&s->ack_id, ack, ack_len);
         delivered(c, body, size);
@@ -148,6 +153,7 @@ static size_t stomp_parse(struct conn *c, const uint8_t *data, size_t len) {
 
 static void stomp_ack(struct conn *c) {
     struct state *s = c->state;
+    if (opt.no_ack) return;
     put_text(&c->out, "ACK\nid:");
     put(&c->out, s->ack_id.data, s->ack_id.len);
     put8(&c->out, '\n');

@@ -1,7 +1,7 @@
 /** What the benchmark writes into docs/performance.md, by the name of each block. */
 
 import type { Metric } from "../catalog/metrics.ts";
-import { NON_PERSISTENT, PACED, PERSISTENT, shortTitle, TENFOLD } from "../catalog/table.ts";
+import { NON_PERSISTENT, PACED, PERSISTENT, shortTitle, TENFOLD, UNACKNOWLEDGED } from "../catalog/table.ts";
 import { MAIN_TARGETS, SYNCING } from "../catalog/targets.ts";
 import { bestOf, type Cell, figureOf, ratioOf } from "../results.ts";
 import { barChart } from "./chart.ts";
@@ -100,7 +100,7 @@ export function tableBlocks(current: Current): Blocks {
     deliveries: matrix(cells, latencyViews("p50Ms", "p99Ms")),
     cpu: paragraphs(
       matrix(ours, viewsOf(persistent, "cpuUs")),
-      matrix(ours, viewsOf([...NON_PERSISTENT, ...PACED], "cpuUs")),
+      matrix(ours, viewsOf([...NON_PERSISTENT, ...UNACKNOWLEDGED, ...PACED], "cpuUs")),
     ),
     tenfold: tenfoldTable(current),
     wins: winList(cells, "On one core"),

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { Route } from "../catalog/broker.ts";
 import type { Sample } from "../catalog/metrics.ts";
-import { isJms, isLibrary } from "../catalog/protocols.ts";
+import { isJms, isLibrary, wireNameOf } from "../catalog/protocols.ts";
 import { hasManyQueues, isScheduled, type LoadRow } from "../catalog/rows.ts";
 import type { Instance } from "./instance.ts";
 import { jmsDriverCommand } from "./jms-driver.ts";
@@ -136,7 +136,8 @@ export class Loadgen {
 
   async #execute({ protocol }: Route, options: readonly string[]): Promise<Outcome> {
     const core = this.#workspace.cores.generator;
-    const child = this.#workspace.spawn(core, [this.#program, protocol, ...options], ["ignore", "pipe", "pipe"]);
+    const command = [this.#program, wireNameOf(protocol), ...options];
+    const child = this.#workspace.spawn(core, command, ["ignore", "pipe", "pipe"]);
     const [stdout, stderr] = await Promise.all([
       child.stdout ? text(child.stdout) : "",
       child.stderr ? text(child.stderr) : "",

@@ -23,6 +23,22 @@ test("a feature's row brings the plain queue with it, and no peer", () => {
   expect(brokers.map(({ id }) => id)).toEqual(["posthorn"]);
 });
 
+const linesOf = (choice) => makePlan(choice).trials.map(({ setup, route }) => `${setup.id} ${route.protocol}`);
+
+test("the unacknowledged row runs on Posthorn's four protocols that can do without, and on no peer", () => {
+  const protocols = ["amqp1", "stomp", "amqp091", "mqtt"];
+
+  expect(linesOf({ row: ["unacknowledged-100"] })).toEqual(protocols.map((protocol) => `posthorn ${protocol}`));
+});
+
+test("OpenWire has a line for the generator and one for the JMS client, which has the JMS rows to itself", () => {
+  const onOpenWire = (row) => linesOf({ row: [row], broker: ["posthorn"] }).filter((line) => line.includes("openwire"));
+
+  expect(onOpenWire("durable-100")).toEqual(["posthorn openwire-loadgen", "posthorn openwire"]);
+  expect(onOpenWire("fan-out-1000")).toEqual(["posthorn openwire-loadgen"]);
+  expect(onOpenWire("jms-1")).toEqual(["posthorn openwire"]);
+});
+
 test("only a peer's protocol that is clearly behind its own best is dropped", () => {
   const cell = (setup, protocol, rate) => ({ setup, protocol, ours: setup === "posthorn", samples: [{ rate }] });
   const cells = [

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { NON_PERSISTENT, PACED, PERSISTENT, TABLE_ROWS, TENFOLD } from "../catalog/table.ts";
+import { NON_PERSISTENT, PACED, PERSISTENT, TABLE_ROWS, TENFOLD, UNACKNOWLEDGED } from "../catalog/table.ts";
 import { writeDocs } from "../report/docs.ts";
 
 const PAGES = ["README.md", "docs/performance.md", "docs/benchmark.md"];
@@ -36,6 +36,7 @@ const wholeTable = () =>
       cell(row, "quorum", 100),
       cell(row, "aedes", row === "sync-1" ? 2598 : 50, { title: "A<edes" }),
     ]),
+    ...UNACKNOWLEDGED.map((row) => cell(row, "posthorn", 1, { samples: [{ cpuUs: 0.75 }] })),
     ...TENFOLD.map((row) => cell(row, "posthorn", 1, { samples: [{ smallCpuUs: 2, largeCpuUs: 4, cpuGrowth: 2 }] })),
   ]);
 
@@ -49,6 +50,7 @@ test("a whole table writes the headline, the targets, the charts and the rows th
   );
   expect(block("targets")).toMatch(/100 to 1,000 queues .* 2 \|.*\*\*missed\*\*/);
   expect(block("persistent")).toContain("1,300 (1.5×)");
+  expect(block("cpu")).toMatch(/Unacknowledged, 100 B.* 0\.75 /s);
   expect(block("wins").match(/^- .*/gm)).toEqual(["- One waiting producer: A<edes by 2× (no syncs)."]);
   expect(block("origin")).toContain("2001-01-01");
   expect(read("docs/charts/persistent.svg")).toContain(">A&#60;edes</text>");

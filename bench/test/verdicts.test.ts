@@ -70,6 +70,23 @@ test("each protocol's CPU is judged against the cheapest, and MQTT's may be doub
   expect(judged(costs("durable-100"), "cpuUs")).toContainEqual(["mqtt", 1.8, "met"]);
 });
 
+test("OpenWire's CPU is judged on the generator's line, and not on the JMS client's", () => {
+  const costs = { amqp1: 5, "openwire-loadgen": 8, openwire: 50 };
+  const cells = Object.entries(costs).map(([protocol, us]) => cell("durable-100", "posthorn", protocol, "cpuUs", us));
+
+  expect(judged(cells, "cpuUs")).toEqual([
+    ["amqp1", 1, "met"],
+    ["openwire-loadgen", 1.6, "missed"],
+  ]);
+});
+
+test.each(["amqp1", "stomp", "amqp091", "mqtt"])("without acknowledgements, %s is held to 1.5 times", (protocol) => {
+  const cheapest = protocol === "mqtt" ? "stomp" : "mqtt";
+  const cost = (on, us) => cell("unacknowledged-100", "posthorn", on, "cpuUs", us);
+
+  expect(judged([cost(cheapest, 5), cost(protocol, 8)], "cpuUs")).toContainEqual([protocol, 1.6, "missed"]);
+});
+
 test("1,000 queues are judged against the single queue at its best", () => {
   const cells = [
     rate("durable-100", "posthorn", "amqp1", 100),
