@@ -30,7 +30,7 @@ function rateViews(rows: readonly string[]): View[] {
 
 const CONFIRMS = latencyViews("confirmP50Ms", "confirmP99Ms");
 
-export const CHARTS = {
+const CHARTS = {
   persistent: {
     title: "Persistent, confirmed messages a second, with each broker on one core",
     views: rateViews(PERSISTENT.slice(0, 3)),

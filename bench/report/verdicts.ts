@@ -22,7 +22,7 @@ const HOLDS: Record<Target["must"], (measured: number, bound: number) => boolean
   over: (measured, bound) => measured > bound,
 };
 
-export function posthornCells(cells: readonly Cell[], row: string): Cell[] {
+function posthornCells(cells: readonly Cell[], row: string): Cell[] {
   return cellsOf(cells, row).filter(({ setup }) => setup === POSTHORN.id);
 }
 

@@ -4,7 +4,7 @@ import { tooNew } from "./errors.ts";
 
 export const FILE_HEADER_BYTES = 64;
 export const SALT_BYTES = 8;
-export const NO_SALT: Uint8Array = new Uint8Array(SALT_BYTES);
+const NO_SALT: Uint8Array = new Uint8Array(SALT_BYTES);
 
 const MAGIC = Buffer.from("POSTHORN");
 const FORMAT_VERSION = 1;
