@@ -14,6 +14,8 @@ export class Copy extends Fact {
   /** The producer or transaction whose order it keeps. One that the broker moved has none. */
   sender: object | undefined;
   isInHand = false;
+  /** The prepare that has taken it over. If it comes again, that was refused, though the answer may be yet to come. */
+  heldBy: Change | undefined;
   /** A consumer has had it, and has not given it back as unseen. */
   wasSeen = false;
   wasDelivered = false;
@@ -67,6 +69,10 @@ export class Copy extends Fact {
 
   delivered(deliveryCount: number, now: number): void {
     const { expiresAt } = this.content;
+    if (this.heldBy !== undefined) {
+      this.heldBy.didNotHappen(`${this.name} was delivered twice`);
+      this.leftHand(true);
+    }
     if (this.isInHand) throw this.violation("was delivered twice");
     if (this.wasSeen && deliveryCount === 0) throw this.violation("came again, and was not marked as redelivered");
     if (deliveryCount < this.confirmedFailures) throw this.violation("has lost count of its failed attempts");
@@ -80,6 +86,7 @@ export class Copy extends Fact {
 
   leftHand(wasSeen: boolean): void {
     this.isInHand = false;
+    this.heldBy = undefined;
     this.wasSeen ||= wasSeen;
   }
 

@@ -84,6 +84,7 @@ class Manager {
       taken?.delivery.ack(transaction);
       if (taken !== undefined) branch.received.push(taken.copy);
     }
+    for (const copy of branch.received) copy.heldBy = change;
     client.session.branches.prepare(xid, (outcome) => {
       if (outcome instanceof BrokerError) {
         change.didNotHappen(`it was refused (${outcome.message})`);
