@@ -56,7 +56,7 @@ export const SUBSCRIBERS = tenfold(100, (scene, subscribers) =>
   loadLike("fan-out-1000", scene, `--consumers ${subscribers}`, 500_000 / subscribers),
 );
 
-// The generator keeps twice the prefetch in flight, so a fixed one would cut each producer's window as they multiply.
+// With a fixed prefetch the consumer would hold the larger crowd back, and its sends would then trickle in singly.
 export const CONNECTIONS = tenfold(100, (scene, producers) =>
   loadLike("durable-100", scene, `--producers ${producers} --window 10 --prefetch ${10 * producers}`, 100_000),
 );
