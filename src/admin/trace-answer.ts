@@ -80,7 +80,7 @@ function describePlace({ messageId, label, position, destination, holder }: Stay
   if (entry === undefined) return [];
   const common = { id: String(messageId), destination: destination.key, subscription: label.subscription };
   if (label.neighbour !== undefined) return [{ ...common, state: "forwarding", link: label.neighbour }];
-  if (label.queue?.setup.role === "retained") return [{ ...common, state: "retained" }];
+  if (label.queue?.role === "retained") return [{ ...common, state: "retained" }];
   if (entry.state === DELAYED) return [{ ...common, state: "scheduled", dueAt: isoTime(entry.dueAt) }];
   if (entry.state === DELIVERED) return [{ ...common, state: "unacknowledged", client: holder?.describe() }];
   return [{ ...common, state: entry.state === SET_ASIDE ? "set-aside" : "ready" }];

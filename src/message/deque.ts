@@ -50,7 +50,9 @@ export class Deque<T> {
   }
 
   #resize(capacity: number): void {
-    this.#items = Array.from({ length: capacity }, (_, index) => this.at(index));
+    const items = new Array<T | undefined>(capacity).fill(undefined);
+    for (let index = 0; index < this.#length; index++) items[index] = this.at(index);
+    this.#items = items;
     this.#head = 0;
   }
 }

@@ -2,7 +2,8 @@ import { ByteWriter } from "../message/byte-writer.ts";
 
 const SMALLEST_BYTES = 1024;
 const LARGEST_BYTES = 4 * 2 ** 20;
-const MAX_SPARE_BYTES = 16 * 2 ** 20;
+/** Enough for one turn of a fan-out to 1,000. Buffers that are made anew in each turn bring on full collections. */
+const MAX_SPARE_BYTES = 64 * 2 ** 20;
 
 /** It keeps its view, since making one for each turn would cost more than writing a confirm through it. */
 export class OutputBuffer {

@@ -170,7 +170,7 @@ function endOf(label: Label, role: "producer" | "consumer", topic: string | unde
   if (label instanceof ClientLabel) return clientEnd(label, role);
   if (!(label instanceof QueueLabel)) return destinationEnd(destinationFromKey(label));
   const { queue } = label;
-  if (queue === undefined || queue.setup.role !== undefined) return undefined;
+  if (queue === undefined || queue.role !== undefined) return undefined;
   return queueEnd(queue, label.isForTopics && topic !== undefined ? destinationFromKey(topic) : undefined);
 }
 

@@ -105,5 +105,5 @@ function isFor(only: Destination | undefined, queue: Queue, message: Message): b
 
 /** A named queue may hold a message that was sent elsewhere, and forwarded. */
 function destinationOf(queue: Queue, message: Message): Destination {
-  return queue.destination.kind === "queue" && queue.setup.role === undefined ? queue.destination : message.destination;
+  return queue.destination.kind === "queue" && queue.role === undefined ? queue.destination : message.destination;
 }

@@ -57,7 +57,7 @@ export class Activity {
 
   /** The queue does not call again until it has been sampled. */
   changed(queue: Queue): void {
-    if (!this.#context.keepsHistory || queue.setup.role !== undefined) return;
+    if (!this.#context.keepsHistory || queue.role !== undefined) return;
     this.#changed.push(queue);
     this.inUse.add(queue);
     this.#sampleSoon();

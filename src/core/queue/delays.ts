@@ -57,7 +57,7 @@ export class Delays {
 
 /** Such an entry never becomes ready itself: when it is due, its message is sent anew. */
 export function isSentOnWhenDue(queue: Queue, entry: Entry): boolean {
-  return entry.recurs || queue.setup.role === "scheduled";
+  return entry.recurs || queue.role === "scheduled";
 }
 
 /** How long to wait after so many failed attempts. */

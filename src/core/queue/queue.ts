@@ -33,6 +33,8 @@ export class Queue {
   readonly destination: Destination;
   readonly table: EntryTable;
   readonly setup: QueueSetup;
+  /** From the setup, as `#onDeparted` is. Setups differ in shape, which makes them slow to read for each message. */
+  readonly role: QueueSetup["role"];
   readonly dispatcher: Dispatcher;
   readonly counters = newCounters();
   readonly trace: Trace;
@@ -55,6 +57,7 @@ export class Queue {
   hasChanged = false;
 
   readonly #context: QueueContext;
+  readonly #onDeparted: QueueSetup["onDeparted"];
   readonly #deliverable: SyncWatermark;
   #label: QueueLabel | undefined = undefined;
   #gates: Set<Gate> | undefined = undefined;
@@ -66,6 +69,8 @@ export class Queue {
     this.#context = context;
     this.trace = context.trace;
     this.setup = setup;
+    this.role = setup.role;
+    this.#onDeparted = setup.onDeparted;
     this.destination = setup.destination;
     this.table = setup.table;
     this.policy = setup.policy;
@@ -76,7 +81,7 @@ export class Queue {
     this.#deliverable = new SyncWatermark(context.store, this.table.nextPosition, this.dispatcher.wake);
     this.table.visitAll((entry) => this.#recover(entry));
     if (this.table.size > 0) this.noteChange();
-    if (setup.role === undefined) context.advisories.aboutQueue(`${this.#noun}.created`, this);
+    if (this.role === undefined) context.advisories.aboutQueue(`${this.#noun}.created`, this);
   }
 
   noteChange(): void {
@@ -284,7 +289,7 @@ export class Queue {
   delete(cause: BrokerError): void {
     this.isDeleted = true;
     this.noteChange();
-    if (this.setup.role === undefined) this.#context.advisories.aboutQueue(`${this.#noun}.deleted`, this);
+    if (this.role === undefined) this.#context.advisories.aboutQueue(`${this.#noun}.deleted`, this);
     this.stop();
     for (const tap of [...this.dispatcher.taps]) tap.consumer.queueDeleted(tap, cause);
     this.limits?.shrunk();
@@ -336,7 +341,7 @@ export class Queue {
     if (mayWait && (isSentOnWhenDue(this, entry) || dueAt > scheduler.now())) this.delay(entry);
     if (group !== undefined && isGroupMember(entry, entry.state)) this.joinGroup(entry, group);
     // In the broker's own queues a key belongs to wherever the message is going.
-    if (lastValueKey !== undefined && this.setup.role === undefined) {
+    if (lastValueKey !== undefined && this.role === undefined) {
       this.lastValues ??= new LastValues(this);
       this.lastValues.add(entry, lastValueKey);
     }
@@ -368,7 +373,7 @@ export class Queue {
       if (entry.group !== undefined && isGroupMember(entry, state)) this.groups?.left(entry, state);
       this.lastValues?.left(entry);
     }
-    this.setup.onDeparted?.(entry);
+    this.#onDeparted?.(entry);
     this.limits?.shrunk();
     if (state === DELIVERED) this.dispatcher.deliveryEnded();
   }

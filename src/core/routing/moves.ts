@@ -87,7 +87,7 @@ export class Moves implements QueueHost {
   }
 
   #routeFor(queue: Queue, message: Message): Route | undefined {
-    if (queue.setup.role !== "scheduled") return { message, postings: [{ message, queues: queue.alone }] };
+    if (queue.role !== "scheduled") return { message, postings: [{ message, queues: queue.alone }] };
     try {
       return { message, postings: this.#planner.planUnchecked(message, [message.destination], message.publisher) };
     } catch (error) {

@@ -275,7 +275,7 @@ function withQueues({ message, postings, queues }: Plan): Posting[] {
     first.keptUnder?.history === undefined &&
     first.message.bytes === message.bytes &&
     first.message.lastValueKey === message.lastValueKey &&
-    !first.queues.some((queue) => queue.setup.role !== undefined);
+    !first.queues.some((queue) => queue.role !== undefined);
   if (!canShare) return [{ message, queues }, ...postings];
   return [{ ...first, queues: [...new Set([...queues, ...first.queues])] }, ...rest];
 }

@@ -40,6 +40,7 @@ export class QueueConsumer implements Consumer {
   readonly #context: CoreContext;
   readonly #listener: ConsumerListener;
   readonly #settlesAtOnce: boolean;
+  readonly #readsInbox: boolean;
   readonly #taps = new Map<Queue, Tap>();
   readonly #unsettled = new Unsettled();
   readonly #onClose: (() => void)[] = [];
@@ -66,6 +67,7 @@ export class QueueConsumer implements Consumer {
     this.browses = options.browse === true;
     this.priority = options.priority ?? 0;
     this.#settlesAtOnce = this.browses || options.autoAck === true;
+    this.#readsInbox = options.inbox !== undefined;
     this.credit = options.credit ?? Number.POSITIVE_INFINITY;
     this.#prefetch = options.prefetch ?? Number.POSITIVE_INFINITY;
   }
@@ -163,7 +165,7 @@ export class QueueConsumer implements Consumer {
   recheck(): void {
     try {
       this.guard.checkConsumer(this.options);
-      if (this.options.inbox !== undefined) return;
+      if (this.#readsInbox) return;
       const queues = [...this.#taps.keys()].map(({ destination }) => destination);
       this.guard.checkConsumer({ ...this.options, sources: queues.filter(({ kind }) => kind === "queue") });
     } catch (error) {
@@ -174,7 +176,7 @@ export class QueueConsumer implements Consumer {
 
   /** An inbox may have collected it under a permission that has since been taken away. */
   isForbidden(message: Message): boolean {
-    return this.options.inbox !== undefined && !this.guard.allows("receive", message.destination);
+    return this.#readsInbox && !this.guard.allows("receive", message.destination);
   }
 
   onClose(task: () => void): void {

@@ -27,8 +27,8 @@ export class QueueLabel {
     this.queue = queue;
     this.destination = queue.destination;
     this.subscription = queue.setup.subscriptionName;
-    this.isForTopics = queue.destination.kind === "topic" || queue.setup.role !== undefined;
-    this.neighbour = queue.setup.role === "outbox" ? (queue.destination.levels[1] as string) : undefined;
+    this.isForTopics = queue.destination.kind === "topic" || queue.role !== undefined;
+    this.neighbour = queue.role === "outbox" ? (queue.destination.levels[1] as string) : undefined;
   }
 
   get characters(): number {

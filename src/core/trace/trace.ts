@@ -117,7 +117,7 @@ export class Trace {
   }
 }
 
-function placement({ setup }: Queue, { deliverAt }: Message, now: number): number {
-  if (setup.role === "retained") return EVENT.retained;
+function placement({ role }: Queue, { deliverAt }: Message, now: number): number {
+  if (role === "retained") return EVENT.retained;
   return deliverAt > now ? EVENT.scheduled : EVENT.queued;
 }

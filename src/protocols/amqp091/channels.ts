@@ -14,13 +14,30 @@ export class Channels {
   readonly #link: Link;
   readonly #byNumber = new Map<number, Channel>();
 
-  constructor(connection: Pick<Link, "wire" | "context" | "session" | "agreement" | "fail">) {
+  constructor({
+    wire,
+    context,
+    session,
+    agreement,
+    fail,
+  }: Pick<Link, "wire" | "context" | "session" | "agreement" | "fail">) {
     const usage = { consumers: 0, unfinishedBodyBytes: 0 };
-    this.pressure = new BackPressure(connection.wire, connection.context.scheduler, {
-      tellsClient: connection.agreement.capabilities.has("connection.blocked"),
+    this.pressure = new BackPressure(wire, context.scheduler, {
+      tellsClient: agreement.capabilities.has("connection.blocked"),
       consumes: () => usage.consumers > 0,
     });
-    this.#link = { ...connection, usage, pressure: this.pressure, routes: new Routes(), stalled: new Set() };
+    // Not by a spread, whose result has a shape of its own for each connection, and so is slow to read.
+    this.#link = {
+      wire,
+      context,
+      session,
+      agreement,
+      fail,
+      usage,
+      pressure: this.pressure,
+      routes: new Routes(),
+      stalled: new Set(),
+    };
   }
 
   receive(frame: Frame): void {
