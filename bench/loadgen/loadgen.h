@@ -119,6 +119,8 @@ static inline void put32(struct buf *b, uint32_t v) { set32(extend(b, 4), v); }
 static inline void put64(struct buf *b, uint64_t v) { set64(extend(b, 8), v); }
 static inline void put(struct buf *b, const void *p, size_t n) { if (n) memcpy(extend(b, n), p, n); }
 static inline void put_text(struct buf *b, const char *s) { put(b, s, strlen(s)); }
+static inline void put_sized_text(struct buf *b, const char *s) { put16(b, strlen(s)), put_text(b, s); }
+static inline void put_zeros(struct buf *b, size_t count) { memset(extend(b, count), 0, count); }
 
 /* Writes a number over a field of zeros. */
 static inline void set_digits(uint8_t *field, size_t width, uint64_t n) {

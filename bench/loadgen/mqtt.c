@@ -11,23 +11,18 @@ static void put_head(struct buf *b, int type, int flags, size_t remaining) {
 
 static size_t string_size(const char *s) { return 2 + strlen(s); }
 
-static void put_string(struct buf *b, const char *s) {
-    put16(b, strlen(s));
-    put_text(b, s);
-}
-
 static void mqtt_open(struct conn *c) {
     char id[24];
     snprintf(id, sizeof id, "lg%08x%c%d", dest_hash(), c->producer ? 'p' : 'c', c->index);
     bool clean = c->producer || !opt.durable;
     size_t login_size = opt.user ? string_size(opt.user) + string_size(opt.password) : 0;
     put_head(&c->out, CONNECT, 0, 10 + string_size(id) + login_size);
-    put_string(&c->out, "MQTT");
+    put_sized_text(&c->out, "MQTT");
     put8(&c->out, 4);
     put8(&c->out, (opt.user ? 0xc0 : 0) | clean << 1);
     put16(&c->out, 0); /* no keep-alive */
-    put_string(&c->out, id);
-    if (opt.user) put_string(&c->out, opt.user), put_string(&c->out, opt.password);
+    put_sized_text(&c->out, id);
+    if (opt.user) put_sized_text(&c->out, opt.user), put_sized_text(&c->out, opt.password);
 }
 
 static void encode_publish(struct conn *c) {
@@ -38,7 +33,7 @@ static void encode_publish(struct conn *c) {
 
     put_head(&c->frame, PUBLISH, opt.confirm << 1, string_size(topic) + 2 * opt.confirm + opt.size);
     if (mark) c->mark_at = c->frame.len + 2 + (mark - opt.dest);
-    put_string(&c->frame, topic);
+    put_sized_text(&c->frame, topic);
     c->id_at = c->frame.len;
     if (opt.confirm) put16(&c->frame, 0);
     put_body(c, 0, opt.size);
@@ -48,7 +43,7 @@ static void encode_publish(struct conn *c) {
 static void subscribe(struct conn *c) {
     put_head(&c->out, SUBSCRIBE, 2, 3 + string_size(c->source));
     put16(&c->out, 1);
-    put_string(&c->out, c->source);
+    put_sized_text(&c->out, c->source);
     put8(&c->out, opt.confirm);
 }
 
@@ -107,7 +102,7 @@ static void mqtt_close(struct conn *c) {
     }
     put_head(&c->out, UNSUBSCRIBE, 2, 2 + string_size(c->source));
     put16(&c->out, 2);
-    put_string(&c->out, c->source);
+    put_sized_text(&c->out, c->source);
 }
 
 const struct protocol mqtt = {

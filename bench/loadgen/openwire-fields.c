@@ -12,7 +12,7 @@ void end_command(struct buf *b, size_t at) { set32(b->data + at - 4, b->len - at
 
 void put_optional_text(struct buf *b, const char *text) {
     put8(b, text != NULL);
-    if (text) put16(b, strlen(text)), put_text(b, text);
+    if (text) put_sized_text(b, text);
 }
 
 /* The id of the connection, or of its session, producer or consumer, each of which has the number 1. */

@@ -18,15 +18,13 @@ static void name_connection(struct conn *c) {
              c->producer, c->index);
 }
 
-static void put_name(struct buf *b, const char *name) { put16(b, strlen(name)), put_text(b, name); }
-
 /* What a client does not ask for is off: tight encoding, the cache, stack traces and keep-alives. */
 static void put_options(struct buf *b) {
     put8(b, true), put32(b, 0);
     size_t at = b->len;
     put32(b, opt.vhost ? 2 : 1);
-    put_name(b, "TcpNoDelayEnabled"), put8(b, BOOLEAN_OPTION), put8(b, true);
-    if (opt.vhost) put_name(b, "Host"), put8(b, TEXT_OPTION), put_name(b, opt.vhost);
+    put_sized_text(b, "TcpNoDelayEnabled"), put8(b, BOOLEAN_OPTION), put8(b, true);
+    if (opt.vhost) put_sized_text(b, "Host"), put8(b, TEXT_OPTION), put_sized_text(b, opt.vhost);
     set32(b->data + at - 4, b->len - at);
 }
 

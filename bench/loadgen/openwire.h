@@ -36,9 +36,6 @@ static inline const uint8_t *take(struct span *frame, size_t count) {
     return frame->at - count;
 }
 
-/* For fields that are null, false or 0. */
-static inline void put_zeros(struct buf *b, size_t count) { memset(extend(b, count), 0, count); }
-
 /* openwire-fields.c */
 size_t begin_command(struct buf *, int type, uint32_t id, bool wants_response);
 void end_command(struct buf *, size_t at);

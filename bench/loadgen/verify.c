@@ -7,7 +7,7 @@ void acknowledge(struct conn *c) {
 }
 
 static void extend_with_zeros(struct buf *b, size_t len) {
-    while (b->len < len) memset(extend(b, 4096), 0, 4096);
+    while (b->len < len) put_zeros(b, 4096);
 }
 
 static bool belongs_here(const struct conn *c, const uint8_t *body, uint64_t producer, uint64_t seq) {
